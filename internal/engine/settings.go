@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"time"
+
+	"ekmcd/window"
+)
+
+// Limits on a network.
+const (
+	MaxLag     = 24
+	MaxSensors = 100_000
+)
+
+// Settings describe one network.
+type Settings struct {
+	Name      string
+	Grid      window.Grid
+	Lag       int           // L
+	Lateness  time.Duration // how long a step waits for stragglers
+	Aggregate window.Aggregate
+
+	HistorySteps int           // how many steps are kept to train on
+	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
+	FitsPerStep  int           // how many fits one step may request
+	Level        float64       // the share of true values that an interval should hold
+}
+
+// Defaults returns the settings of a network that sets only its name and step.
+func Defaults(name string, step time.Duration) Settings {
+	return Settings{
+		Name:         name,
+		Grid:         window.Grid{Step: step},
+		Lag:          2,
+		Lateness:     step,
+		Aggregate:    window.Mean,
+		HistorySteps: 10_000,
+		RetrainEvery: 24 * time.Hour,
+		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256),
+		Level:        0.9,
+	}
+}
+
+// A Sensor is a site of the network.
+type Sensor struct {
+	ID string
+	// X and Y are longitude and latitude in degrees if Geographic, and otherwise metres on a plane.
+	X, Y       float64
+	Geographic bool
+	// Hidden says that the sensor is always estimated and never an input.
+	// Whatever it does report is stored beside the series, and trains its model.
+	Hidden bool
+}
+
+// A Reading is what a sensor sent.
+type Reading struct {
+	Sensor string
+	Time   time.Time
+	Value  float64
+}
