@@ -1,0 +1,33 @@
+package linalg
+
+import "golang.org/x/sys/cpu"
+
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
+
+func tile(depth int, a strided, b, c []float64, cRow int) {
+	if !hasAVX2 {
+		tileGo(depth, a, b, c, cRow)
+		return
+	}
+	tileAVX2(depth, &a.data[0], a.row, a.step, &b[0], &c[0], cRow)
+}
+
+// Dot returns xᵀy. y is at least as long as x.
+func Dot(x, y []float64) float64 {
+	y = y[:len(x)]
+	n := len(x) &^ 7
+	if !hasAVX2 || n == 0 {
+		return dotGo(x, y)
+	}
+	return dotAVX2(n/8, &x[0], &y[0]) + dotGo(x[n:], y[n:])
+}
+
+// Exp replaces each x, which is at most 700 and not NaN, by eˣ. The relative error is below 1e-13;
+// results below 1e-304 may be rounded up to that.
+func Exp(x []float64) {
+	if n := len(x) &^ 3; hasAVX2 && n > 0 {
+		expAVX2(n/4, &x[0])
+		x = x[n:]
+	}
+	expGo(x)
+}

@@ -1,0 +1,155 @@
+// Command gen writes the assembly of package linalg. It is a module of its own, to keep
+// the generator out of the daemon's dependencies.
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	lanes       = 4 // float64s in a register
+	tileRows    = 4
+	tileVectors = 3
+)
+
+func main() {
+	tile()
+	dot()
+	exp()
+	Generate()
+}
+
+func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+// stride loads a count of float64s as a count of bytes.
+func stride(name string) reg.Register {
+	r := param(name)
+	SHLQ(U8(3), r)
+	return r
+}
+
+// repeat runs body n times, for n of at least 1.
+func repeat(n reg.Register, body func()) {
+	Label("loop")
+	body()
+	DECQ(n)
+	JNZ(LabelRef("loop"))
+}
+
+func vector(base reg.Register, i int) Mem { return Mem{Base: base, Disp: 8 * lanes * i} }
+
+func tile() {
+	TEXT("tileAVX2", NOSPLIT, "func(depth int, a *float64, aRow, aStep int, b, c *float64, cRow int)")
+	Pragma("noescape")
+	depth, a, aRow, aStep, b := param("depth"), param("a"), stride("aRow"), stride("aStep"), param("b")
+	third := GP64()
+	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, third)
+	rows := [tileRows]Mem{{Base: a}, {Base: a, Index: aRow, Scale: 1}, {Base: a, Index: aRow, Scale: 2}, {Base: a, Index: third, Scale: 1}}
+
+	// Registers are named, since the allocator would reach for those that only AVX-512 has.
+	sums := [tileRows][tileVectors]reg.VecPhysical{
+		{reg.Y0, reg.Y1, reg.Y2}, {reg.Y3, reg.Y4, reg.Y5}, {reg.Y6, reg.Y7, reg.Y8}, {reg.Y9, reg.Y10, reg.Y11},
+	}
+	across, down := [tileVectors]reg.VecPhysical{reg.Y12, reg.Y13, reg.Y14}, reg.Y15
+	for _, row := range sums {
+		for _, sum := range row {
+			VXORPD(sum, sum, sum)
+		}
+	}
+	repeat(depth, func() {
+		for j, v := range across {
+			VMOVUPD(vector(b, j), v)
+		}
+		for i, row := range sums {
+			VBROADCASTSD(rows[i], down)
+			for j, sum := range row {
+				VFMADD231PD(across[j], down, sum)
+			}
+		}
+		ADDQ(aStep, a)
+		ADDQ(U8(8*lanes*tileVectors), b)
+	})
+	c, cRow := param("c"), stride("cRow")
+	for _, row := range sums {
+		for j, sum := range row {
+			VADDPD(vector(c, j), sum, sum)
+			VMOVUPD(sum, vector(c, j))
+		}
+		ADDQ(cRow, c)
+	}
+	VZEROUPPER()
+	RET()
+}
+
+func dot() {
+	TEXT("dotAVX2", NOSPLIT, "func(pairs int, x, y *float64) float64")
+	Pragma("noescape")
+	pairs, x, y := param("pairs"), param("x"), param("y")
+	sums := []reg.VecVirtual{YMM(), YMM()}
+	for _, sum := range sums {
+		VXORPD(sum, sum, sum)
+	}
+	repeat(pairs, func() {
+		for i, sum := range sums {
+			v := YMM()
+			VMOVUPD(vector(x, i), v)
+			VFMADD231PD(vector(y, i), v, sum)
+		}
+		ADDQ(U8(16*lanes), x)
+		ADDQ(U8(16*lanes), y)
+	})
+	VADDPD(sums[1], sums[0], sums[0])
+	low, high := sums[0].AsX(), XMM()
+	VEXTRACTF128(U8(1), sums[0], high)
+	VADDPD(high, low, low)
+	VHADDPD(low, low, low)
+	VZEROUPPER()
+	Store(low, ReturnIndex(0))
+	RET()
+}
+
+// exp splits x into n·ln 2 + r, sums the series of exp(r), and adds n to the exponent's bits.
+func exp() {
+	const degree = 11
+	table, size := GLOBL("expTable", RODATA|NOPTR), 0
+	constant := func(v float64) Mem {
+		at := table.Offset(size)
+		for range lanes {
+			DATA(size, U64(math.Float64bits(v)))
+			size += 8
+		}
+		return at
+	}
+	floor, log2e, ln2, rounder := constant(-700), constant(math.Log2E), constant(math.Ln2), constant(3<<51)
+	var terms []Mem
+	for k := degree; k >= 0; k-- {
+		terms = append(terms, constant(1/math.Gamma(float64(k+1))))
+	}
+
+	TEXT("expAVX2", NOSPLIT, "func(vectors int, x *float64)")
+	Pragma("noescape")
+	vectors, x := param("vectors"), param("x")
+	repeat(vectors, func() {
+		r, bits, n, sum := YMM(), YMM(), YMM(), YMM()
+		VMOVUPD(vector(x, 0), r)
+		VMAXPD(floor, r, r)
+		VMOVUPD(rounder, bits)
+		VFMADD231PD(log2e, r, bits)
+		VSUBPD(rounder, bits, n)
+		VFNMADD231PD(ln2, n, r)
+		VMOVUPD(terms[0], sum)
+		for _, term := range terms[1:] {
+			VFMADD213PD(term, r, sum)
+		}
+		VPSLLQ(U8(52), bits, bits)
+		VPADDQ(bits, sum, sum)
+		VMOVUPD(sum, vector(x, 0))
+		ADDQ(U8(8*lanes), x)
+	})
+	VZEROUPPER()
+	RET()
+}
