@@ -20,12 +20,6 @@ const (
 // Valid reports whether a is one of the aggregates.
 func (a Aggregate) Valid() bool { return slices.Contains([]Aggregate{Mean, Sum, Min, Max, Last}, a) }
 
-// A sample is a reading within a step.
-type sample struct {
-	Nanos int64
-	Value float64
-}
-
 // of takes samples in time order, so that their order of arrival cannot change a rounding.
 func (a Aggregate) of(samples []sample) float64 {
 	byValue := func(p, q sample) int { return cmp.Compare(p.Value, q.Value) }

@@ -1,0 +1,100 @@
+package window
+
+import (
+	"math"
+	"slices"
+)
+
+// A History holds a value for each sensor at each of the newest steps at which any has one.
+// A row has a value for each sensor, NaN where dark; one from before a sensor was added is too
+// short to hold it. Rows that have been handed out never change.
+type History struct {
+	limit int
+	steps []int64 // ascending
+	rows  [][]float32
+
+	private   map[int64]bool   // steps whose rows have not been handed out since they were made
+	revisions map[int64]uint64 // by block
+	revision  uint64
+}
+
+// NewHistory returns an empty history that keeps at most limit steps.
+func NewHistory(limit int) *History {
+	return &History{limit: limit, private: map[int64]bool{}, revisions: map[int64]uint64{}}
+}
+
+// Len returns the number of steps held.
+func (h *History) Len() int { return len(h.steps) }
+
+// Set stores one value; NaN removes it.
+func (h *History) Set(step int64, sensor int, value float64) {
+	at, found := slices.BinarySearch(h.steps, step)
+	switch {
+	case !found && (math.IsNaN(value) || at == 0 && len(h.steps) >= h.limit):
+		return
+	case !found:
+		h.steps, h.rows = slices.Insert(h.steps, at, step), slices.Insert(h.rows, at, nil)
+	case !h.private[step]:
+		h.rows[at] = slices.Clone(h.rows[at])
+	}
+	h.private[step] = true
+	for len(h.rows[at]) <= sensor {
+		h.rows[at] = append(h.rows[at], float32(math.NaN()))
+	}
+	h.rows[at][sensor] = float32(value)
+	h.touch(step)
+	h.trim()
+}
+
+// Merge stores those of a step's values that are not NaN.
+func (h *History) Merge(step int64, values []float64) {
+	at, found := slices.BinarySearch(h.steps, step)
+	row, some := make([]float32, len(values)), false
+	for i, v := range values {
+		row[i] = float32(v)
+		if !math.IsNaN(v) {
+			some = true
+		} else if found && i < len(h.rows[at]) {
+			row[i] = h.rows[at][i]
+		}
+	}
+	switch {
+	case !some:
+		return
+	case found:
+		h.rows[at] = row
+	default:
+		h.steps, h.rows = slices.Insert(h.steps, at, step), slices.Insert(h.rows, at, row)
+	}
+	h.touch(step)
+	h.trim()
+}
+
+func (h *History) trim() {
+	for len(h.steps) > h.limit {
+		oldest := h.steps[0]
+		h.rows[0] = nil
+		h.steps, h.rows = h.steps[1:], h.rows[1:]
+		delete(h.private, oldest)
+		if h.touch(oldest); blockOf(h.steps[0]) != blockOf(oldest) {
+			delete(h.revisions, blockOf(oldest))
+		}
+	}
+}
+
+// Frame returns a row for each step from first to last, nil where no sensor has a value.
+func (h *History) Frame(first, last int64) [][]float32 {
+	frame := make([][]float32, last-first+1)
+	at, _ := slices.BinarySearch(h.steps, first)
+	for ; at < len(h.steps) && h.steps[at] <= last; at++ {
+		frame[h.steps[at]-first] = h.rows[at]
+	}
+	clear(h.private)
+	return frame
+}
+
+// Snapshot returns all steps and their rows. It copies no row, and is safe to read while h changes.
+func (h *History) Snapshot() (steps []int64, rows [][]float32) {
+	clear(h.private)
+	return slices.Clone(h.steps), slices.Clone(h.rows)
+}

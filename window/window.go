@@ -1,0 +1,220 @@
+// Package window puts readings on a grid of event time. A [Window] admits them and closes steps;
+// a [History] keeps closed steps, and hands out the ±L windows and the training data.
+//
+// Sensors are known by their index. Nothing here reads a clock: the same readings, with the same
+// stored times, close the same steps.
+package window
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	maxValue   = 1e30             // so that squares and sums stay finite
+	maxSkew    = 10 * time.Minute // how far beyond one step a sensor's clock may lead the broker's
+	maxPerStep = 100_000          // readings of one sensor: more than one a second for a day
+	maxLeap    = 10_000           // steps that event time may jump and still have them all closed
+)
+
+var firstPlausible = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Config says how a Window works.
+type Config struct {
+	Grid      Grid
+	Lateness  time.Duration // how long a step waits for stragglers
+	Aggregate Aggregate
+	Horizon   int // how many closed steps keep their readings, to be aggregated with late ones
+}
+
+// A Window admits readings and closes steps. Close should be called until it reports false after
+// each call of Tick, Add and CloseThrough.
+type Window struct {
+	config Config
+	state
+}
+
+type state struct {
+	Mark    watermark
+	Started bool
+	Next    int64 // the first open step, once started
+	Through int64 // steps up to this one close whatever the watermark says
+	Silent  int   // how many of the latest closed steps had no reading
+
+	Open   map[int64]map[int][]sample // by step and sensor
+	Closed map[int64]ledger           // within the horizon
+	Old    map[int]oldCell            // by sensor
+}
+
+// An oldCell is the last step beyond the horizon that a sensor reported. It lets a backlog that
+// comes in order, forwards or backwards, be aggregated however old it is.
+type oldCell struct {
+	Step    int64
+	Samples []sample
+}
+
+// New returns an empty window. It has no sensors until SetVoters is called.
+func New(config Config) *Window {
+	return &Window{config, state{
+		Mark:    watermark{Median: never, Base: never},
+		Through: never,
+		Open:    map[int64]map[int][]sample{},
+		Closed:  map[int64]ledger{},
+		Old:     map[int]oldCell{},
+	}}
+}
+
+// SetVoters says for each sensor whether its clock counts towards closing steps. The list may grow.
+func (w *Window) SetVoters(votes []bool) { w.Mark.elect(&w.config, votes) }
+
+// Tick says that the broker has stored nothing more up to this time.
+func (w *Window) Tick(stored time.Time) { w.Mark.Now = max(w.Mark.Now, stored.UnixNano()) }
+
+// CloseThrough lets every step up to this one close. It is for files, which have no stored times.
+func (w *Window) CloseThrough(step int64) { w.Through = step }
+
+// Begin starts the grid at a step, rather than at the first reading.
+func (w *Window) Begin(step int64) { w.Started, w.Next = true, step }
+
+// An Admission says what became of a reading.
+type Admission struct {
+	Step    int64
+	Repeat  bool    // it replaced one of the same sensor and instant
+	Late    bool    // its step had closed
+	Value   float64 // if late, the step's value now
+	Changed bool    // if late, whether that may be news
+}
+
+// Add admits a reading, or returns a [Refusal] and changes nothing. A zero stored time is that of a
+// file: the reading's time is then believed, and does not move the watermark.
+func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
+	live := !stored.IsZero()
+	switch {
+	case !(math.Abs(value) <= maxValue):
+		return Admission{}, ErrBadValue
+	case live && t.Before(firstPlausible):
+		return Admission{}, ErrUnsetClock
+	case live && t.After(stored.Add(w.config.Grid.Step+maxSkew)):
+		return Admission{}, ErrFuture
+	}
+	a := Admission{Step: w.config.Grid.Index(t)}
+	a.Late = w.Started && a.Step < w.Next
+
+	samples := w.samples(a, sensor)
+	if len(samples) >= maxPerStep {
+		return Admission{}, ErrCrowded
+	}
+	s := sample{t.UnixNano(), value}
+	at, repeat := slices.BinarySearchFunc(samples, s, byTime)
+	a.Repeat, a.Changed = repeat, !repeat || samples[at] != s
+	if repeat {
+		samples[at] = s
+	} else {
+		samples = slices.Insert(samples, at, s)
+	}
+	w.keep(a, sensor, samples)
+	if a.Late {
+		a.Value = w.config.Aggregate.of(samples)
+	}
+	if live {
+		w.Mark.hear(&w.config, sensor, s.Nanos)
+	}
+	return a, nil
+}
+
+// samples returns what a sensor has reported in a step.
+func (w *Window) samples(a Admission, sensor int) []sample {
+	if !a.Late {
+		return w.Open[a.Step][sensor]
+	}
+	if l, ok := w.Closed[a.Step]; ok {
+		return l.samples(sensor)
+	}
+	if old := w.Old[sensor]; old.Step == a.Step {
+		return old.Samples
+	}
+	return nil
+}
+
+func (w *Window) keep(a Admission, sensor int, samples []sample) {
+	l, recent := w.Closed[a.Step]
+	switch {
+	case recent:
+		w.Closed[a.Step] = l.with(sensor, samples)
+	case a.Late:
+		w.Old[sensor] = oldCell{a.Step, samples}
+	case w.Open[a.Step] == nil:
+		w.Open[a.Step] = map[int][]sample{sensor: samples}
+	default:
+		w.Open[a.Step][sensor] = samples
+	}
+}
+
+// Value returns what a sensor measured at a closed step within the horizon, or else NaN.
+func (w *Window) Value(step int64, sensor int) float64 {
+	if samples := w.Closed[step].samples(sensor); len(samples) > 0 {
+		return w.config.Aggregate.of(samples)
+	}
+	return math.NaN()
+}
+
+// A Step is a closed step.
+type Step struct {
+	Index  int64
+	Values []float64 // by sensor; NaN where dark
+	// Stray says that the step lies so long before the first ones that the grid does not start with it.
+	Stray bool
+}
+
+// Close closes the next step, if its time has come. Steps close in order and without holes, unless
+// event time leaps by more than 10,000 steps.
+func (w *Window) Close() (Step, bool) {
+	limit := max(w.config.firstOpen(w.Mark.time()), w.Through+1)
+	if !w.Started {
+		first, ok := w.firstReported()
+		if !ok || first >= limit {
+			return Step{}, false
+		}
+		if w.Mark.Median != never && first < limit-int64(w.config.Horizon)-w.config.patience() {
+			return Step{first, w.take(first), true}, true
+		}
+		w.Begin(first)
+	}
+	if w.Next >= limit {
+		return Step{}, false
+	}
+	if w.Silent > w.config.Horizon && w.Through == never {
+		if first, ok := w.firstReported(); ok && first-w.Next > maxLeap && limit-w.Next > maxLeap {
+			clear(w.Closed)
+			w.Next = min(first, limit-1)
+		}
+	}
+
+	step := w.Next
+	if w.Silent++; len(w.Open[step]) > 0 {
+		w.Silent = 0
+	}
+	w.Closed[step] = newLedger(w.Open[step], len(w.Mark.Voters))
+	maps.DeleteFunc(w.Closed, func(s int64, _ ledger) bool { return s <= step-int64(w.config.Horizon) })
+	w.Next++
+	return Step{Index: step, Values: w.take(step)}, true
+}
+
+func (w *Window) firstReported() (int64, bool) {
+	if len(w.Open) == 0 {
+		return 0, false
+	}
+	return slices.Min(slices.Collect(maps.Keys(w.Open))), true
+}
+
+// take removes an open step and returns its values.
+func (w *Window) take(step int64) []float64 {
+	values := slices.Repeat([]float64{math.NaN()}, len(w.Mark.Voters))
+	for sensor, samples := range w.Open[step] {
+		values[sensor] = w.config.Aggregate.of(samples)
+	}
+	delete(w.Open, step)
+	return values
+}
