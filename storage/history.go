@@ -1,0 +1,159 @@
+package storage
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"ekmcd/window"
+)
+
+// pageSize is about how many points one query asks for.
+const pageSize = 100_000
+
+// A QueryError says that InfluxDB took a query and would not run it: asking again will not help.
+type QueryError string
+
+func (e QueryError) Error() string { return "InfluxDB refuses the query: " + string(e) }
+
+// Measured yields, in time order, the measured values of the newest steps that have any, however
+// old they are. It sets only the Sensor, Time and Value of a point, and ends at the first error,
+// a [QueryError] or an [*UnavailableError].
+func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, measurements ...string) iter.Seq2[Point, error] {
+	quoted := make([]string, len(measurements))
+	for i, m := range measurements {
+		quoted[i] = `"` + identifier.Replace(m) + `"`
+	}
+	measured := "FROM " + strings.Join(quoted, ",") + ` WHERE "imputed" = false`
+
+	return func(yield func(Point, error) bool) {
+		counts, err := db.query(ctx, fmt.Sprintf(
+			`SELECT count("value") %s GROUP BY time(%dns, %dns) fill(none) ORDER BY time DESC LIMIT %d`,
+			measured, grid.Step, grid.Offset, steps))
+		if err != nil {
+			yield(Point{}, err)
+			return
+		}
+		for from, to := range pages(counts, steps) {
+			points, err := db.query(ctx, fmt.Sprintf(`SELECT "value" %s AND time >= %d AND time < %d GROUP BY "sensor"`,
+				measured, from.UnixNano(), to.Add(grid.Step).UnixNano()))
+			if err != nil {
+				yield(Point{}, err)
+				return
+			}
+			for _, p := range points {
+				if !yield(p, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var identifier = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// pages yields the first and last step of each page of the newest steps.
+// The counts are in time order, and a step has one for each measurement.
+func pages(counts []Point, steps int) iter.Seq2[time.Time, time.Time] {
+	var merged []Point
+	for _, c := range counts {
+		if last := len(merged) - 1; last >= 0 && merged[last].Time.Equal(c.Time) {
+			merged[last].Value += c.Value
+		} else {
+			merged = append(merged, c)
+		}
+	}
+	merged = merged[max(len(merged)-steps, 0):]
+
+	return func(yield func(from, to time.Time) bool) {
+		first, size := 0, 0.0
+		for i, c := range merged {
+			if size += c.Value; size < pageSize && i < len(merged)-1 {
+				continue
+			}
+			if !yield(merged[first].Time, c.Time) {
+				return
+			}
+			first, size = i+1, 0
+		}
+	}
+}
+
+// A chunk is one JSON document of the answer to a query that selects one number.
+type chunk struct {
+	Error   string
+	Results []struct {
+		Error  string
+		Series []struct {
+			Tags   struct{ Sensor string }
+			Values [][2]json.Number // time, number
+		}
+	}
+}
+
+// query runs InfluxQL, the one language that all versions of InfluxDB share, and sorts the rows by time.
+func (db *InfluxDB) query(ctx context.Context, q string) ([]Point, error) {
+	database, policy, _ := strings.Cut(db.bucket, "/")
+	// Without chunks, a server with a row limit would cut the answer short.
+	params := url.Values{"q": {q}, "db": {database}, "rp": {policy}, "epoch": {"ns"}, "chunked": {"true"}}
+	service := db.client.HTTPService()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, service.ServerURL()+"query?"+params.Encode(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	var chunks []chunk
+	answer := service.DoHTTPRequest(request, nil, func(response *http.Response) error {
+		defer response.Body.Close()
+		for decoder := json.NewDecoder(response.Body); ; {
+			var c chunk
+			if err := decoder.Decode(&c); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			chunks = append(chunks, c)
+		}
+	})
+	switch {
+	case answer == nil:
+		return rows(chunks)
+	case answer.StatusCode == http.StatusBadRequest, answer.StatusCode == http.StatusForbidden:
+		return nil, QueryError(answer.Error())
+	}
+	return nil, unavailable(answer)
+}
+
+func rows(chunks []chunk) ([]Point, error) {
+	var points []Point
+	for _, c := range chunks {
+		if c.Error != "" {
+			return nil, QueryError(c.Error)
+		}
+		for _, result := range c.Results {
+			if result.Error != "" {
+				return nil, QueryError(result.Error)
+			}
+			for _, series := range result.Series {
+				for _, row := range series.Values {
+					nanos, badTime := row[0].Int64()
+					value, badValue := row[1].Float64()
+					if err := errors.Join(badTime, badValue); err != nil {
+						return nil, QueryError(err.Error())
+					}
+					points = append(points, Point{Sensor: series.Tags.Sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(points, func(p, q Point) int { return p.Time.Compare(q.Time) })
+	return points, nil
+}

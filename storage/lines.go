@@ -1,0 +1,69 @@
+// Package storage is where results and state go: points to InfluxDB or to a line-protocol file,
+// and checkpoints to a state directory.
+//
+// A write makes one attempt, and its error's type says what to do next. After a [*RejectedError]
+// everything that can be stored has been. After any other error, write the same points again.
+package storage
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/influxdata/line-protocol/v2/lineprotocol"
+)
+
+// A RejectedError reports points that can never be stored. The others of the write were stored.
+type RejectedError struct {
+	Points int
+	Cause  string // of the first
+}
+
+func (e *RejectedError) Error() string {
+	return fmt.Sprintf("%d points rejected: %s", e.Points, e.Cause)
+}
+
+func (e *RejectedError) add(points int, cause string) {
+	e.Points += points
+	e.Cause = cmp.Or(e.Cause, cause)
+}
+
+func (e *RejectedError) orNil() error {
+	if e.Points == 0 {
+		return nil
+	}
+	return e
+}
+
+// encode returns the points as line protocol, less those that it cannot express.
+// Every line has every field, because InfluxDB merges fields when a point is overwritten.
+func encode(points []Point, rejected *RejectedError) []byte {
+	const typicalLine = 192
+	var e lineprotocol.Encoder
+	e.SetBuffer(make([]byte, 0, len(points)*typicalLine))
+	for _, p := range points {
+		value, ok1 := lineprotocol.FloatValue(p.Value)
+		lower, ok2 := lineprotocol.FloatValue(p.Lower)
+		upper, ok3 := lineprotocol.FloatValue(p.Upper)
+		expected, ok4 := lineprotocol.FloatValue(p.Expected)
+		method, ok5 := lineprotocol.StringValue(p.Method)
+		if !ok1 || !ok2 || !ok3 || !ok4 || !ok5 {
+			rejected.add(1, fmt.Sprintf("sensor %q has a field that line protocol cannot hold", p.Sensor))
+			continue
+		}
+		e.StartLine(p.Measurement)
+		e.AddTag("sensor", p.Sensor)
+		e.AddField("value", value)
+		e.AddField("lower", lower)
+		e.AddField("upper", upper)
+		e.AddField("imputed", lineprotocol.BoolValue(p.Imputed))
+		e.AddField("method", method)
+		e.AddField("suspect", lineprotocol.BoolValue(p.Suspect))
+		e.AddField("expected", expected)
+		e.EndLine(p.Time)
+		if err := e.Err(); err != nil { // the encoder has dropped the line
+			rejected.add(1, err.Error())
+			e.ClearErr()
+		}
+	}
+	return e.Bytes()
+}
