@@ -11,6 +11,12 @@ import (
 	"ekmcd/internal/table"
 )
 
+// Limits on a network's step.
+const (
+	MinStep = time.Millisecond
+	MaxStep = 366 * 24 * time.Hour
+)
+
 // A Config is a checked configuration, with its defaults filled in and its paths absolute.
 type Config struct {
 	StateDir        string

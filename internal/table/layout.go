@@ -1,0 +1,157 @@
+package table
+
+import (
+	"slices"
+	"strings"
+)
+
+// A layout says what the columns of a table hold.
+type layout struct {
+	timeColumns    []int // one, or a date and a time of day
+	sensorColumn   int   // -1 in a wide table
+	valueColumns   []int
+	sensorOfColumn []int // in a wide table, the sensor of each value column
+	unnamedColumns []int // in a wide table, those that must stay empty
+}
+
+func (l *layout) long() bool { return l.sensorColumn >= 0 }
+
+func (l *layout) timeText(r record) string {
+	if len(l.timeColumns) == 1 {
+		return r.cell(l.timeColumns[0])
+	}
+	var parts []string
+	for _, column := range l.timeColumns {
+		parts = append(parts, r.cell(column))
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+func (t *Table) findLayout() error {
+	if err := t.findHeader(); err != nil {
+		return err
+	}
+	if err := t.findTimeColumns(); err != nil {
+		return err
+	}
+	taken := slices.Clone(t.timeColumns)
+	for _, name := range t.IgnoreColumns {
+		// The options serve several files, so this one need not have the column.
+		if i, err := t.column("", "", name, nil); err == nil {
+			taken = append(taken, i)
+		}
+	}
+	var columns []int
+	var rest record
+	for i := range t.header.width() {
+		if !slices.Contains(taken, i) {
+			columns, rest.cells = append(columns, i), append(rest.cells, t.header.cells[i])
+		}
+	}
+	if t.looksLong(rest) {
+		return t.findLongColumns(columns)
+	}
+	t.sensorColumn = -1
+	return t.findWideColumns(columns)
+}
+
+// looksLong judges by the names of the columns that do not hold the time.
+func (t *Table) looksLong(header record) bool {
+	if t.SensorColumn != "" && header.named(t.SensorColumn, nil) >= 0 {
+		return true
+	}
+	return !slices.ContainsFunc(header.cells, t.roster.lists) && (t.SensorColumn+t.ValueColumn != "" || header.named("", sensorNames) >= 0)
+}
+
+// findHeader takes the row that names the time or, failing that, the one above the first time.
+func (t *Table) findHeader() error {
+	var given string
+	if len(t.TimeColumn) > 0 && !isNumber(t.TimeColumn[0]) {
+		given = t.TimeColumn[0]
+	}
+	head := t.head()
+	var naming, above []record
+	for i, r := range head {
+		switch {
+		case r.width() < 2 || isTime(r.cells[0]):
+		case r.named(given, slices.Concat(stampNames, dateNames, clockNames)) >= 0:
+			naming = append(naming, r)
+		case i+1 < len(head) && isTime(head[i+1].cells[0]):
+			above = append(above, r)
+		}
+	}
+	var found bool
+	if t.header, found = fullest(slices.Concat(naming, above[:min(len(above), 1)])); found {
+		return nil
+	}
+	if t.header, found = fullest(head); found && len(t.TimeColumn) > 0 && !isTime(t.header.cells[0]) {
+		return nil
+	}
+	return t.errorf(t.header.line, "there is no header with a column of times, such as time%ca%cb; add one, or name the column with %s",
+		t.delimiter, t.delimiter, t.name("time-column"))
+}
+
+func (t *Table) findTimeColumns() error {
+	for _, name := range t.TimeColumn {
+		i, err := t.column("the times", "time-column", name, nil)
+		if err != nil {
+			return err
+		}
+		t.timeColumns = append(t.timeColumns, i)
+	}
+	whole, date, clock := t.header.named("", stampNames), t.header.named("", dateNames), t.header.named("", clockNames)
+	switch {
+	case len(t.timeColumns) > 0:
+	case whole < 0 && date >= 0 && clock >= 0:
+		t.timeColumns = []int{date, clock}
+	case max(whole, date, clock) < 0:
+		t.timeColumns = []int{0}
+	default:
+		i, err := t.column("the times", "time-column", "", slices.Concat(stampNames, dateNames, clockNames))
+		t.timeColumns = []int{i}
+		return err
+	}
+	return nil
+}
+
+func (t *Table) findLongColumns(columns []int) (err error) {
+	if t.sensorColumn, err = t.column("the sensors", "sensor-column", t.SensorColumn, sensorNames); err != nil {
+		return err
+	}
+	t.valueColumns = slices.DeleteFunc(columns, func(i int) bool { return i == t.sensorColumn || t.header.cells[i] == "" })
+	if len(t.valueColumns) != 1 || t.ValueColumn != "" {
+		i, err := t.column("the values", "value-column", t.ValueColumn, valueNames)
+		t.valueColumns = []int{i}
+		return err
+	}
+	return nil
+}
+
+func (t *Table) findWideColumns(columns []int) error {
+	columnOf := map[int]int{}
+	for _, i := range columns {
+		name := t.header.cells[i]
+		if name == "" {
+			if i > 0 { // the first is a data frame's index
+				t.unnamedColumns = append(t.unnamedColumns, i)
+			}
+			continue
+		}
+		sensor, err := t.enrol(name, t.header.line)
+		if err != nil {
+			return err
+		}
+		if sensor == unlisted {
+			continue
+		}
+		if earlier, ok := columnOf[sensor]; ok {
+			return t.errorf(t.header.line, "columns %d and %d are both sensor %q; give the number of one with %s", earlier+1, i+1, name, t.name("ignore-columns"))
+		}
+		columnOf[sensor] = i
+		t.valueColumns, t.sensorOfColumn = append(t.valueColumns, i), append(t.sensorOfColumn, sensor)
+	}
+	if err := t.checkListed(); err != nil || len(t.valueColumns) > 0 {
+		return err
+	}
+	return t.errorf(t.header.line, "there is no column of readings; if the table has a row for each reading, set %s and %s", t.name("sensor-column"), t.name("value-column"))
+}

@@ -1,0 +1,131 @@
+package table
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A mark is a file's decimal mark. The other one, a space or an apostrophe may group thousands.
+type mark string
+
+const (
+	point mark = "point"
+	comma mark = "comma"
+)
+
+// maxValue is the largest magnitude that the engine admits.
+const maxValue = 1e30
+
+var (
+	grouped   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$`)
+	swapMarks = strings.NewReplacer(",", ".", ".", ",")
+	ungroup   = strings.NewReplacer(",", "", " ", "")
+	plainer   = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ")
+)
+
+func (m mark) parse(cell string) (float64, bool) {
+	if m == comma {
+		cell = swapMarks.Replace(cell)
+	}
+	v, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		if cell = plainer.Replace(cell); grouped.MatchString(cell) {
+			cell = ungroup.Replace(cell)
+		}
+		v, err = strconv.ParseFloat(cell, 64)
+	}
+	return v, err == nil && math.Abs(v) <= maxValue
+}
+
+// format writes the shortest digits that read back as v.
+func (m mark) format(v float64) string {
+	text := strconv.FormatFloat(v, 'f', -1, 64)
+	if m == comma {
+		return strings.Replace(text, ".", ",", 1)
+	}
+	return text
+}
+
+// chooseMark finds the first number in some columns that can be read only one way.
+func (s *sheet) chooseMark(columns []int) (mark, error) {
+	if s.Decimal != "" {
+		return mark(s.Decimal), nil
+	}
+	var doubt error
+	for r, err := range s.body() {
+		if err != nil {
+			return "", err
+		}
+		for _, column := range columns {
+			cell := r.cell(column)
+			if !strings.ContainsAny(cell, ".,") || s.declaredMissing(cell) {
+				continue
+			}
+			withPoint, pointOK := point.parse(cell)
+			withComma, commaOK := comma.parse(cell)
+			switch {
+			case pointOK && !commaOK:
+				return point, nil
+			case commaOK && !pointOK:
+				return comma, nil
+			case pointOK && doubt == nil && (s.delimiter != ',' || strings.Contains(cell, ",")):
+				doubt = s.errorf(r.line, "%q may be %v or %v; set %s to point or comma", cell, withPoint, withComma, s.name("decimal"))
+			}
+		}
+	}
+	return point, doubt
+}
+
+var usualMissing = strings.Fields("na n/a #n/a n.a. nan null none nil missing undefined unknown unavailable - -- --- – — . ?")
+
+func isMissing(cell string) bool {
+	return cell == "" || slices.Contains(usualMissing, strings.ToLower(cell))
+}
+
+func (s *sheet) declaredMissing(cell string) bool {
+	return slices.ContainsFunc(s.Missing, func(marker string) bool { return strings.EqualFold(marker, cell) })
+}
+
+// value reads a cell of readings. It is NaN if the cell says that there is no reading.
+func (t *Table) value(cell string) (v float64, ok bool) {
+	if cell == "" || t.declaredMissing(cell) {
+		return math.NaN(), true
+	}
+	v, ok = t.mark.parse(cell)
+	if !ok && isMissing(cell) || ok && slices.Contains(t.missingValues, v) {
+		return math.NaN(), true
+	}
+	return v, ok
+}
+
+var sexagesimal = regexp.MustCompile(`^([-+NSEW]?) ?([\d.]+) ?[°º]? ?(?:([\d.]+) ?['′’] ?(?:([\d.]+) ?(?:["″”]|'')?)?)? ?([NSEW]?)$`)
+
+// degrees reads an angle such as -3.5, 3,5 W or 3°30'00"W. The hemispheres are "NS" or "EW".
+func degrees(cell, hemispheres string) (float64, bool) {
+	cell = strings.NewReplacer(",", ".", "\u2212", "-").Replace(cell)
+	if v, ok := point.parse(cell); ok {
+		return v, true
+	}
+	m := sexagesimal.FindStringSubmatch(strings.ToUpper(cell))
+	if m == nil {
+		return 0, false
+	}
+	var angle float64
+	for i, part := range m[2:5] {
+		v, ok := point.parse("0" + part)
+		if !ok || i > 0 && v >= 60 {
+			return 0, false
+		}
+		angle += v / math.Pow(60, float64(i))
+	}
+	switch m[1] + m[5] {
+	case "", "+", hemispheres[:1]:
+		return angle, true
+	case "-", hemispheres[1:]:
+		return -angle, true
+	}
+	return 0, false
+}

@@ -1,0 +1,213 @@
+package table
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the size in bytes of the largest file that is read.
+const MaxFileSize = 2 << 30
+
+// headRows is how far down a file its header may be.
+const headRows = 100
+
+// A sheet is a file of delimited text. It keeps the text, not the cells, and scans it when asked.
+type sheet struct {
+	Options
+	path      string
+	text      []byte
+	marked    bool // the file began with a byte-order mark
+	delimiter rune
+	header    record // line 0 if there is none
+}
+
+// A record is a row of a sheet that is not blank.
+type record struct {
+	line  int
+	cells []string // without the spaces around them
+
+	// These hold only while the record is the scan's current one.
+	reader *csv.Reader
+	end    int // the offset in the text after its line ending
+}
+
+// cell returns "" for a column that the record or the sheet (column -1) does not have.
+func (r record) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// width is the number of cells up to the last that is not blank.
+func (r record) width() int {
+	n := len(r.cells)
+	for n > 0 && r.cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+func openSheet(path string, o Options) (*sheet, error) {
+	data, err := readFile(path)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return newSheet(path, data, o)
+}
+
+func readFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > MaxFileSize {
+		return nil, fmt.Errorf("the file is larger than %d GiB; split it by time", MaxFileSize>>30)
+	}
+	return os.ReadFile(path)
+}
+
+func newSheet(path string, data []byte, o Options) (*sheet, error) {
+	s := &sheet{Options: o, path: path}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	switch {
+	case err != nil || bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0:
+		return nil, s.errorf(0, "the file is not text; save it as CSV in UTF-8")
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, s.errorf(0, "the file is empty")
+	case bytes.IndexByte(text, '\n') < 0:
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	s.text, s.marked = text, data[0] != text[0]
+	s.chooseDelimiter()
+	return s, nil
+}
+
+// chooseDelimiter takes the one that gives the most rows of one width. The comma loses a tie,
+// since it may be a decimal mark.
+func (s *sheet) chooseDelimiter() {
+	if s.Delimiter != "" {
+		s.delimiter = rune(strings.Replace(s.Delimiter, "tab", "\t", 1)[0])
+		return
+	}
+	best, most := ',', 0
+	for _, s.delimiter = range "\t;|," {
+		rowsOfWidth := map[int]int{}
+		for _, r := range s.head() {
+			n := len(r.cells)
+			if rowsOfWidth[n]++; n > 1 && rowsOfWidth[n] > most {
+				best, most = s.delimiter, rowsOfWidth[n]
+			}
+		}
+	}
+	s.delimiter = best
+}
+
+// head returns the first records, as far as they can be read.
+func (s *sheet) head() []record {
+	var head []record
+	for r, err := range s.records() {
+		if err != nil || len(head) == headRows {
+			break
+		}
+		r.cells = slices.Clone(r.cells)
+		head = append(head, r)
+	}
+	return head
+}
+
+func (s *sheet) reader(text []byte) *csv.Reader {
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comma = s.delimiter
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = s.delimiter != '\t'
+	return reader
+}
+
+// records scans the sheet. A record's cells are overwritten by the next.
+func (s *sheet) records() iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		reader := s.reader(s.text)
+		reader.ReuseRecord = true
+		reader.LazyQuotes = true // as in 48°51'18"N
+		for {
+			start := reader.InputOffset()
+			cells, err := reader.Read()
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(record{}, s.errorf(0, "%v", err))
+				}
+				return
+			}
+			r := record{cells: cells, reader: reader, end: int(reader.InputOffset())}
+			r.line, _ = reader.FieldPos(0)
+			if s.runsOn(s.text[start:r.end]) {
+				yield(r, s.errorf(r.line, "a quotation mark is not closed"))
+				return
+			}
+			for i, cell := range cells {
+				cells[i] = strings.TrimSpace(cell)
+			}
+			if r.width() > 0 && !yield(r, nil) {
+				return
+			}
+		}
+	}
+}
+
+// runsOn reports whether a stray quotation mark has made one record of several lines.
+func (s *sheet) runsOn(raw []byte) bool {
+	if bytes.IndexByte(bytes.TrimSpace(raw), '\n') < 0 {
+		return false
+	}
+	_, err := s.reader(raw).Read()
+	return err != nil
+}
+
+// body scans the records below the header, without comments, ruled lines and repeated headers.
+func (s *sheet) body() iter.Seq2[record, error] {
+	hasText := func(cell string) bool { return strings.Trim(cell, "-=_*") != "" }
+	return func(yield func(record, error) bool) {
+		for r, err := range s.records() {
+			skip := err == nil && (r.line <= s.header.line ||
+				strings.HasPrefix(r.cells[0], "# ") ||
+				!slices.ContainsFunc(r.cells, hasText) ||
+				slices.Equal(r.cells, s.header.cells))
+			if !skip && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// checkWidth refuses a record whose cells may have slipped into other columns.
+func (s *sheet) checkWidth(r record, least int) error {
+	switch want := s.header.width(); {
+	case r.width() > want:
+		return s.errorf(r.line, "%d cells, but the header on line %d has %d; a cell that holds %q needs quotation marks",
+			r.width(), s.header.line, want, s.delimiter)
+	case len(r.cells) < least:
+		return s.errorf(r.line, "%d cells, but the header on line %d has %d; an empty cell needs its %q too",
+			len(r.cells), s.header.line, want, s.delimiter)
+	}
+	return nil
+}
+
+// errorf returns an error at a line of the file or, for line 0, about all of it.
+func (s *sheet) errorf(line int, format string, args ...any) error {
+	place := s.path
+	if line > 0 {
+		place = fmt.Sprintf("%s:%d", s.path, line)
+	}
+	return fmt.Errorf("%s: %s", place, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,170 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"ekmcd/storage"
+	"ekmcd/window"
+)
+
+// asText keeps a spreadsheet from running an id as a formula, by the apostrophe that marks text.
+func asText(id string) string {
+	if id != "" && strings.ContainsAny(id[:1], "=+-@") && !isNumber(id) {
+		return "'" + id
+	}
+	return id
+}
+
+// WriteLong writes a row for each estimate.
+func WriteLong(w io.Writer, estimates []storage.Point) error {
+	out := csv.NewWriter(w)
+	_ = out.Write([]string{"time", "sensor", "value", "lower", "upper", "method"}) // Error reports every failure
+	for _, p := range estimates {
+		_ = out.Write([]string{p.Time.UTC().Format(time.RFC3339Nano), asText(p.Sensor), point.format(p.Value), point.format(p.Lower), point.format(p.Upper), p.Method})
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// A filling has a value for each listed sensor at each step.
+type filling struct {
+	*Table
+	grid      window.Grid
+	estimates []storage.Point // by time
+	place     map[string]int  // each sensor's place in the list
+
+	step   int64 // the step that values holds
+	values []float64
+}
+
+// WriteWide writes the table with its gaps filled from estimates, which are in time order. The
+// table must have been read with a sensor list.
+//
+// A wide table is written back as it was, with a column added for each listed sensor that it lacks.
+// For a long table, or for all steps, the result is a new table with a row for each step.
+func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point, allSteps bool) error {
+	f := filling{Table: t, grid: g, estimates: estimates, place: map[string]int{}}
+	for i, s := range t.Options.Sensors {
+		f.place[s.ID] = i
+	}
+	out := bufio.NewWriter(w) // keeps its first error for Flush
+	if t.marked {
+		_, _ = out.WriteString("\ufeff")
+	}
+	if t.long() || allSteps {
+		f.writeSteps(out, allSteps)
+	} else {
+		f.writeInPlace(out)
+	}
+	return out.Flush()
+}
+
+// at returns each listed sensor's mean reading in a step or, if it has none, its estimate.
+func (f *filling) at(step int64) []float64 {
+	if f.values != nil && f.step == step {
+		return f.values
+	}
+	start, end := f.grid.Start(step), f.grid.Start(step+1)
+	f.step, f.values = step, slices.Repeat([]float64{math.NaN()}, len(f.place))
+	for _, p := range between(f.estimates, start, end, func(p storage.Point) time.Time { return p.Time }) {
+		f.values[f.place[p.Sensor]] = p.Value
+	}
+	sums, counts := make([]float64, len(f.place)), make([]float64, len(f.place))
+	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return instant(f.rows[e.row].time) }) {
+		i := f.place[f.roster.ids[e.sensor]]
+		sums[i] += e.value
+		counts[i]++
+		f.values[i] = sums[i] / counts[i]
+	}
+	return f.values
+}
+
+// between returns the part of a slice in time order that lies in [start, end).
+func between[T any](items []T, start, end time.Time, timeOf func(T) time.Time) []T {
+	compare := func(item T, t time.Time) int { return timeOf(item).Compare(t) }
+	from, _ := slices.BinarySearchFunc(items, start, compare)
+	to, _ := slices.BinarySearchFunc(items, end, compare)
+	return items[from:to]
+}
+
+// cellText writes text as a cell of this table.
+func (t *Table) cellText(text string) string {
+	if strings.ContainsRune(text, t.delimiter) || strings.Contains(text, `"`) {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
+}
+
+func (t *Table) numberText(v float64) string {
+	if math.IsNaN(v) {
+		return ""
+	}
+	return t.cellText(t.mark.format(v))
+}
+
+func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
+	ending := "\n"
+	if bytes.HasSuffix(f.text[:f.header.end], []byte("\r\n")) {
+		ending = "\r\n"
+	}
+	cells := []string{"time"}
+	for _, s := range f.Options.Sensors {
+		cells = append(cells, f.cellText(asText(s.ID)))
+	}
+	_, _ = out.WriteString(strings.Join(cells, string(f.delimiter)) + ending)
+	steps := f.Steps(f.grid)
+	for step := steps[0]; len(steps) > 0; step++ {
+		if step == steps[0] {
+			steps = steps[1:]
+		} else if !allSteps {
+			continue
+		}
+		cells[0] = f.grid.Start(step).Format(time.RFC3339Nano)
+		for i, v := range f.at(step) {
+			cells[1+i] = f.numberText(v)
+		}
+		_, _ = out.WriteString(strings.Join(cells, string(f.delimiter)) + ending)
+	}
+}
+
+// writeInPlace copies the file's text, changing only the empty cells and the ends of the rows.
+func (f *filling) writeInPlace(out *bufio.Writer) {
+	var lacking []int
+	for i, s := range f.Options.Sensors {
+		if _, ok := f.roster.number[s.ID]; !ok {
+			lacking = append(lacking, i)
+		}
+	}
+	edit, rows := newEditor(f.sheet, out), f.rows
+	for r := range f.records() { // they were read once already, without error
+		if r.line == f.header.line {
+			for _, i := range lacking {
+				edit.add(r, f.cellText(asText(f.Options.Sensors[i].ID)))
+			}
+		}
+		if len(rows) == 0 || rows[0].line != r.line {
+			continue
+		}
+		at := rows[0].time
+		if rows = rows[1:]; at == never {
+			continue
+		}
+		step := f.grid.Index(instant(at))
+		for i, column := range f.valueColumns {
+			if v, _ := f.value(r.cells[column]); math.IsNaN(v) {
+				edit.replace(r, column, f.numberText(f.at(step)[f.place[f.roster.ids[f.sensorOfColumn[i]]]]))
+			}
+		}
+		for _, i := range lacking {
+			edit.add(r, f.numberText(f.at(step)[i]))
+		}
+	}
+	edit.copyTo(len(f.text))
+}
