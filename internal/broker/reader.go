@@ -1,0 +1,183 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// How much is fetched ahead.
+	prefetchMessages = 4096
+	prefetchBytes    = 32 << 20
+
+	// pollEvery is how often an idle reader asks the server what it is missing.
+	pollEvery = time.Second
+	// patience is how many polls in a row may find messages that do not arrive.
+	patience = 3
+	// clockMargin allows for a message that has its stored time but is not yet counted as pending.
+	clockMargin = 2 * time.Second
+)
+
+// ErrUnsubscribed is the Err of a reader that is new or closed.
+var ErrUnsubscribed = errors.New("not subscribed")
+
+var errLost = errors.New("messages were lost on their way from the server")
+
+// A Message is a message of a stream.
+type Message struct {
+	Subject string
+	Data    []byte
+	Stored  time.Time
+}
+
+// A Position names the last message read. The zero value is the start of a stream.
+type Position struct {
+	Created  time.Time `json:"created"` // of the stream, which tells it from another of its name
+	Sequence uint64    `json:"sequence"`
+	Stored   time.Time `json:"stored"`
+}
+
+// A Reader yields the messages on some subjects, each once and in the stream's order.
+//
+// It acknowledges nothing, and the server remembers nothing of it: the Position is all there is.
+// On any trouble it stops and sets Err, and Subscribe goes on from the Position.
+type Reader struct {
+	Position Position
+	Pending  uint64 // messages in the stream after Position, when last told
+	Err      error
+
+	broker   *Broker
+	subjects []string
+	log      *slog.Logger
+
+	consumer jetstream.Consumer
+	messages jetstream.MessagesContext
+	received uint64    // from this consumer
+	heard    time.Time // the last message or poll, by our clock
+	stalls   int
+}
+
+// NewReader returns a reader that has yet to subscribe.
+func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *Reader {
+	return &Reader{Position: from, Err: ErrUnsubscribed, broker: b, subjects: distinct(subjects), log: log}
+}
+
+// Subscribe starts a new consumer after Position.
+func (r *Reader) Subscribe(ctx context.Context) error {
+	r.Close(ctx)
+	stream, err := r.broker.Bind(ctx, r.subjects)
+	if err != nil {
+		return err
+	}
+	c := r.resume(stream.CachedInfo())
+	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 5*time.Minute
+	c.Description, c.FilterSubjects = "ekmcd", r.subjects
+	if r.consumer, err = stream.CreateConsumer(ctx, c); err != nil {
+		return err
+	}
+	if r.messages, err = r.consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(prefetchMessages, prefetchBytes)); err != nil {
+		return err
+	}
+	r.Err, r.Pending, r.received, r.stalls = nil, r.consumer.CachedInfo().NumPending, 0, 0
+	r.log.Info("subscribed", "stream", stream.CachedInfo().Config.Name, "after", r.Position.Sequence, "pending", r.Pending)
+	return nil
+}
+
+// resume says where in the stream a consumer starts.
+func (r *Reader) resume(stream *jetstream.StreamInfo) jetstream.ConsumerConfig {
+	p := &r.Position
+	if p.Sequence > 0 && (!p.Created.Equal(stream.Created) || p.Sequence > stream.State.LastSeq) {
+		r.log.Warn("the stream was recreated; reading what it has stored since the last message", "since", p.Stored)
+		p.Sequence = 0
+	}
+	p.Created = stream.Created
+
+	switch {
+	case p.Sequence > 0:
+		if first := stream.State.FirstSeq; first > p.Sequence+1 {
+			r.log.Warn("the stream dropped messages before they were read; any on this network's subjects are lost",
+				"from", p.Sequence+1, "to", first-1, "since", p.Stored)
+		}
+		return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: p.Sequence + 1}
+	case !p.Stored.IsZero():
+		return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: new(p.Stored.Add(1))}
+	}
+	return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverAllPolicy}
+}
+
+// For yields messages until the time is up or Err is set.
+func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
+	return func(yield func(Message) bool) {
+		ctx, cancel := context.WithTimeout(ctx, d)
+		defer cancel()
+		for until := jetstream.NextContext(ctx); r.Err == nil; {
+			m, err := r.messages.Next(until)
+			if err != nil && ctx.Err() != nil {
+				return
+			}
+			if r.Err = err; err == nil {
+				r.Err = r.advance(m)
+			}
+			if r.Err != nil || !yield(Message{m.Subject(), m.Data(), r.Position.Stored}) {
+				return
+			}
+		}
+	}
+}
+
+// advance moves Position to m, if m is the next message that the consumer sent.
+func (r *Reader) advance(m jetstream.Msg) error {
+	meta, err := m.Metadata()
+	if err != nil {
+		return err
+	}
+	if r.received++; meta.Sequence.Consumer != r.received {
+		return errLost
+	}
+	r.Position.Sequence, r.Position.Stored = meta.Sequence.Stream, meta.Timestamp
+	r.Pending, r.heard, r.stalls = meta.NumPending, time.Now(), 0
+	return nil
+}
+
+// Horizon returns a stored time before which no message is still to come. For a reader that has
+// caught up it follows the server's clock, so that this machine's cannot affect any result.
+func (r *Reader) Horizon(ctx context.Context) time.Time {
+	if r.Err != nil || time.Since(r.heard) < pollEvery {
+		return r.Position.Stored
+	}
+	r.heard = time.Now()
+	var info *jetstream.ConsumerInfo
+	if r.Err = r.broker.Err(); r.Err == nil {
+		info, r.Err = r.consumer.Info(ctx)
+	}
+	if r.Err != nil {
+		return r.Position.Stored
+	}
+	if r.Pending = info.NumPending + info.Delivered.Consumer - r.received; r.Pending == 0 {
+		r.stalls = 0
+		return info.TimeStamp.Add(-clockMargin)
+	}
+	if r.stalls++; r.stalls > patience {
+		r.Err = errLost
+	}
+	return r.Position.Stored
+}
+
+// Close ends the subscription, if there is one.
+func (r *Reader) Close(ctx context.Context) {
+	if r.messages != nil {
+		r.messages.Stop()
+	}
+	if r.consumer != nil && r.broker.Err() == nil {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		info := r.consumer.CachedInfo()
+		_ = r.broker.js.DeleteConsumer(ctx, info.Stream, info.Name) // if this fails, it expires
+	}
+	r.consumer, r.messages, r.Err = nil, nil, ErrUnsubscribed
+}

@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ownStream is the description that marks a stream as ekmcd's to change.
+const ownStream = "Sensor readings, kept by ekmcd"
+
+// Bind returns the stream that holds the subjects: the user's if there is one, which is never
+// changed, and otherwise ekmcd's own, which is created or extended.
+func (b *Broker) Bind(ctx context.Context, subjects []string) (jetstream.Stream, error) {
+	b.binding.Lock()
+	defer b.binding.Unlock()
+	if err := b.Err(); err != nil {
+		return nil, err
+	}
+	name, err := b.holder(ctx, subjects)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := b.js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		b.log.Info("creating a stream", "stream", name)
+		return b.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: name, Description: ownStream, Subjects: cover(subjects),
+			Storage: jetstream.FileStorage, Retention: jetstream.LimitsPolicy, MaxAge: b.config.MaxAge,
+		})
+	} else if err != nil {
+		return nil, err
+	}
+
+	c := stream.CachedInfo().Config
+	missing := slices.DeleteFunc(slices.Clone(subjects), func(s string) bool { return covered(s, c.Subjects) })
+	switch {
+	case c.Retention != jetstream.LimitsPolicy:
+		return nil, fatalf("stream %s has %s retention, which deletes messages that a restart must replay; it needs Limits", name, c.Retention)
+	case c.Description == ownStream && (len(missing) > 0 || c.MaxAge != b.config.MaxAge):
+		c.Subjects, c.MaxAge = cover(append(c.Subjects, missing...)), b.config.MaxAge
+		c.Duplicates = min(c.Duplicates, c.MaxAge)
+		return b.js.UpdateStream(ctx, c)
+	case len(missing) > 0 && c.Mirror == nil && len(c.Sources) == 0:
+		return nil, fatalf("stream %s holds %v, which is not all of %v; widen the stream or narrow the network's subjects", name, c.Subjects, missing)
+	}
+	return stream, nil
+}
+
+// holder names the stream that holds any of the subjects, or else the configured one.
+func (b *Broker) holder(ctx context.Context, subjects []string) (string, error) {
+	holder := ""
+	for _, subject := range subjects {
+		names := b.js.StreamNames(ctx, jetstream.WithStreamListSubject(subject))
+		var found []string
+		for name := range names.Name() {
+			found = append(found, name)
+		}
+		if err := names.Err(); errors.Is(err, nats.ErrNoResponders) {
+			return "", fmt.Errorf("JetStream does not answer; is it enabled on the server? %w", err)
+		} else if err != nil {
+			return "", err
+		}
+		for _, name := range found {
+			if holder != "" && name != holder {
+				return "", fatalf("subjects %v are in streams %s and %s, and a network reads one stream", subjects, holder, name)
+			}
+			holder = name
+		}
+	}
+	return cmp.Or(holder, b.config.Stream), nil
+}
+
+// cover returns filters that match all that the subjects match and do not overlap, as a stream requires.
+func cover(subjects []string) []string {
+	for i, a := range subjects {
+		for j, b := range subjects[:i] {
+			if server.SubjectsCollide(a, b) {
+				rest := slices.Delete(slices.Clone(subjects), i, i+1)
+				rest[j] = widen(a, b)
+				return cover(rest)
+			}
+		}
+	}
+	return subjects
+}
+
+// widen returns the narrowest filter that matches all that two overlapping filters match.
+func widen(a, b string) string {
+	p, q := strings.Split(a, "."), strings.Split(b, ".")
+	for i := range p {
+		if p[i] == ">" || q[i] == ">" {
+			p = append(p[:i], ">")
+			break
+		}
+		if p[i] != q[i] {
+			p[i] = "*"
+		}
+	}
+	return strings.Join(p, ".")
+}
+
+// covered reports whether one of the filters matches all that subject matches.
+func covered(subject string, filters []string) bool {
+	return slices.ContainsFunc(filters, func(f string) bool { return server.SubjectsCollide(f, subject) && widen(f, subject) == f })
+}
+
+// distinct drops the subjects that another covers, as a consumer requires.
+func distinct(subjects []string) (kept []string) {
+	for i, subject := range subjects {
+		if !covered(subject, kept) && !covered(subject, subjects[i+1:]) {
+			kept = append(kept, subject)
+		}
+	}
+	return kept
+}
