@@ -37,6 +37,11 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		runCommand(),
+		publishCommand(),
+		demoCommand(),
+		checkCommand(),
+		decodeCommand(),
 		versionCommand(),
 	)
 	return root

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"ekmcd/internal/engine"
+	"ekmcd/internal/payload"
 )
 
 const (
@@ -20,9 +21,9 @@ const (
 	ackTimeout     = 30 * time.Second
 )
 
-// Encode returns a reading's message in the default JSON payload.
+// encode returns a reading's message in the default JSON payload.
 // The sensor's id takes the place of each wildcard in the subject.
-func Encode(subject string, r engine.Reading) (Message, error) {
+func encode(subject string, r engine.Reading) (Message, error) {
 	tokens := strings.Split(subject, ".")
 	for i, token := range tokens {
 		if token == "*" || token == ">" {
@@ -35,6 +36,14 @@ func Encode(subject string, r engine.Reading) (Message, error) {
 		Value  float64   `json:"value"`
 	}{r.Sensor, r.Time.UTC(), r.Value})
 	return Message{Subject: strings.Join(tokens, "."), Data: data}, err
+}
+
+// Understands reports whether a decoder reads what Publish sends.
+func Understands(d *payload.Decoder, subject string) bool {
+	sent := engine.Reading{Sensor: "a", Time: time.Unix(1e9, 0), Value: 1}
+	m, _ := encode(subject, sent) // the value is finite
+	got, _ := d.Decode(m.Subject, m.Data, time.Now())
+	return len(got) == 1 && got[0].Sensor == sent.Sensor && got[0].Time.Equal(sent.Time)
 }
 
 // Publish sends readings that are in time order, and returns how many a stream acknowledged.
@@ -52,7 +61,7 @@ func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[
 				return sent.acknowledged, err
 			}
 		}
-		m, err := Encode(subject, r)
+		m, err := encode(subject, r)
 		if err != nil {
 			return sent.acknowledged, err
 		}

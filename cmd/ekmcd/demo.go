@@ -1,0 +1,48 @@
+package main
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ekmcd/internal/config"
+	"ekmcd/internal/demo"
+	"ekmcd/internal/table"
+)
+
+func demoCommand() *cobra.Command {
+	var sensors, readings string
+	var options table.Options
+	influx := config.Defaults().InfluxDB
+
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the daemon stand in for sensors that fail",
+		Long: `Run the daemon with an embedded NATS server on a simulated network, or on the end of your own
+table. Sensors fail, and their estimates are shown beside the truth. Nothing need be installed.`,
+		Example: `  ekmcd demo
+  ekmcd demo --sensors sensors.csv --readings readings.csv
+  INFLUX_TOKEN=... ekmcd demo --influxdb http://127.0.0.1:8086 --organization city --bucket sensors`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			scenario := demo.Simulated()
+			if readings != "" {
+				if scenario, err = demo.FromFiles(sensors, readings, options); err != nil {
+					return err
+				}
+			}
+			influx.Token = config.NewSecret(os.Getenv("INFLUX_TOKEN"))
+			return demo.Run(cmd.Context(), scenario, influx, cmd.OutOrStdout(), logger(cmd, slog.LevelWarn))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&sensors, "sensors", "", "your list of sensors, a CSV `file`")
+	flags.StringVar(&readings, "readings", "", "your readings, a CSV `file`")
+	flags.StringVar(&influx.URL, "influxdb", "", "also store the points at this `URL`, as "+demo.Measurement+", with the token in $INFLUX_TOKEN")
+	flags.StringVar(&influx.Organization, "organization", "", "InfluxDB's organization")
+	flags.StringVar(&influx.Bucket, "bucket", influx.Bucket, "InfluxDB's bucket")
+	flags.AddFlagSet(options.Flags())
+	cmd.MarkFlagsRequiredTogether("sensors", "readings")
+	return cmd
+}

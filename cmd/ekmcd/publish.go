@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"ekmcd/internal/broker"
+	"ekmcd/internal/config"
+	"ekmcd/internal/table"
+)
+
+type publishFlags struct {
+	config           *string
+	network, subject string
+	servers          []string
+	readings         string
+	speed            float64
+	table            table.Options
+}
+
+func publishCommand() *cobra.Command {
+	var f publishFlags
+	cmd := &cobra.Command{
+		Use:   "publish --readings FILE",
+		Short: "Send a table of readings to NATS",
+		Long: `Send a table's readings to JetStream in time order, one JSON message each, and wait until all
+are stored. The server and the subject come from the configuration, unless flags give both.`,
+		Example: `  ekmcd publish --config config.toml --readings readings.csv --speed 3600
+  ekmcd publish --server nats://127.0.0.1:4222 --subject 'sensors.temperature.*' --readings readings.csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.publish(cmd) },
+	}
+	f.config = configFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.readings, "readings", "", "the CSV `file` to send")
+	flags.Float64Var(&f.speed, "speed", 0, "how many times faster than real time; 0 is as fast as possible")
+	flags.StringVar(&f.network, "network", "", "the `name` of the network, if the configuration has several")
+	flags.StringSliceVar(&f.servers, "server", nil, "the `URL` of a NATS server")
+	flags.StringVar(&f.subject, "subject", "", "the subject, in which the sensor's id replaces * and >")
+	flags.AddFlagSet(f.table.Flags())
+	_ = cmd.MarkFlagRequired("readings")
+	return cmd
+}
+
+func (f *publishFlags) publish(cmd *cobra.Command) error {
+	if !(f.speed >= 0) {
+		return usagef("--speed cannot be %v", f.speed)
+	}
+	nats, subject, err := f.destination(cmd)
+	if err != nil {
+		return err
+	}
+	readings, err := table.ReadReadings(f.readings, f.table)
+	if err != nil {
+		return err
+	}
+	for _, warning := range readings.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+	b, err := broker.Dial(nats, logger(cmd, slog.LevelWarn))
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	sent, err := b.Publish(cmd.Context(), subject, readings.Readings(), f.speed)
+	if err != nil {
+		return fmt.Errorf("after %d readings: %w", sent, err)
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "published %d readings\n", sent)
+	return err
+}
+
+// destination takes from the configuration what the flags leave open.
+func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subject string, err error) {
+	if subject = f.subject; subject == "" || len(f.servers) == 0 || cmd.Flags().Changed("config") {
+		c, err := config.Load(*f.config)
+		if err != nil {
+			return nats, "", err
+		}
+		if nats = c.NATS; subject == "" {
+			n, err := f.pick(c.Networks)
+			if err != nil {
+				return nats, "", err
+			}
+			subject, f.table.Zone = n.Subjects[0], cmp.Or(f.table.Zone, n.Table.Zone)
+			if !broker.Understands(n.Decoder, subject) {
+				return nats, "", fmt.Errorf("network %s does not read the default JSON payload, which is what publish sends", n.Settings.Name)
+			}
+		}
+	}
+	if len(f.servers) > 0 {
+		nats.Servers = nil
+		for _, url := range f.servers {
+			nats.Servers = append(nats.Servers, config.NewURL(url))
+		}
+	}
+	return nats, subject, nil
+}
+
+func (f *publishFlags) pick(networks []config.Network) (config.Network, error) {
+	var names []string
+	for _, n := range networks {
+		if n.Settings.Name == f.network || f.network == "" && len(networks) == 1 {
+			return n, nil
+		}
+		names = append(names, n.Settings.Name)
+	}
+	return config.Network{}, usagef("--network must be one of %q", names)
+}

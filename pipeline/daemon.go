@@ -1,0 +1,119 @@
+// Package pipeline is the daemon: it takes readings from NATS, drives an engine for each network,
+// and stores the points and the checkpoints.
+//
+// JetStream is its write-ahead log. A checkpoint holds an engine and its place in the stream, and
+// is saved only after every point up to that place is stored. So a crash costs nothing: the replay
+// writes the same points again. To follow a reading from end to end, read turn in network.go.
+package pipeline
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ekmcd/internal/broker"
+	"ekmcd/internal/config"
+	"ekmcd/storage"
+)
+
+// grace is how long a stop may wait for running fits and for the last write.
+const grace = 20 * time.Second
+
+// Hooks let a caller follow the daemon. Each may be nil.
+type Hooks struct {
+	// Ready is called once messages published to the subjects will not be lost.
+	Ready func(natsURL string)
+	// Stored is called on a network's goroutine with points that storage has taken. It must not keep the slice.
+	Stored func([]storage.Point)
+}
+
+// A sink is where points go. See package storage for what its errors mean.
+type sink interface {
+	Write(context.Context, []storage.Point) error
+}
+
+// A daemon is what the networks share.
+type daemon struct {
+	config   *config.Config
+	log      *slog.Logger
+	hooks    Hooks
+	broker   *broker.Broker
+	sink     sink
+	influx   *storage.InfluxDB // the sink, or nil if that is a file
+	networks []*network
+	stopping <-chan struct{}
+}
+
+// Run runs the daemon until ctx ends, then drains and returns nil.
+// It waits out a server that is down, and fails only on what needs an operator.
+func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) error {
+	state, err := storage.OpenStateDir(c.StateDir)
+	if err != nil {
+		return err
+	}
+	defer state.Close()
+
+	group, ctx := errgroup.WithContext(ctx)
+	d := &daemon{config: c, log: log, hooks: hooks, stopping: ctx.Done()}
+	d.sink = &storage.File{Path: filepath.Join(c.StateDir, "points.lp")}
+	if c.InfluxDB.URL != "" {
+		if d.influx, err = openInfluxDB(c.InfluxDB); err != nil {
+			return err
+		}
+		defer d.influx.Close()
+		d.sink = d.influx
+	}
+	if d.broker, err = broker.Open(c.NATS, c.StateDir, log); err != nil {
+		return err
+	}
+	defer d.broker.Close()
+	for _, nc := range c.Networks {
+		d.networks = append(d.networks, newNetwork(d, nc, state.Checkpoint(nc.Settings.Name)))
+	}
+	closeHTTP, err := d.serveHTTP(ctx)
+	if err != nil {
+		return err
+	}
+	defer closeHTTP()
+
+	// Work outlives ctx by the grace, so that a stop does not cut a write short.
+	work, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abort) })
+	for _, n := range d.networks {
+		group.Go(func() error { return n.run(work) })
+	}
+	d.supervise()
+	return group.Wait()
+}
+
+func openInfluxDB(c config.InfluxDB) (*storage.InfluxDB, error) {
+	o := storage.InfluxDBOptions{URL: c.URL, Token: c.Token.Reveal(), Organization: c.Organization, Bucket: c.Bucket, Timeout: c.Timeout}
+	if c.TLSCA != "" {
+		pem, err := os.ReadFile(c.TLSCA)
+		if err != nil {
+			return nil, fmt.Errorf("influxdb.tls_ca: %w", err)
+		}
+		o.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !o.TLS.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("influxdb.tls_ca: %s holds no PEM certificate", c.TLSCA)
+		}
+	}
+	return storage.NewInfluxDB(o), nil
+}
+
+func (d *daemon) isStopping() bool {
+	select {
+	case <-d.stopping:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,208 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"ekmcd/internal/broker"
+	"ekmcd/internal/config"
+	"ekmcd/internal/engine"
+	"ekmcd/storage"
+	"ekmcd/window"
+)
+
+const (
+	// turnLength is how long a point can wait for others to be written with.
+	turnLength = 250 * time.Millisecond
+	// batchSize is the most points in one write.
+	batchSize = 5000
+	// drainLength is how long a stopping network goes on taking messages that are waiting.
+	drainLength = 3 * time.Second
+)
+
+// A network is one engine with its reader and its checkpoint, driven by one goroutine.
+type network struct {
+	config.Network
+	daemon      *daemon
+	log         *slog.Logger
+	checkpoints checkpoints
+
+	reader  *broker.Reader
+	driver  *engine.Driver
+	clock   time.Time       // the stored time of the last tick
+	outbox  []storage.Point // not yet written
+	saved   time.Time       // when a checkpoint was last tried
+	changed bool            // since the last checkpoint
+	logged  refusalLog
+
+	// Other goroutines read these.
+	bound   atomic.Bool // a stream holds the subjects
+	pulse   pulse
+	metrics *metrics
+}
+
+func newNetwork(d *daemon, c config.Network, checkpoints checkpoints) *network {
+	return &network{
+		Network: c, daemon: d, checkpoints: checkpoints,
+		log:     d.log.With("network", c.Settings.Name),
+		metrics: newMetrics(c.Settings.Name),
+		logged:  refusalLog{map[string]time.Time{}, map[string]bool{}},
+	}
+}
+
+// run returns when the daemon has stopped, or with an error that needs an operator.
+func (n *network) run(ctx context.Context) error {
+	err := n.consume(ctx)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, errStopping), ctx.Err() != nil:
+		n.log.Warn("stopped without a last checkpoint; the next start replays from the one before", "error", err)
+		return nil
+	}
+	return fmt.Errorf("network %s: %w", n.Settings.Name, err)
+}
+
+func (n *network) consume(ctx context.Context) error {
+	// The stream comes first, so that it keeps what is published while the engine starts.
+	if err := n.retry(ctx, "binding to a stream", n.bind); err != nil {
+		return err
+	}
+	e, position, err := n.open(ctx)
+	if err != nil {
+		return err
+	}
+	n.driver = engine.NewDriver(e, n.emit, n.log)
+	defer n.driver.Close()
+	n.reader = n.daemon.broker.NewReader(n.Subjects, position, n.log)
+	defer n.reader.Close(ctx)
+
+	for !n.daemon.isStopping() {
+		if err := n.subscribe(ctx); errors.Is(err, errStopping) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if n.checkpointDue() {
+			if err := n.checkpoint(ctx); err != nil {
+				return err
+			}
+		}
+		if _, err := n.turn(ctx); err != nil {
+			return err
+		}
+	}
+	return n.drain(ctx)
+}
+
+// turn carries a moment's messages from NATS to storage, and reports whether there were any.
+func (n *network) turn(ctx context.Context) (busy bool, err error) {
+	n.pulse.beat()
+	for m := range n.reader.For(ctx, turnLength) {
+		busy, n.changed = true, true
+		n.metrics.messages.Inc()
+		readings, refusals := n.Decoder.Decode(m.Subject, m.Data, m.Stored)
+		for _, r := range refusals {
+			n.refuse(string(r.Reason), m.Subject, r.Detail)
+		}
+		for _, r := range readings {
+			// The engine closes the steps that the reading completes, and hands their points to emit.
+			err := n.driver.Add(ctx, r, m.Stored)
+			if refusal, ok := errors.AsType[window.Refusal](err); ok {
+				n.refuseReading(refusal, m.Subject, r)
+			} else if err != nil {
+				return busy, err
+			}
+		}
+	}
+
+	// Time passes without messages too, so that a silent network gets its estimates.
+	if horizon := n.reader.Horizon(ctx); horizon.After(n.clock) {
+		n.clock = horizon
+		if err := n.driver.Tick(ctx, horizon); err != nil {
+			return busy, err
+		}
+	}
+
+	err = n.flush(ctx)
+	n.metrics.observe(n.driver.Status(), n.reader.Pending)
+	return busy, err
+}
+
+// emit is the engine's sink. It writes when a batch is full or the engine is waiting for a fit.
+// While storage is down it blocks, and the backlog waits in the stream.
+func (n *network) emit(ctx context.Context, points []storage.Point) error {
+	n.pulse.beat()
+	n.outbox = append(n.outbox, points...)
+	if waiting := len(points) == 0; !waiting && len(n.outbox) < batchSize {
+		return nil
+	}
+	return n.flush(ctx)
+}
+
+// flush returns nil once storage has taken every point so far, or rejected it for good.
+func (n *network) flush(ctx context.Context) error {
+	for batch := range slices.Chunk(n.outbox, batchSize) {
+		err := n.retry(ctx, "writing points", func(ctx context.Context) error { return n.write(ctx, batch) })
+		if err != nil {
+			return err
+		}
+		if stored := n.daemon.hooks.Stored; stored != nil {
+			stored(batch)
+		}
+		n.changed = true
+	}
+	n.outbox = n.outbox[:0]
+	return nil
+}
+
+func (n *network) write(ctx context.Context, batch []storage.Point) error {
+	written := len(batch)
+	err := n.daemon.sink.Write(ctx, batch)
+	if rejected, ok := errors.AsType[*storage.RejectedError](err); ok {
+		written = max(written-rejected.Points, 0)
+		n.metrics.rejected.Add(float64(rejected.Points))
+		n.log.Error("storage rejects points for good", "points", rejected.Points, "cause", rejected.Cause)
+	} else if err != nil {
+		n.metrics.writeFailures.Inc()
+		return err
+	}
+	n.metrics.written.Add(float64(written))
+	return nil
+}
+
+// drain takes the messages that are waiting, unless they are a long backlog, and saves a checkpoint.
+func (n *network) drain(ctx context.Context) (err error) {
+	for busy, began := true, time.Now(); busy && time.Since(began) < drainLength; {
+		if busy, err = n.turn(ctx); err != nil {
+			return err
+		}
+	}
+	return n.checkpoint(ctx)
+}
+
+func (n *network) bind(ctx context.Context) error {
+	_, err := n.daemon.broker.Bind(ctx, n.Subjects)
+	n.bound.Store(err == nil)
+	return err
+}
+
+// subscribe gives the reader a consumer, if it has none or has lost it.
+func (n *network) subscribe(ctx context.Context) error {
+	if n.reader.Err == nil {
+		return nil
+	}
+	if !errors.Is(n.reader.Err, broker.ErrUnsubscribed) {
+		n.log.Warn("the subscription has ended", "error", n.reader.Err)
+	}
+	return n.retry(ctx, "subscribing", func(ctx context.Context) error {
+		err := n.reader.Subscribe(ctx)
+		n.bound.Store(err == nil)
+		return err
+	})
+}
