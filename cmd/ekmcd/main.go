@@ -40,6 +40,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		publishCommand(),
 		demoCommand(),
+		imputeCommand(),
 		checkCommand(),
 		decodeCommand(),
 		versionCommand(),

@@ -27,6 +27,8 @@ type Config struct {
 	NATS     NATS
 	InfluxDB InfluxDB
 	Networks []Network
+
+	Warnings Problems // doubts that do not stop the daemon
 }
 
 // HTTP says where metrics and health are served.

@@ -32,7 +32,7 @@ type sheet struct {
 	header    record // line 0 if there is none
 }
 
-// A record is a row of a sheet that is not blank.
+// A record is a row of a sheet that is neither blank nor a ruled line.
 type record struct {
 	line  int
 	cells []string // without the spaces around them
@@ -158,12 +158,14 @@ func (s *sheet) records() iter.Seq2[record, error] {
 			for i, cell := range cells {
 				cells[i] = strings.TrimSpace(cell)
 			}
-			if r.width() > 0 && !yield(r, nil) {
+			if slices.ContainsFunc(cells, hasText) && !yield(r, nil) {
 				return
 			}
 		}
 	}
 }
+
+func hasText(cell string) bool { return strings.Trim(cell, "-=_*") != "" }
 
 // runsOn reports whether a stray quotation mark has made one record of several lines.
 func (s *sheet) runsOn(raw []byte) bool {
@@ -174,15 +176,11 @@ func (s *sheet) runsOn(raw []byte) bool {
 	return err != nil
 }
 
-// body scans the records below the header, without comments, ruled lines and repeated headers.
+// body scans the records below the header, without comments and repeated headers.
 func (s *sheet) body() iter.Seq2[record, error] {
-	hasText := func(cell string) bool { return strings.Trim(cell, "-=_*") != "" }
 	return func(yield func(record, error) bool) {
 		for r, err := range s.records() {
-			skip := err == nil && (r.line <= s.header.line ||
-				strings.HasPrefix(r.cells[0], "# ") ||
-				!slices.ContainsFunc(r.cells, hasText) ||
-				slices.Equal(r.cells, s.header.cells))
+			skip := err == nil && (r.line <= s.header.line || strings.HasPrefix(r.cells[0], "# ") || slices.Equal(r.cells, s.header.cells))
 			if !skip && !yield(r, err) {
 				return
 			}

@@ -120,12 +120,14 @@ func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
 	}
 	_, _ = out.WriteString(strings.Join(cells, string(f.delimiter)) + ending)
 	steps := f.Steps(f.grid)
-	for step := steps[0]; len(steps) > 0; step++ {
-		if step == steps[0] {
-			steps = steps[1:]
-		} else if !allSteps {
-			continue
+	if allSteps {
+		first, last := steps[0], steps[len(steps)-1]
+		steps = steps[:0]
+		for step := first; step <= last; step++ {
+			steps = append(steps, step)
 		}
+	}
+	for _, step := range steps {
 		cells[0] = f.grid.Start(step).Format(time.RFC3339Nano)
 		for i, v := range f.at(step) {
 			cells[1+i] = f.numberText(v)

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"ekmcd/internal/config"
+	"ekmcd/internal/timetext"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Report every problem in a configuration and its files, without contacting a server",
+		Args:  cobra.NoArgs,
+	}
+	path := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		c, err := config.Load(*path)
+		if err != nil {
+			return err
+		}
+		for _, warning := range c.Warnings {
+			cmd.PrintErrln("warning:", warning)
+		}
+		out := cmd.OutOrStdout()
+		for _, n := range c.Networks {
+			fmt.Fprintf(out, "%s: %d sensors, steps of %s, from %s\n", n.Settings.Name, len(n.Sensors), timetext.FormatDuration(n.Settings.Grid.Step), n.Subjects)
+		}
+		_, err = fmt.Fprintf(out, "%s is valid\n", *path)
+		return err
+	}
+	return cmd
+}
