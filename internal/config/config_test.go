@@ -187,7 +187,7 @@ func TestSecretsNeverPrint(t *testing.T) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%v %+v %#v %s %q %+v", c, c, c, c.NATS.Token, c.NATS.Servers, struct{ unexported Config }{*c})
 	slog.New(slog.NewTextHandler(&out, nil)).Info("", "config", c, "token", c.NATS.Token)
-	if err := json.NewEncoder(&out).Encode(c); err != nil {
+	if err := json.NewEncoder(&out).Encode([]any{c.NATS, c.InfluxDB}); err != nil {
 		t.Fatal(err)
 	}
 	for _, bad := range []string{

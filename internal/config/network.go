@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -139,6 +140,9 @@ func readWhere(s *section, path string, where map[string]string) {
 // readFiles reads the sensor list, and tries the history.
 func (n *Network) readFiles(s *section) (warnings Problems) {
 	s.parse("sensors", func(path string) (err error) {
+		if path == "" {
+			return errors.New("is empty")
+		}
 		n.Sensors, err = table.ReadSensors(s.resolve(path), n.Table)
 		n.Table.Sensors = n.Sensors
 		return err

@@ -17,7 +17,7 @@ func (p Problem) String() string {
 }
 
 // Problems is everything wrong with a configuration. It prints one to a line.
-type Problems []Problem
+type Problems []Problem //nolint:errname // it holds warnings too
 
 func (ps Problems) Error() string {
 	lines := make([]string, len(ps))

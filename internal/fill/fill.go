@@ -41,6 +41,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	job.Progress = progress(stderr)
 	grid := job.Settings.Grid
 	steps := readings.Steps(grid)
 	if absent := int(steps[len(steps)-1]-steps[0]) + 1 - len(steps); absent > 0 && !r.AllSteps {
@@ -101,9 +102,6 @@ func (r Request) read(stderr io.Writer) (job batch.Job, readings *table.Table, e
 	}
 	job.Settings = engine.Defaults("impute", grid.Step)
 	job.Settings.Grid, job.Settings.Lag, job.Settings.Level, job.Settings.RetrainEvery = grid, r.Lag, r.Level, r.RetrainEvery
-	if train != nil {
-		job.Settings.RetrainEvery = 0
-	}
 	return job, readings, readings.CheckSpan(grid)
 }
 

@@ -49,7 +49,7 @@ func (t *Table) enrol(name string, line int) (int, error) {
 	}
 	name = strings.Clone(name)
 	id := name
-	if len(r.exact) > 0 && name != "" {
+	if len(r.exact) > 0 {
 		if id = r.match(name); id == "" {
 			r.number[name], r.strangers, r.strangerLine = unlisted, append(r.strangers, name), cmp.Or(r.strangerLine, line)
 			return unlisted, nil
@@ -77,6 +77,9 @@ func (t *Table) checkListed() error {
 	advice := "add them to it, or set " + t.name("ignore-unlisted")
 	if len(r.ids) == 0 {
 		advice = fmt.Sprintf("none of its ids, such as %q, is here", t.Options.Sensors[0].ID)
+		if !t.long() {
+			advice += fmt.Sprintf("; if the table has a row for each reading, set %s and %s", t.name("sensor-column"), t.name("value-column"))
+		}
 	}
 	for _, s := range t.Options.Sensors {
 		if strings.TrimLeft(s.ID, "0") == strings.TrimLeft(r.strangers[0], "0") {

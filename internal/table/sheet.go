@@ -195,8 +195,7 @@ func (s *sheet) checkWidth(r record, least int) error {
 		return s.errorf(r.line, "%d cells, but the header on line %d has %d; a cell that holds %q needs quotation marks",
 			r.width(), s.header.line, want, s.delimiter)
 	case len(r.cells) < least:
-		return s.errorf(r.line, "%d cells, but the header on line %d has %d; an empty cell needs its %q too",
-			len(r.cells), s.header.line, want, s.delimiter)
+		return s.errorf(r.line, "only %d of the header's %d cells; an empty cell needs its %q too", len(r.cells), want, s.delimiter)
 	}
 	return nil
 }

@@ -119,6 +119,9 @@ func (t *Table) scan() ([]stamp, error) {
 		if !seen && t.isRemark(r, text) {
 			continue
 		}
+		if t.long() && r.cell(t.sensorColumn) == "" {
+			return nil, t.errorf(r.line, "the row for %.40q names no sensor; correct or remove it", text)
+		}
 		if err := t.checkWidth(r, t.header.width()); err != nil {
 			return nil, err
 		}

@@ -118,13 +118,15 @@ func TestRefused(t *testing.T) {
 		{"marker", "", "time,a\n2026-01-31,mq\n", `f.csv:2: "mq" in column "a"…--missing`},
 		{"infinity", "", "time,a\n2026-01-31,inf\n", "not a number"},
 		{"bare decimal comma", "", "time,a\n2026-01-31,1,5\n", "f.csv:2: 3 cells"},
-		{"cut short", "", cleanFile + "2026-02-01T01:00:00Z,1", "f.csv:4: 2 cells"},
+		{"cut short", "", cleanFile + "2026-02-01T01:00:00Z,1", "f.csv:4: only 2 of"},
 		{"open quote", "--ignore-columns n", "time,a,n\n2026-01-30,1,\"x\n2026-01-31,2,y\n", "f.csv:2: a quotation mark"},
 		{"unlisted", "", "time,a,z\n2026-01-31,1,2\n", `f.csv:1: not in the sensor list: "z"…--ignore-unlisted`},
 		{"unlisted, long", "", "time,sensor,value\n2026-01-31,a,2\n2026-01-31,z,2\n", `f.csv:3: not in the sensor list: "z"`},
 		{"lost zeros", "", "time,a,7\n2026-01-31,1,2\n", `"007"…leading zeros`},
 		{"nameless column", "", "time,,a\n2026-01-31,1,2\n", "f.csv:2:…column 2, which has no name"},
 		{"column twice", "", "time,a,A\n2026-01-31,1,2\n", "columns 2 and 3"},
+		{"long, unrecognised", "", "time,sta,t\n2026-01-31,a,1\n", "none of its ids…--sensor-column"},
+		{"long, total", "", "time,sensor,value\n2026-01-31,a,1\nTotal,,1\n", `f.csv:3: the row for "Total" names no sensor`},
 		{"which value", "", "time,station,t,rh\n2026-01-31,a,1,2\n", `"rh"…--value-column`},
 	} {
 		_, err := e.table(t)

@@ -60,8 +60,8 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 	}
 	if t.long() || allSteps {
 		f.writeSteps(out, allSteps)
-	} else {
-		f.writeInPlace(out)
+	} else if err := f.writeInPlace(out); err != nil {
+		return err
 	}
 	return out.Flush()
 }
@@ -137,7 +137,7 @@ func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
 }
 
 // writeInPlace copies the file's text, changing only the empty cells and the ends of the rows.
-func (f *filling) writeInPlace(out *bufio.Writer) {
+func (f *filling) writeInPlace(out *bufio.Writer) error {
 	var lacking []int
 	for i, s := range f.Options.Sensors {
 		if _, ok := f.roster.number[s.ID]; !ok {
@@ -145,7 +145,10 @@ func (f *filling) writeInPlace(out *bufio.Writer) {
 		}
 	}
 	edit, rows := newEditor(f.sheet, out), f.rows
-	for r := range f.records() { // they were read once already, without error
+	for r, err := range f.records() {
+		if err != nil {
+			return err
+		}
 		if r.line == f.header.line {
 			for _, i := range lacking {
 				edit.add(r, f.cellText(asText(f.Options.Sensors[i].ID)))
@@ -169,4 +172,5 @@ func (f *filling) writeInPlace(out *bufio.Writer) {
 		}
 	}
 	edit.copyTo(len(f.text))
+	return nil
 }

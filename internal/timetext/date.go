@@ -45,6 +45,11 @@ var (
 // ParseDate reads the usual spellings: 2026-01-31T13:00:00+01:00, 31.01.2026 13:00,
 // 1/31/26 1:00 PM, 31 Jan 2026, 20260131130000. [Date.In] says whether there is such a day.
 func ParseDate(text string) (Date, bool) {
+	if t, err := time.ParseInLocation(time.RFC3339, text, time.UTC); err == nil { // the commonest, and much faster so
+		_, offset := t.Zone()
+		midnight := time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, t.Location())
+		return Date{parts: [3]string{text[:4], text[5:7], text[8:10]}, clock: t.Sub(midnight), offset: time.Duration(offset) * time.Second}, true
+	}
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	m := spacedDate.FindStringSubmatch(text)
 	if m == nil {
