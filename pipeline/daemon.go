@@ -106,7 +106,7 @@ func openInfluxDB(c config.InfluxDB) (*storage.InfluxDB, error) {
 			return nil, fmt.Errorf("influxdb.tls_ca: %s holds no PEM certificate", c.TLSCA)
 		}
 	}
-	return storage.NewInfluxDB(o), nil
+	return storage.NewInfluxDB(o)
 }
 
 func (d *daemon) isStopping() bool {

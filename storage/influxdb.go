@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -35,11 +36,14 @@ type InfluxDB struct {
 }
 
 // NewInfluxDB does not contact the server.
-func NewInfluxDB(o InfluxDBOptions) *InfluxDB {
+func NewInfluxDB(o InfluxDBOptions) (*InfluxDB, error) {
+	if u, err := url.Parse(o.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("InfluxDB's URL must look like http://host:8086")
+	}
 	options := influxdb2.DefaultOptions().SetApplicationName("ekmcd").SetTLSConfig(o.TLS)
 	options.HTTPClient().Timeout = o.Timeout
 	client := influxdb2.NewClientWithOptions(o.URL, o.Token, options)
-	return &InfluxDB{client, client.WriteAPIBlocking(o.Organization, o.Bucket), o.Bucket}
+	return &InfluxDB{client, client.WriteAPIBlocking(o.Organization, o.Bucket), o.Bucket}, nil
 }
 
 // Close releases idle connections.

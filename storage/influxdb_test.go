@@ -43,8 +43,10 @@ func estimated(measurement, sensor string, hour int, v float64) storage.Point {
 	return p
 }
 
-func client(url, token, bucket string) *storage.InfluxDB {
-	return storage.NewInfluxDB(storage.InfluxDBOptions{URL: url, Token: token, Bucket: bucket})
+func client(t *testing.T, url, token, bucket string) *storage.InfluxDB {
+	db, err := storage.NewInfluxDB(storage.InfluxDBOptions{URL: url, Token: token, Bucket: bucket})
+	check(t, err)
+	return db
 }
 
 func check(t *testing.T, err error) {
@@ -70,7 +72,7 @@ func rejected(t *testing.T, err error, want int) {
 
 func TestWrite(t *testing.T) {
 	server := testserver.StartInfluxDB(t, "max-body-size = 2000")
-	db := client(server.URL, testserver.Token, testserver.Bucket)
+	db := client(t, server.URL, testserver.Token, testserver.Bucket)
 
 	t.Run("names stay text", func(t *testing.T) {
 		const name = `pm 2.5, "fine"`
@@ -97,15 +99,15 @@ func TestWrite(t *testing.T) {
 		recent := measured("m", "a", 0, 1)
 		recent.Time = time.Now()
 		points := []storage.Point{measured("m", "a", 0, 1), measured("m", "b", 0, 1), recent}
-		rejected(t, client(server.URL, testserver.Token, "brief").Write(t.Context(), points), 2)
+		rejected(t, client(t, server.URL, testserver.Token, "brief").Write(t.Context(), points), 2)
 		same(t, len(server.Query("SELECT value FROM brief..m")), 1)
 	})
 
 	for cause, db := range map[string]*storage.InfluxDB{
-		"refuses the token":        client(server.URL, "admin:wrong", testserver.Bucket),
-		"no such bucket: 404":      client(server.URL, testserver.Token, "absent"),
-		"no such bucket: 500":      client(server.URL, testserver.Token, testserver.Bucket+"/absent"),
-		"InfluxDB does not answer": client("http://"+testserver.FreeAddress(t), "", testserver.Bucket),
+		"refuses the token":        client(t, server.URL, "admin:wrong", testserver.Bucket),
+		"no such bucket: 404":      client(t, server.URL, testserver.Token, "absent"),
+		"no such bucket: 500":      client(t, server.URL, testserver.Token, testserver.Bucket+"/absent"),
+		"InfluxDB does not answer": client(t, "http://"+testserver.FreeAddress(t), "", testserver.Bucket),
 	} {
 		err := db.Write(t.Context(), []storage.Point{measured("m", "a", 0, 1)})
 		if _, ok := errors.AsType[*storage.UnavailableError](err); !ok || !strings.Contains(err.Error(), cause) {
@@ -137,7 +139,7 @@ func TestWriteToMockedInfluxDB2(t *testing.T) {
 	write := func(odd string) error {
 		points := slices.Repeat([]storage.Point{measured("m", "a", 0, 1)}, 21)
 		points[13].Sensor = odd
-		return client(server.URL, "", "b").Write(t.Context(), points)
+		return client(t, server.URL, "", "b").Write(t.Context(), points)
 	}
 
 	rejected(t, write("malformed"), 1)
@@ -152,7 +154,7 @@ func TestWriteToMockedInfluxDB2(t *testing.T) {
 
 func TestMeasured(t *testing.T) {
 	server := testserver.StartInfluxDB(t, "max-row-limit = 100")
-	db := client(server.URL, testserver.Token, testserver.Bucket)
+	db := client(t, server.URL, testserver.Token, testserver.Bucket)
 	const name, aside = `pm "2.5"`, "aside"
 
 	// More than a page, in two measurements, with a long hole and with estimates at the end.
@@ -186,8 +188,17 @@ func TestMeasured(t *testing.T) {
 	for p, err := range db.Measured(t.Context(), grid, 10, "empty") {
 		t.Errorf("an empty measurement gave %v, %v", p, err)
 	}
-	var last error
-	for _, last = range client(server.URL, testserver.Token, "absent").Measured(t.Context(), grid, 10, name) {
+	var errs []error
+	for _, err := range client(t, server.URL, testserver.Token, "absent").Measured(t.Context(), grid, 10, name) {
+		errs = append(errs, err)
 	}
-	same[error](t, last, storage.QueryError("database not found: absent"))
+	same(t, errs, []error{storage.QueryError("database not found: absent")})
+}
+
+func TestBadURL(t *testing.T) {
+	for _, url := range []string{"", "10.0.0.1:8086", "host:8086", "ftp://host", "http://"} {
+		if _, err := storage.NewInfluxDB(storage.InfluxDBOptions{URL: url}); err == nil {
+			t.Errorf("%q was taken", url)
+		}
+	}
 }

@@ -185,6 +185,8 @@ func TestEmbeddedServer(t *testing.T) {
 	if _, err := Dial(at(b.URL()), quiet); err == nil {
 		t.Error("connected without the token")
 	}
+	refused := open(t, at(b.URL()))
+	testserver.Eventually(t, "a refused login is fatal", func() bool { return errors.As(refused.Err(), new(FatalError)) })
 
 	client, err := Dial(c, quiet)
 	check(t, err)

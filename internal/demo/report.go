@@ -35,11 +35,11 @@ func newReport(s *Scenario, out io.Writer) *report {
 		r.sites = append(r.sites, sensor.Position())
 	}
 	fmt.Fprintf(out, "%d sensors with %d steps of history publish to NATS, and %d of them fail.\n\n", len(r.sites), len(s.history.Rows), len(s.failed))
-	names := fmt.Sprintf("%19s", "")
+	fmt.Fprintf(out, "%19s", "")
 	for _, i := range s.failed {
-		names += fmt.Sprintf("%20.17s", s.truth.Sensors[i].ID)
+		fmt.Fprintf(out, "%20.17s", s.truth.Sensors[i].ID)
 	}
-	fmt.Fprintf(out, "%s\n%-19s%s\n", names, "time (UTC)", strings.Repeat("     truth  estimate", len(s.failed)))
+	fmt.Fprintf(out, "\n%-19s%s\n", "time (UTC)", strings.Repeat("     truth  estimate", len(s.failed)))
 	return r
 }
 
@@ -69,16 +69,16 @@ func (r *report) show(row int) bool {
 		points = append(points, p)
 	}
 
-	line := truth.Time.UTC().Format(time.DateTime)
+	fmt.Fprint(r.out, truth.Time.UTC().Format(time.DateTime))
 	for k, i := range r.failed {
 		p, actual, estimate := points[k], truth.Values[i], math.NaN()
 		if p.Imputed {
 			estimate = p.Value
 			r.score(p, actual, imputer.IDW(r.sites[i], r.sites, r.sent.Rows[row].Values))
 		}
-		line += number(actual) + number(estimate)
+		fmt.Fprint(r.out, number(actual), number(estimate))
 	}
-	fmt.Fprintln(r.out, line)
+	fmt.Fprintln(r.out)
 	return true
 }
 
@@ -104,6 +104,9 @@ func (r *report) score(p storage.Point, actual, idw float64) {
 func (r *report) summarise() error {
 	if r.scored == 0 {
 		return errors.New("the demo ended before an estimate was stored")
+	}
+	if r.shown < shownSteps {
+		fmt.Fprintf(r.out, "Stopped after %d of %d steps.\n", r.shown, shownSteps)
 	}
 	n := float64(r.scored)
 	_, err := fmt.Fprintf(r.out, `
