@@ -82,17 +82,6 @@ func (h *History) trim() {
 	}
 }
 
-// Frame returns a row for each step from first to last, nil where no sensor has a value.
-func (h *History) Frame(first, last int64) [][]float32 {
-	frame := make([][]float32, last-first+1)
-	at, _ := slices.BinarySearch(h.steps, first)
-	for ; at < len(h.steps) && h.steps[at] <= last; at++ {
-		frame[h.steps[at]-first] = h.rows[at]
-	}
-	clear(h.private)
-	return frame
-}
-
 // Snapshot returns all steps and their rows. It copies no row, and is safe to read while h changes.
 func (h *History) Snapshot() (steps []int64, rows [][]float32) {
 	clear(h.private)

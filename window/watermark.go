@@ -18,7 +18,7 @@ type watermark struct {
 	Voters []voter
 	Round  int64
 	Median int64 // never, until a majority has reported
-	Base   int64 // the median; before there is one, the latest reading's time
+	Base   int64 // the median; before there is one, the earliest reading's time
 	Since  int64 // the stored time at which Base was taken
 	Now    int64 // the latest stored time
 
@@ -55,7 +55,7 @@ func (m *watermark) elect(c *Config, votes []bool) {
 }
 
 func (m *watermark) hear(c *Config, sensor int, nanos int64) {
-	if m.Median == never {
+	if m.Median == never && (m.Base == never || nanos < m.Base) {
 		m.Base, m.Since = nanos, m.Now
 	}
 	v := &m.Voters[sensor]

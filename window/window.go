@@ -177,7 +177,7 @@ func (w *Window) Close() (Step, bool) {
 		if !ok || first >= limit {
 			return Step{}, false
 		}
-		if w.Mark.Median != never && first < limit-int64(w.config.Horizon)-w.config.patience() {
+		if w.Through == never && first < limit-int64(w.config.Horizon)-w.config.patience() {
 			return Step{first, w.take(first), true}, true
 		}
 		w.Begin(first)

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"math"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/window"
 )
 
@@ -24,6 +26,12 @@ type Settings struct {
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
 	FitsPerStep  int           // how many fits one step may request
 	Level        float64       // the share of true values that an interval should hold
+
+	Horizon  int     // for how many steps a point may be revised
+	Rewrite  bool    // whether a point may be written more than once
+	Min, Max float64 // bounds on estimates
+	MaxGap   int     // after how many dark steps a sensor that has reported is no longer estimated; 0 is never
+	Screen   bool    // whether to look for faulty sensors
 }
 
 // Defaults returns the settings of a network that sets only its name and step.
@@ -38,6 +46,11 @@ func Defaults(name string, step time.Duration) Settings {
 		RetrainEvery: 24 * time.Hour,
 		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256),
 		Level:        0.9,
+		Horizon:      168,
+		Rewrite:      true,
+		Min:          math.Inf(-1),
+		Max:          math.Inf(1),
+		Screen:       true,
 	}
 }
 
@@ -50,6 +63,14 @@ type Sensor struct {
 	// Hidden says that the sensor is always estimated and never an input.
 	// Whatever it does report is stored beside the series, and trains its model.
 	Hidden bool
+}
+
+// Position returns where the sensor is.
+func (s Sensor) Position() imputer.Position {
+	if s.Geographic {
+		return imputer.LatLon(s.Y, s.X)
+	}
+	return imputer.Plane(s.X, s.Y)
 }
 
 // A Reading is what a sensor sent.

@@ -3,10 +3,10 @@
 package linalg
 
 //go:noescape
-func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, c *float64, cRow int)
+func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int)
 
 //go:noescape
-func dotAVX2(pairs int, x *float64, y *float64) float64
+func dotAVX2(n int, x *float64, y *float64) float64
 
 //go:noescape
 func expAVX2(vectors int, x *float64)

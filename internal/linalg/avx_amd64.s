@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, c *float64, cRow int)
+// func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int)
 // Requires: AVX, FMA3
-TEXT ·tileAVX2(SB), NOSPLIT, $0-56
+TEXT ·tileAVX2(SB), NOSPLIT, $0-64
 	MOVQ   depth+0(FP), AX
 	MOVQ   a+8(FP), CX
 	MOVQ   aRow+16(FP), DX
@@ -12,7 +12,9 @@ TEXT ·tileAVX2(SB), NOSPLIT, $0-56
 	MOVQ   aStep+24(FP), BX
 	SHLQ   $0x03, BX
 	MOVQ   b+32(FP), SI
-	LEAQ   (DX)(DX*2), DI
+	MOVQ   bRow+40(FP), DI
+	SHLQ   $0x03, DI
+	LEAQ   (DX)(DX*2), R8
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -42,16 +44,16 @@ loop:
 	VFMADD231PD  Y12, Y15, Y6
 	VFMADD231PD  Y13, Y15, Y7
 	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (CX)(DI*1), Y15
+	VBROADCASTSD (CX)(R8*1), Y15
 	VFMADD231PD  Y12, Y15, Y9
 	VFMADD231PD  Y13, Y15, Y10
 	VFMADD231PD  Y14, Y15, Y11
 	ADDQ         BX, CX
-	ADDQ         $0x60, SI
+	ADDQ         DI, SI
 	DECQ         AX
 	JNZ          loop
-	MOVQ         c+40(FP), AX
-	MOVQ         cRow+48(FP), CX
+	MOVQ         c+48(FP), AX
+	MOVQ         cRow+56(FP), CX
 	SHLQ         $0x03, CX
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
@@ -84,25 +86,64 @@ loop:
 	VZEROUPPER
 	RET
 
-// func dotAVX2(pairs int, x *float64, y *float64) float64
+DATA dotMasks<>+0(SB)/8, $-1
+DATA dotMasks<>+8(SB)/8, $-1
+DATA dotMasks<>+16(SB)/8, $-1
+DATA dotMasks<>+24(SB)/8, $-1
+DATA dotMasks<>+32(SB)/8, $+0
+DATA dotMasks<>+40(SB)/8, $+0
+DATA dotMasks<>+48(SB)/8, $+0
+DATA dotMasks<>+56(SB)/8, $+0
+GLOBL dotMasks<>(SB), RODATA|NOPTR, $64
+
+// func dotAVX2(n int, x *float64, y *float64) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·dotAVX2(SB), NOSPLIT, $0-32
-	MOVQ   pairs+0(FP), AX
+	MOVQ   n+0(FP), AX
 	MOVQ   x+8(FP), CX
 	MOVQ   y+16(FP), DX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
 
-loop:
-	VMOVUPD      (CX), Y2
-	VFMADD231PD  (DX), Y2, Y0
-	VMOVUPD      32(CX), Y2
-	VFMADD231PD  32(DX), Y2, Y1
-	ADDQ         $0x40, CX
-	ADDQ         $0x40, DX
-	DECQ         AX
-	JNZ          loop
+by4:
+	CMPQ        AX, $0x10
+	JB          done4
+	VMOVUPD     (CX), Y4
+	VFMADD231PD (DX), Y4, Y0
+	VMOVUPD     32(CX), Y4
+	VFMADD231PD 32(DX), Y4, Y1
+	VMOVUPD     64(CX), Y4
+	VFMADD231PD 64(DX), Y4, Y2
+	VMOVUPD     96(CX), Y4
+	VFMADD231PD 96(DX), Y4, Y3
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x10, AX
+	JMP         by4
+
+done4:
+by1:
+	CMPQ        AX, $0x04
+	JB          done1
+	VMOVUPD     (CX), Y4
+	VFMADD231PD (DX), Y4, Y0
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x04, AX
+	JMP         by1
+
+done1:
+	LEAQ         dotMasks<>+0(SB), BX
+	NEGQ         AX
+	VMOVUPD      32(BX)(AX*8), Y4
+	VMASKMOVPD   (CX), Y4, Y5
+	VMASKMOVPD   (DX), Y4, Y4
+	VFMADD231PD  Y5, Y4, Y1
 	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VHADDPD      X0, X0, X0

@@ -4,22 +4,20 @@ import "golang.org/x/sys/cpu"
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-func tile(depth int, a strided, b, c []float64, cRow int) {
+func tile(depth int, a, b strided, c []float64, cRow int) {
 	if !hasAVX2 {
 		tileGo(depth, a, b, c, cRow)
 		return
 	}
-	tileAVX2(depth, &a.data[0], a.row, a.step, &b[0], &c[0], cRow)
+	tileAVX2(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow)
 }
 
 // Dot returns xᵀy. y is at least as long as x.
 func Dot(x, y []float64) float64 {
-	y = y[:len(x)]
-	n := len(x) &^ 7
-	if !hasAVX2 || n == 0 {
+	if y = y[:len(x)]; !hasAVX2 || len(x) < 4 {
 		return dotGo(x, y)
 	}
-	return dotAVX2(n/8, &x[0], &y[0]) + dotGo(x[n:], y[n:])
+	return dotAVX2(len(x), &x[0], &y[0])
 }
 
 // Exp replaces each x, which is at most 700 and not NaN, by eˣ. The relative error is below 1e-13;

@@ -5,7 +5,10 @@ package linalg
 //go:generate go run -C gen . -pkg linalg -out ../avx_amd64.s -stubs ../avx_amd64.go
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -19,17 +22,29 @@ const (
 
 // Mul returns a·b.
 func Mul(a, b *mat.Dense) *mat.Dense {
-	A, B := a.RawMatrix(), b.RawMatrix()
-	if A.Cols != B.Rows {
+	c := mat.NewDense(a.RawMatrix().Rows, b.RawMatrix().Cols, nil)
+	AddMul(c, a, b)
+	return c
+}
+
+// AddMul adds a·b to c.
+func AddMul(c, a, b *mat.Dense) {
+	A, B, C := a.RawMatrix(), b.RawMatrix(), c.RawMatrix()
+	if A.Cols != B.Rows || A.Rows != C.Rows || B.Cols != C.Cols {
 		panic(mat.ErrShape)
 	}
-	c := mat.NewDense(A.Rows, B.Cols, nil)
-	C := c.RawMatrix()
 	for i := 0; i < A.Rows; i += band {
 		part := blas64.General{Rows: min(band, A.Rows-i), Cols: C.Cols, Stride: C.Stride, Data: C.Data[i*C.Stride:]}
 		accumulate(part, strided{A.Data[i*A.Stride:], A.Stride, 1}, B, nil, false)
 	}
-	return c
+}
+
+// Sliding returns the matrix whose row i is data[i*stride:][:cols]. Its rows may overlap,
+// so it is only for reading, by this package and by RawRowView.
+func Sliding(data []float64, rows, cols, stride int) *mat.Dense {
+	var m mat.Dense
+	m.SetRawMatrix(blas64.General{Rows: rows, Cols: cols, Stride: stride, Data: data[:(rows-1)*stride+cols]})
+	return &m
 }
 
 // Gram returns xᵀ·diag(weights)·x. Nil weights are all 1.
@@ -69,30 +84,44 @@ func accumulate(c blas64.General, a strided, b blas64.General, weights []float64
 			if upper {
 				rows = j + cols
 			}
-			for d := range depth {
-				to, w := packed[d*tileCols:][:cols], 1.0
-				if weights != nil {
-					w = weights[k+d]
-				}
-				for n, v := range b.Data[(k+d)*b.Stride+j:][:cols] {
-					to[n] = w * v
-				}
+			right := strided{b.Data[k*b.Stride+j:], b.Stride, 1}
+			switch {
+			case weights != nil:
+				right = pack(&packed, right, cols, weights[k:k+depth])
+			case cols < tileCols || rows > 16*tileRows:
+				right = pack(&packed, right, cols, ones[:depth])
 			}
 			for i := 0; i < rows; {
 				left, out := strided{a.data[i*a.row+k*a.step:], a.row, a.step}, c.Data[i*c.Stride+j:]
 				if rows-i >= tileRows && cols == tileCols {
-					tile(depth, left, packed[:], out, c.Stride)
+					tile(depth, left, right, out, c.Stride)
 					i += tileRows
 				} else {
-					i += edge(depth, left, packed[:], out, c.Stride, rows-i, cols)
+					i += edge(depth, left, right, out, c.Stride, rows-i, cols)
 				}
 			}
 		}
 	}
 }
 
+var ones = slices.Repeat([]float64{1}, slab)
+
+// pack copies a few columns of b next to each other, a row for each weight.
+func pack(to *[slab * tileCols]float64, b strided, cols int, weights []float64) strided {
+	for k, w := range weights {
+		t, f := (*[tileCols]float64)(to[k*tileCols:]), b.data[k*b.row:][:cols]
+		if len(f) < tileCols {
+			floats.ScaleTo(t[:cols], w, f)
+			continue
+		}
+		t[0], t[1], t[2], t[3], t[4], t[5] = w*f[0], w*f[1], w*f[2], w*f[3], w*f[4], w*f[5]
+		t[6], t[7], t[8], t[9], t[10], t[11] = w*f[6], w*f[7], w*f[8], w*f[9], w*f[10], w*f[11]
+	}
+	return strided{to[:], tileCols, 1}
+}
+
 // edge does a tile that would reach beyond c, and returns how many rows it covered.
-func edge(depth int, a strided, b, c []float64, cRow, rows, cols int) int {
+func edge(depth int, a, b strided, c []float64, cRow, rows, cols int) int {
 	if rows = min(rows, tileRows); rows < tileRows {
 		rows, a.row = 1, 0
 	}

@@ -2,13 +2,13 @@ package linalg
 
 import "math"
 
-// tileGo adds to a tile of c the product of tileRows rows of a and a packed slab of b.
-func tileGo(depth int, a strided, b, c []float64, cRow int) {
+// tileGo adds to a tile of c the product of tileRows rows of a and tileCols columns of b, whose step is 1.
+func tileGo(depth int, a, b strided, c []float64, cRow int) {
 	for i := range tileRows {
 		for j := 0; j < tileCols; j += 4 {
 			var s0, s1, s2, s3 float64
 			for k := range depth {
-				v, row := a.data[i*a.row+k*a.step], b[k*tileCols+j:][:4]
+				v, row := a.data[i*a.row+k*a.step], b.data[k*b.row+j:][:4]
 				s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
 			}
 			out := c[i*cRow+j:][:4]

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -43,10 +44,10 @@ func repeat(n reg.Register, body func()) {
 func vector(base reg.Register, i int) Mem { return Mem{Base: base, Disp: 8 * lanes * i} }
 
 func tile() {
-	TEXT("tileAVX2", NOSPLIT, "func(depth int, a *float64, aRow, aStep int, b, c *float64, cRow int)")
+	TEXT("tileAVX2", NOSPLIT, "func(depth int, a *float64, aRow, aStep int, b *float64, bRow int, c *float64, cRow int)")
 	Pragma("noescape")
 	depth, a, aRow, aStep, b := param("depth"), param("a"), stride("aRow"), stride("aStep"), param("b")
-	third := GP64()
+	bRow, third := stride("bRow"), GP64()
 	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, third)
 	rows := [tileRows]Mem{{Base: a}, {Base: a, Index: aRow, Scale: 1}, {Base: a, Index: aRow, Scale: 2}, {Base: a, Index: third, Scale: 1}}
 
@@ -71,7 +72,7 @@ func tile() {
 			}
 		}
 		ADDQ(aStep, a)
-		ADDQ(U8(8*lanes*tileVectors), b)
+		ADDQ(bRow, b)
 	})
 	c, cRow := param("c"), stride("cRow")
 	for _, row := range sums {
@@ -85,24 +86,46 @@ func tile() {
 	RET()
 }
 
+// dot sums four vectors at a time, then one, then what is left under a mask.
 func dot() {
-	TEXT("dotAVX2", NOSPLIT, "func(pairs int, x, y *float64) float64")
+	masks := GLOBL("dotMasks", RODATA|NOPTR) // read from the middle, it gives any number of set lanes
+	for i := range 2 * lanes {
+		DATA(8*i, I64(int64(i/lanes-1)))
+	}
+	TEXT("dotAVX2", NOSPLIT, "func(n int, x, y *float64) float64")
 	Pragma("noescape")
-	pairs, x, y := param("pairs"), param("x"), param("y")
-	sums := []reg.VecVirtual{YMM(), YMM()}
+	n, x, y := param("n"), param("x"), param("y")
+	sums := []reg.VecVirtual{YMM(), YMM(), YMM(), YMM()}
 	for _, sum := range sums {
 		VXORPD(sum, sum, sum)
 	}
-	repeat(pairs, func() {
-		for i, sum := range sums {
+	for _, width := range []int{len(sums), 1} {
+		loop, done := fmt.Sprint("by", width), fmt.Sprint("done", width)
+		Label(loop)
+		CMPQ(n, U8(width*lanes))
+		JB(LabelRef(done))
+		for i, sum := range sums[:width] {
 			v := YMM()
 			VMOVUPD(vector(x, i), v)
 			VFMADD231PD(vector(y, i), v, sum)
 		}
-		ADDQ(U8(16*lanes), x)
-		ADDQ(U8(16*lanes), y)
-	})
+		ADDQ(U32(8*width*lanes), x)
+		ADDQ(U32(8*width*lanes), y)
+		SUBQ(U8(width*lanes), n)
+		JMP(LabelRef(loop))
+		Label(done)
+	}
+	table, mask, u, v := GP64(), YMM(), YMM(), YMM()
+	LEAQ(masks, table)
+	NEGQ(n)
+	VMOVUPD(Mem{Base: table, Index: n, Scale: 8, Disp: 8 * lanes}, mask)
+	VMASKMOVPD(vector(x, 0), mask, u)
+	VMASKMOVPD(vector(y, 0), mask, v)
+	VFMADD231PD(u, v, sums[1])
+
 	VADDPD(sums[1], sums[0], sums[0])
+	VADDPD(sums[3], sums[2], sums[2])
+	VADDPD(sums[2], sums[0], sums[0])
 	low, high := sums[0].AsX(), XMM()
 	VEXTRACTF128(U8(1), sums[0], high)
 	VADDPD(high, low, low)

@@ -1,0 +1,80 @@
+// Package imputer estimates what dark sensors would have read. It is mathematics only: no files,
+// no clock, no goroutines, and the same arguments always give the same result.
+//
+// A [Survey] takes stock of a network's history. From it come a [Model] for each sensor that needs
+// one, which is EKMC with the sensor's own nearest readings carried across the gap; a [Field], which
+// estimates a site from its position alone; and a [Monitor], which finds faulty readings.
+//
+// Sensors are known by their index in [Network.Sites]. In formulas, y is the target's value and x the
+// ±L window of its inputs, z is a value after transforming and standardising, A is the diagonal of
+// the kernel's weights, θ weighs the columns (steps) of the matrix, and μ is its regularisation.
+package imputer
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"ekmcd/imputer/internal/space"
+)
+
+// A Position is a place on the Earth or on a plane.
+type Position = space.Point
+
+// LatLon returns the position at a latitude and longitude in degrees.
+func LatLon(lat, lon float64) Position {
+	const radius = 6_371_000
+	sinLat, cosLat := math.Sincos(lat * math.Pi / 180)
+	sinLon, cosLon := math.Sincos(lon * math.Pi / 180)
+	return Position{radius * cosLat * cosLon, radius * cosLat * sinLon, radius * sinLat}
+}
+
+// Plane returns the position at x and y in metres.
+func Plane(x, y float64) Position { return Position{x, y} }
+
+// A Network is what the imputer must know besides the readings.
+type Network struct {
+	Sites  []Position
+	Step   time.Duration
+	Lag    int  // L
+	Screen bool // whether to look for faults
+}
+
+// A History has a row for each of its steps, which ascend and may leave holes.
+// A row has a value for each sensor; a sensor is dark where that is NaN, or the row is too short.
+type History struct {
+	Steps []int64
+	Rows  [][]float32
+}
+
+// Reach is how many steps on either side of an estimate are of use to it.
+const Reach = 100
+
+func (h History) row(step int64) []float32 {
+	if t, ok := slices.BinarySearch(h.Steps, step); ok {
+		return h.Rows[t]
+	}
+	return nil
+}
+
+// between returns the part of h from first to last.
+func (h History) between(first, last int64) History {
+	from, _ := slices.BinarySearch(h.Steps, first)
+	to, _ := slices.BinarySearch(h.Steps, last+1)
+	return History{h.Steps[from:to], h.Rows[from:to]}
+}
+
+func cell(row []float32, sensor int) float64 {
+	if sensor >= len(row) {
+		return math.NaN()
+	}
+	return float64(row[sensor])
+}
+
+func known(v float64) bool { return !math.IsNaN(v) }
+
+// An Estimate is a value with an interval, and the name of the method that gave it.
+type Estimate struct {
+	Value, Lower, Upper float64
+	Method              string
+}

@@ -1,0 +1,52 @@
+package kernel
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+func TestGeoWeights(t *testing.T) {
+	// exp(−0/500), exp(−500/500) and exp(−1500/500), for each of three steps.
+	want := []float64{
+		1, 0.36787944117144233, 0.049787068367863944,
+		1, 0.36787944117144233, 0.049787068367863944,
+		1, 0.36787944117144233, 0.049787068367863944,
+	}
+	if got := GeoWeights([]float64{0, 500, 1500}, 1, 500); !floats.EqualApprox(got, want, 1e-15) {
+		t.Errorf("A = %v, want %v", got, want)
+	}
+}
+
+func TestKernelValues(t *testing.T) {
+	// With A = diag(1, ¼) the landmarks are 8 apart, so 4 on average over all four pairs; λ = 2·4.
+	// The window (1, 0) is 1 from the first landmark and 1 + 16/4 = 5 from the second.
+	landmarks, x := mat.NewDense(2, 2, []float64{0, 0, 2, 4}), mat.NewDense(1, 2, []float64{1, 0})
+	for shape, want := range map[Shape][]float64{
+		RBF:       {math.Exp(-1.0 / 8), math.Exp(-5.0 / 8)},
+		Laplacian: {math.Exp(-math.Sqrt(1.0 / 8)), math.Exp(-math.Sqrt(5.0 / 8))},
+	} {
+		got := mat.NewDense(1, 2, nil)
+		NewNystrom(shape, []float64{1, 0.25}, 2, landmarks).Compare(got, x)
+		if !floats.EqualApprox(got.RawRowView(0), want, 1e-12) {
+			t.Errorf("shape %d: k = %v, want %v", shape, got.RawRowView(0), want)
+		}
+	}
+}
+
+func TestFeaturesReproduceTheKernelOnLandmarks(t *testing.T) {
+	landmarks := mat.NewDense(4, 2, []float64{0, 0, 1, 3, -2, 1, 1, 3}) // two coincide
+	n := NewNystrom(RBF, []float64{1, 0.5}, 1, landmarks)
+	k := mat.NewDense(4, 4, nil)
+	n.Compare(k, landmarks)
+	phi, l := mat.DenseCopyOf(k), n.Factor(landmarks)
+	for i := range 4 {
+		l.Forward(phi.RawRowView(i))
+	}
+	var got mat.Dense
+	if got.Mul(phi, phi.T()); !mat.EqualApprox(&got, k, 1e-4) {
+		t.Errorf("ΦᵀΦ =\n%v\nwant\n%v", mat.Formatted(&got), mat.Formatted(k))
+	}
+}

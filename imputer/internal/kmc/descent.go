@@ -1,0 +1,96 @@
+package kmc
+
+import (
+	"errors"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/internal/linalg"
+)
+
+// ErrIndefinite says that a Gram matrix is not positive semi-definite, or holds a NaN.
+var ErrIndefinite = errors.New("the kernel is not positive semi-definite")
+
+// A Descent minimises the objective by blocks, in kernel form: Q = Φ·C is never formed.
+type Descent struct {
+	y, k    *mat.Dense
+	mu      float64
+	u, c, v *mat.Dense
+}
+
+// NewDescent starts from seeded random factors. y is w·Y for the training columns; k covers those
+// and then the test columns. mu is positive.
+func NewDescent(y, k *mat.Dense, rank int, mu float64) *Descent {
+	targets, _ := y.Dims()
+	columns, _ := k.Dims()
+	v, rng := mat.NewDense(columns, rank, nil), rand.New(rand.NewPCG(1, 1))
+	v.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, v)
+	return &Descent{y, k, mu, mat.NewDense(targets, rank, nil), mat.NewDense(columns, rank, nil), v}
+}
+
+// Sweep minimises over U, Q and V in turn, at a cost of columns²·rank:
+//
+//	U = Y·V_tr(V_trᵀV_tr + μI)⁻¹    C = V(VᵀV + μI)⁻¹    B = KC    S = CᵀB
+//	V_tr = (YᵀU + B_tr)(UᵀU + S + μI)⁻¹    V_te = B_te(S + μI)⁻¹
+//
+// After an error the factors are not usable.
+func (d *Descent) Sweep() error {
+	var yu, s, both mat.Dense
+	train, test := d.split(d.v)
+	errU := d.divide(d.u, linalg.Mul(d.y, train), linalg.Gram(train, nil))
+	errC := d.divide(d.c, d.v, linalg.Gram(d.v, nil))
+	b := linalg.Mul(d.k, d.c)
+	s.Mul(d.c.T(), b)
+
+	bTrain, bTest := d.split(b)
+	yu.Mul(d.y.T(), d.u)
+	yu.Add(&yu, bTrain)
+	both.Add(linalg.Gram(d.u, nil), &s)
+	err := errors.Join(errU, errC, d.divide(train, &yu, &both))
+	if err == nil && test != nil {
+		err = d.divide(test, bTest, &s)
+	}
+	return err
+}
+
+// Objective returns the value that Sweep lowers.
+func (d *Descent) Objective() float64 {
+	var miss, s, cross, fitted mat.Dense
+	train, _ := d.split(d.v)
+	miss.Mul(d.u, train.T())
+	miss.Sub(d.y, &miss)
+	b := linalg.Mul(d.k, d.c)
+	s.Mul(d.c.T(), b)
+	cross.Mul(d.v.T(), b)
+	fitted.Mul(&s, linalg.Gram(d.v, nil))
+	squares := func(m *mat.Dense) float64 { return linalg.Gram(m, nil).Trace() }
+	return squares(&miss) + d.k.Trace() - 2*cross.Trace() + fitted.Trace() + d.mu*(squares(d.u)+s.Trace()+squares(d.v))
+}
+
+// Completed returns w·Ŷ = U·Vᵀ, for the training columns and then the test columns.
+func (d *Descent) Completed() *mat.Dense {
+	var y mat.Dense
+	y.Mul(d.u, d.v.T())
+	return &y
+}
+
+// split returns views of the training and the test rows of m; the latter is nil if there are none.
+func (d *Descent) split(m *mat.Dense) (train, test *mat.Dense) {
+	_, known := d.y.Dims()
+	rows, rank := m.Dims()
+	if known < rows {
+		test = linalg.View(m, known, rows, 0, rank)
+	}
+	return linalg.View(m, 0, known, 0, rank), test
+}
+
+// divide sets dst to a·(s + μI)⁻¹.
+func (d *Descent) divide(dst, a, s *mat.Dense) error {
+	inverse, ok := linalg.Inverse(s, d.mu)
+	if !ok {
+		return ErrIndefinite
+	}
+	dst.Copy(linalg.Mul(a, inverse))
+	return nil
+}

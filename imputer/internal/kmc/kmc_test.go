@@ -1,0 +1,161 @@
+package kmc
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/internal/linalg"
+)
+
+func random(rng *rand.Rand, rows, cols int) *mat.Dense {
+	m := mat.NewDense(rows, cols, nil)
+	m.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, m)
+	return m
+}
+
+func stack(y, phi *mat.Dense) *mat.Dense {
+	var z mat.Dense
+	z.Stack(y, phi)
+	return &z
+}
+
+func descend(t *testing.T, d *Descent, sweeps int) {
+	t.Helper()
+	for range sweeps {
+		if err := d.Sweep(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// optimum returns the factors [U;Q] and V of the soft-thresholded SVD of z, and the objective there.
+func optimum(t *testing.T, z *mat.Dense, mu float64) (left, right *mat.Dense, objective float64) {
+	t.Helper()
+	var svd mat.SVD
+	if !svd.Factorize(z, mat.SVDThin) {
+		t.Fatal("no SVD")
+	}
+	left, right = new(mat.Dense), new(mat.Dense)
+	svd.UTo(left)
+	svd.VTo(right)
+	sigma := svd.Values(nil)
+	shrink := func(_, k int, v float64) float64 { return v * math.Sqrt(max(sigma[k]-mu, 0)) }
+	left.Apply(shrink, left)
+	right.Apply(shrink, right)
+	for _, s := range sigma {
+		kept := max(s-mu, 0)
+		objective += (s-kept)*(s-kept) + 2*mu*kept
+	}
+	return left, right, objective
+}
+
+func spectrumOf(z *mat.Dense) Spectrum {
+	rows, _ := z.Dims()
+	g := linalg.Gram(mat.DenseCopyOf(z.T()), nil)
+	return Decompose(rows, rows, func(dst, x []float64) { linalg.MulVec(dst, g, x) })
+}
+
+func TestDescentNeverRaisesTheObjective(t *testing.T) {
+	for seed := range uint64(20) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		train, test := 10+rng.IntN(20), rng.IntN(8)
+		x, k := random(rng, train+test, 3), mat.NewDense(train+test, train+test, nil)
+		k.Apply(func(i, j int, _ float64) float64 { // an RBF kernel, whose Φ is infinite
+			var d mat.VecDense
+			d.SubVec(x.RowView(i), x.RowView(j))
+			return math.Exp(-mat.Dot(&d, &d) / 4)
+		}, k)
+		d := NewDescent(random(rng, 1+rng.IntN(3), train), k, 1+rng.IntN(8), math.Pow(10, -3*rng.Float64()))
+		first := d.Objective()
+		last := first
+		for sweep := range 60 {
+			descend(t, d, 1)
+			now := d.Objective()
+			if !(now <= last+1e-9) {
+				t.Fatalf("seed %d, sweep %d: the objective rose from %v to %v", seed, sweep, last, now)
+			}
+			last = now
+		}
+		if last >= first {
+			t.Errorf("seed %d: the objective stayed at %v", seed, first)
+		}
+	}
+}
+
+func TestDescentReachesTheExplicitOptimum(t *testing.T) {
+	for seed, mu := range []float64{0.5, 2, 5} {
+		rng := rand.New(rand.NewPCG(uint64(seed), 1))
+		y, phi := random(rng, 2, 30), random(rng, 6, 30)
+		left, right, objective := optimum(t, stack(y, phi), mu)
+		var want mat.Dense
+		want.Mul(linalg.View(left, 0, 2, 0, 8), right.T())
+
+		d := NewDescent(y, linalg.Gram(phi, nil), 8, mu)
+		descend(t, d, 1500)
+		if got := d.Objective(); math.Abs(got/objective-1) > 1e-7 {
+			t.Errorf("μ = %v: objective %v, want %v", mu, got, objective)
+		}
+		if !mat.EqualApprox(d.Completed(), &want, 1e-4) {
+			t.Errorf("μ = %v: U·Vᵀ is not that of the optimum", mu)
+		}
+	}
+}
+
+func TestReadoutCompletesAColumnFromTheOptimalFactors(t *testing.T) {
+	for seed, mu := range []float64{0.01, 1, 5, 100} {
+		rng := rand.New(rand.NewPCG(uint64(seed), 2))
+		z := stack(random(rng, 1, 40), random(rng, 9, 40))
+		left, _, _ := optimum(t, z, mu)
+		u, q := linalg.View(left, 0, 1, 0, 10), linalg.View(left, 1, 10, 0, 10)
+		inverse, _ := linalg.Inverse(linalg.Gram(q, nil), mu)
+		var want mat.Dense
+		want.Product(u, inverse, q.T())
+		if got := mat.NewDense(1, 9, spectrumOf(z).Readout(mu)); !mat.EqualApprox(got, &want, 1e-8) {
+			t.Errorf("μ = %v: readout %v, want %v", mu, got.RawRowView(0), want.RawRowView(0))
+		}
+	}
+}
+
+func TestALowRankMatrixIsRecoveredAsMuVanishes(t *testing.T) {
+	const rank, train, columns = 3, 25, 35
+	rng := rand.New(rand.NewPCG(3, 3))
+	z := linalg.Mul(random(rng, 9, rank), random(rng, rank, columns))
+	y, phi := linalg.View(z, 0, 1, 0, columns), linalg.View(z, 1, 9, 0, columns)
+
+	forms := map[string]func(mu float64) *mat.Dense{
+		"kernel": func(mu float64) *mat.Dense {
+			d := NewDescent(linalg.View(y, 0, 1, 0, train), linalg.Gram(phi, nil), rank, mu)
+			descend(t, d, 200)
+			return d.Completed()
+		},
+		"explicit": func(mu float64) *mat.Dense {
+			return linalg.Mul(mat.NewDense(1, 8, spectrumOf(linalg.View(z, 0, 9, 0, train)).Readout(mu)), phi)
+		},
+	}
+	for name, complete := range forms {
+		last := math.Inf(1)
+		for _, mu := range []float64{1, 1e-3, 1e-6, 1e-9} {
+			miss := complete(mu)
+			miss.Sub(miss, y)
+			worst := mat.Norm(linalg.View(miss, 0, 1, train, columns), 1)
+			if !(worst < last/10) {
+				t.Errorf("%s form: the error is %v at μ = %v, after %v", name, worst, mu, last)
+			}
+			last = worst
+		}
+		if last > 1e-5 {
+			t.Errorf("%s form: the hidden entries are off by %v", name, last)
+		}
+	}
+}
+
+func TestDescentRefusesAnIndefiniteKernel(t *testing.T) {
+	k := mat.NewDense(2, 2, []float64{-100, 0, 0, -100})
+	if err := NewDescent(mat.NewDense(1, 2, []float64{0.1, 0.1}), k, 2, 1e-3).Sweep(); !errors.Is(err, ErrIndefinite) {
+		t.Errorf("error = %v", err)
+	}
+}

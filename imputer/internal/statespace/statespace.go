@@ -1,0 +1,86 @@
+// Package statespace is a vector autoregression over a handful of sensors,
+//
+//	z(t) = M·[z(t−2); z(t−1)] + e(t),    e(t) ~ N(0, N),
+//
+// that fills their gaps. Readings are taken as exact, so the only unknowns are the gaps. Their joint
+// precision is banded, and one Cholesky factorisation gives what a Kalman smoother would, at a cost
+// that depends on the number of gaps rather than on the number of sensors cubed.
+//
+// A series has a row for each step and a column for each sensor, with mean 0 and NaN in the gaps.
+package statespace
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/internal/linalg"
+)
+
+// Order is how many earlier steps a step depends on.
+const Order = 2
+
+// A Model holds the precisions of the two kinds of term in the log density.
+type Model struct {
+	Start *mat.Dense // of the first Order steps, stacked
+	Move  *mat.Dense // [−M I]ᵀN⁻¹[−M I], for Order+1 steps stacked
+}
+
+// A Smoothed is a series whose gaps hold their conditional means.
+type Smoothed struct {
+	*mat.Dense
+	gaps   []int // where in the data they are
+	starts []int // by step: the index of its first gap
+	factor linalg.Skyline
+}
+
+// Smooth fills the gaps of z, which has at least Order steps and is not changed.
+func (m Model) Smooth(z *mat.Dense) Smoothed {
+	steps, k := z.Dims()
+	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1)}
+	data := s.RawMatrix().Data
+	for t := range steps {
+		for at := t * k; at < (t+1)*k; at++ {
+			if math.IsNaN(data[at]) {
+				s.gaps, data[at] = append(s.gaps, at), 0
+			}
+		}
+		s.starts[t+1] = len(s.gaps)
+	}
+
+	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
+	pull := make([]float64, len(s.gaps))
+	add := func(precision *mat.Dense, from, to int) {
+		for n := s.starts[from]; n < s.starts[to]; n++ {
+			p := precision.RawRowView(s.gaps[n] - from*k)
+			pull[n] -= linalg.Dot(p, data[from*k:])
+			row := s.factor[n][s.starts[from]-s.factor.First(n):]
+			for i, at := range s.gaps[s.starts[from] : n+1] {
+				row[i] += p[at-from*k]
+			}
+		}
+	}
+	add(m.Start, 0, Order)
+	for t := Order; t < steps; t++ {
+		add(m.Move, t-Order, t+1)
+	}
+	s.factor.Factor(0)
+	s.factor.Solve(pull)
+	for n, at := range s.gaps {
+		data[at] = pull[n]
+	}
+	return s
+}
+
+// Variance returns the conditional variance of the first sensor at step t.
+func (s Smoothed) Variance(t int) float64 {
+	_, k := s.Dims()
+	n := s.starts[t]
+	if n == len(s.gaps) || s.gaps[n] != t*k {
+		return 0
+	}
+	x := make([]float64, len(s.gaps))
+	x[n] = 1
+	s.factor.Forward(x)
+	return linalg.Dot(x, x)
+}

@@ -1,0 +1,109 @@
+package imputer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/internal/linalg"
+)
+
+// quantile returns the p-quantile of x, which it sorts; 0 if x is empty.
+func quantile(x []float64, p float64) float64 {
+	slices.Sort(x)
+	return quantileOfSorted(x, p)
+}
+
+func quantileOfSorted(x []float64, p float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	at := min(max(p, 0), 1) * float64(len(x)-1)
+	i := int(at)
+	return x[i] + (at-float64(i))*(x[min(i+1, len(x)-1)]-x[i])
+}
+
+func median(x []float64) float64 { return quantile(slices.Clone(x), 0.5) }
+
+// A mean is a running weighted mean.
+type mean struct{ sum, weight float64 }
+
+func (m *mean) add(v, weight float64) { m.sum, m.weight = m.sum+weight*v, m.weight+weight }
+
+// or returns the mean, or otherwise if nothing was added.
+func (m *mean) or(otherwise float64) float64 {
+	if m.weight == 0 {
+		return otherwise
+	}
+	return m.sum / m.weight
+}
+
+// moments returns the mean and standard deviation of the known values of x. The deviation is
+// positive even for a constant series, so it is safe to divide by.
+func moments(x []float64) (centre, deviation float64) {
+	var first, second mean
+	for _, v := range x {
+		if known(v) {
+			first.add(v, 1)
+		}
+	}
+	centre = first.or(0)
+	for _, v := range x {
+		if known(v) {
+			second.add((v-centre)*(v-centre), 1)
+		}
+	}
+	return centre, max(math.Sqrt(second.or(0)), 1e-6*math.Abs(centre), 1e-20)
+}
+
+// spaced returns at most n of the items, evenly spaced and including the last.
+func spaced[T any](items []T, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	some := make([]T, n)
+	for i := range some {
+		some[i] = items[(i+1)*len(items)/n-1]
+	}
+	return some
+}
+
+// descending returns the indices of scores, the highest first.
+func descending(scores []float64) []int {
+	order := make([]int, len(scores))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[j], scores[i]) })
+	return order
+}
+
+// pick returns the items at the given indices.
+func pick[T any](items []T, indices []int) []T {
+	some := make([]T, len(indices))
+	for n, i := range indices {
+		some[n] = items[i]
+	}
+	return some
+}
+
+// pickRows returns a copy of the given rows of m, of which there is at least one.
+func pickRows(m *mat.Dense, rows []int) *mat.Dense {
+	_, cols := m.Dims()
+	some := mat.NewDense(len(rows), cols, nil)
+	for n, i := range rows {
+		some.SetRow(n, m.RawRowView(i))
+	}
+	return some
+}
+
+// ridge regresses the first variable of a Gram matrix on the others.
+func ridge(g *mat.Dense, penalty float64) []float64 {
+	beta := slices.Clone(g.RawRowView(0)[1:])
+	l := linalg.Lower(len(beta), func(i, j int) float64 { return g.At(i+1, j+1) })
+	l.Factor(penalty)
+	l.Solve(beta)
+	return beta
+}

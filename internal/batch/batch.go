@@ -1,0 +1,89 @@
+// Package batch drives the engine over the readings of a file.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"log/slog"
+	"slices"
+	"time"
+
+	"ekmcd/internal/engine"
+	"ekmcd/storage"
+)
+
+// A Job is a file's worth of readings to make whole.
+type Job struct {
+	Settings    engine.Settings
+	Sensors     []engine.Sensor
+	Readings    iter.Seq[engine.Reading] // in time order
+	Train       iter.Seq[engine.Reading] // all that models are fitted on; may be nil
+	First, Last time.Time
+	// Live says that no estimate may use a reading more than L steps after it. Without Train,
+	// models are then learnt along the way, as in the daemon; otherwise from all the readings.
+	Live     bool
+	Progress func(done, total int) // in steps; may be nil
+}
+
+// Impute returns the final estimate of every dark sensor at every step from First to Last,
+// ordered by time and then as the sensors are.
+func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
+	var estimates []storage.Point
+	err := Run(ctx, job, func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			if p.Imputed {
+				estimates = append(estimates, p)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	order := make(map[string]int, len(job.Sensors))
+	for i, s := range job.Sensors {
+		order[s.ID] = i
+	}
+	byCell := func(a, b storage.Point) int {
+		return cmp.Or(a.Time.Compare(b.Time), order[a.Sensor]-order[b.Sensor])
+	}
+	slices.Reverse(estimates) // so that a revision comes first, and is what remains
+	slices.SortStableFunc(estimates, byCell)
+	return slices.CompactFunc(estimates, func(a, b storage.Point) bool { return byCell(a, b) == 0 }), nil
+}
+
+// Run gives the sink every point that the daemon would write for the job.
+func Run(ctx context.Context, job Job, sink engine.Sink) error {
+	settings, history := job.Settings, job.Train
+	if history == nil && !job.Live {
+		history = job.Readings
+	}
+	if history != nil {
+		settings.RetrainEvery = 0
+	}
+	settings.Rewrite = !job.Live
+
+	d := engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
+	defer d.Close()
+	d.Begin(job.First)
+	grid := settings.Grid
+	first, last := grid.Index(job.First), grid.Index(job.Last)
+	step := first
+	for r := range job.Readings {
+		if next := grid.Index(r.Time); next > step {
+			if err := d.CloseBefore(ctx, r.Time); err != nil {
+				return err
+			}
+			if step = next; job.Progress != nil {
+				job.Progress(int(step-first), int(last-first+1))
+			}
+		}
+		if err := d.Add(ctx, r, time.Time{}); err != nil {
+			return fmt.Errorf("sensor %q at %s: %w", r.Sensor, r.Time.Format(time.RFC3339), err)
+		}
+	}
+	return d.Finish(ctx, job.Last)
+}

@@ -1,0 +1,241 @@
+// Package engine is the state machine behind the daemon and the file commands. Readings, stored times
+// and fitted models go in; points and requests for fits come out.
+//
+// An [Engine] has no clock and no goroutine, and each fit takes effect at a step that is fixed when
+// it is requested. So the same readings give the same points, however fast the machine and wherever
+// it was restarted. A [Driver] runs the fits and moves the engine on.
+package engine
+
+import (
+	"iter"
+	"math"
+	"time"
+
+	"ekmcd/imputer"
+	"ekmcd/storage"
+	"ekmcd/window"
+)
+
+// An Engine keeps one network's series whole.
+type Engine struct {
+	settings Settings
+	network  imputer.Network
+	indices  map[string]int // of the sensors in service
+
+	window  *window.Window
+	recent  *window.History // what estimates are made from: neither hidden nor suspect sensors
+	history *window.History // what models are trained on: all that was measured
+
+	state
+	end    int64           // of a file: no step after it is estimated
+	points []storage.Point // not yet handed out
+	counts Counts
+}
+
+// state is what a checkpoint holds besides the window, the histories and the results of fits.
+type state struct {
+	Grid    window.Grid
+	Lag     int
+	Sensors []sensor // a retired sensor keeps its place
+
+	Started      bool
+	Now          int64 // the newest closed step
+	Live         int64 // the newest step that has been estimated
+	FirstHistory bool  // whether one was given
+	Unsettled    []revision
+
+	Serial     uint64 // of the newest fit
+	Pending    []*fit // requested, and not yet in effect
+	Survey     *fit   // the one in effect
+	NextSurvey int64
+}
+
+type sensor struct {
+	Sensor
+	Retired bool
+	Added   int64 // the first step that it has a point for
+
+	Reported  bool  // ever, in the history too
+	DarkSince int64 // the step after its newest reading
+	Missed    int   // how many steps in a row others were inputs and it was not
+	Fresh     int   // readings since the last survey was requested
+
+	Model    *fit  // the one in effect
+	Used     int64 // the last step that needed a model
+	Tried    int64 // the last step at which one was requested
+	Fitting  bool
+	Review   bool  // whether a survey has come since the model was last reviewed
+	Reviewed int64 // the last step that a challenger has seen
+}
+
+// longAgo is before any step, and safe to subtract.
+const longAgo = math.MinInt64 / 4
+
+// New returns an engine with a first history, which may be nil. Readings in it of unknown sensors are ignored.
+func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
+	e := blank(s)
+	e.state = state{Grid: s.Grid, Lag: s.Lag}
+	e.SetSensors(sensors)
+	if history != nil {
+		e.loadHistory(history)
+	}
+	e.FirstHistory = e.history.Len() > 0
+	return e
+}
+
+func blank(s Settings) *Engine {
+	return &Engine{
+		settings: s,
+		window:   window.New(s.window()),
+		recent:   window.NewHistory(s.window().Horizon + 2*imputer.Reach),
+		history:  window.NewHistory(s.HistorySteps),
+		end:      math.MaxInt64,
+	}
+}
+
+func (s Settings) window() window.Config {
+	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.Horizon, MaxLag) + 2}
+}
+
+// loadHistory takes readings in any order, though those of one sensor and step must come together.
+func (e *Engine) loadHistory(readings iter.Seq[Reading]) {
+	w := window.New(e.settings.window())
+	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
+	for r := range readings {
+		if i, ok := e.indices[r.Sensor]; ok {
+			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
+				e.history.Set(a.Step, i, a.Value)
+				e.Sensors[i].Reported = true
+			}
+		}
+	}
+}
+
+// SetSensors puts the given sensors in service from the next step on, and retires the others.
+// A sensor that returns finds its history.
+func (e *Engine) SetSensors(sensors []Sensor) {
+	places, inService := make(map[string]int, len(e.Sensors)), make(map[string]int, len(sensors))
+	for i, s := range e.Sensors {
+		places[s.ID] = i
+	}
+	next := int64(longAgo)
+	if e.Started {
+		next = e.Now + 1
+	}
+	for _, given := range sensors {
+		i, ok := places[given.ID]
+		if !ok {
+			i = len(e.Sensors)
+			e.Sensors = append(e.Sensors, sensor{Retired: true, Tried: longAgo, Reviewed: longAgo})
+		}
+		s := &e.Sensors[i]
+		if s.Retired {
+			s.Added, s.DarkSince = next, next
+		}
+		s.Sensor, inService[given.ID] = given, i
+	}
+
+	e.indices = inService
+	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen}
+	votes := make([]bool, len(e.Sensors))
+	for i := range e.Sensors {
+		s := &e.Sensors[i]
+		_, serving := inService[s.ID]
+		s.Retired, votes[i], e.network.Sites[i] = !serving, serving && !s.Hidden, s.Position()
+	}
+	e.window.SetVoters(votes)
+}
+
+// frozen reports whether the first history is all that is ever trained on.
+func (e *Engine) frozen() bool { return e.FirstHistory && e.settings.RetrainEvery == 0 }
+
+// admit takes a reading, or returns a [window.Refusal].
+func (e *Engine) admit(r Reading, stored time.Time) error {
+	i, ok := e.indices[r.Sensor]
+	if !ok {
+		return window.ErrUnknownSensor
+	}
+	a, err := e.window.Add(i, r.Time, r.Value, stored)
+	if err != nil {
+		return err
+	}
+	e.counts.Accepted++
+	if a.Repeat {
+		e.counts.Repeated++
+	}
+	if a.Late && a.Changed {
+		e.admitLate(i, a.Step, a.Value)
+	}
+	return nil
+}
+
+// begin starts the series at a step, with the end of the first history as its past.
+func (e *Engine) begin(step int64) {
+	e.Started, e.Live = true, step-1
+	e.NextSurvey = step + int64(e.Grid.Steps(e.settings.RetrainEvery))
+	for i := range e.Sensors {
+		e.Sensors[i].Added, e.Sensors[i].DarkSince = step, step
+	}
+	steps, rows := e.history.Snapshot()
+	for t, past := range steps {
+		if past < step-imputer.Reach || past >= step {
+			continue
+		}
+		for i, v := range rows[t] {
+			if !e.Sensors[i].Hidden {
+				e.recent.Set(past, i, float64(v))
+			}
+		}
+	}
+}
+
+// measure takes a step that has closed, and writes what was measured in it.
+func (e *Engine) measure(step window.Step) {
+	if !e.frozen() && !step.Stray {
+		e.history.Merge(step.Index, step.Values)
+	}
+	inputs, anyInput := make([]float64, len(step.Values)), false
+	for i, v := range step.Values {
+		s := &e.Sensors[i]
+		inputs[i] = math.NaN()
+		if math.IsNaN(v) {
+			continue
+		}
+		e.write(e.measured(i, step.Index, v), s.Hidden)
+		s.Reported = true
+		s.Fresh++
+		if !s.Hidden && !step.Stray {
+			inputs[i], anyInput = v, true
+			e.unsettle(i, s.DarkSince, step.Index-1)
+			s.DarkSince = step.Index + 1
+		}
+	}
+	if !anyInput {
+		return
+	}
+	e.recent.Merge(step.Index, inputs)
+	for i, v := range inputs {
+		if e.Sensors[i].Missed++; !math.IsNaN(v) {
+			e.Sensors[i].Missed = 0
+		}
+	}
+}
+
+func (e *Engine) measured(i int, step int64, v float64) storage.Point {
+	e.counts.Measured++
+	return storage.Point{Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
+}
+
+// write hands out a point, for the series or for the measurement beside it.
+func (e *Engine) write(p storage.Point, aside bool) {
+	if p.Measurement = e.settings.Name; aside {
+		p.Measurement += "_aside"
+	}
+	e.points = append(e.points, p)
+}
+
+// dark reports whether a sensor needs an estimate at a closed step within the horizon.
+func (e *Engine) dark(i int, step int64) bool {
+	s := &e.Sensors[i]
+	return !s.Retired && step >= s.Added && step <= e.end && (s.Hidden || math.IsNaN(e.window.Value(step, i)))
+}

@@ -1,0 +1,146 @@
+package engine_test
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"log/slog"
+	"math"
+	"testing"
+	"time"
+
+	"ekmcd/internal/engine"
+	"ekmcd/internal/sim"
+	"ekmcd/storage"
+)
+
+var (
+	start  = time.Date(2014, 5, 1, 0, 0, 0, 0, time.UTC)
+	stored = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC) // of every message: a replay takes no time
+)
+
+func simulate(sensors, steps int) sim.Series {
+	return sim.New(sensors, start, time.Hour, 1).Take(steps)
+}
+
+func settings() engine.Settings { return engine.Defaults("air", time.Hour) }
+
+func frozen() engine.Settings {
+	s := settings()
+	s.RetrainEvery = 0
+	return s
+}
+
+type cell struct {
+	measurement, sensor string
+	time                time.Time
+}
+
+// A rig drives an engine, and stores its points as InfluxDB would.
+type rig struct {
+	*engine.Driver
+	t        *testing.T
+	settings engine.Settings
+	sensors  []engine.Sensor
+	first    map[cell]storage.Point // as first written
+	points   map[cell]storage.Point // as last written
+	writes   int
+}
+
+func newRig(t *testing.T, s engine.Settings, history sim.Series) *rig {
+	t.Helper()
+	r := &rig{t: t, settings: s, sensors: history.Sensors, first: map[cell]storage.Point{}, points: map[cell]storage.Point{}}
+	r.drive(engine.New(s, r.sensors, history.Readings()))
+	t.Cleanup(func() { r.Close() })
+	return r
+}
+
+// failOnError is a log that fails the test when anything is logged as an error.
+type failOnError struct{ t *testing.T }
+
+func (f failOnError) Write(line []byte) (int, error) {
+	f.t.Errorf("logged: %s", line)
+	return len(line), nil
+}
+
+func (r *rig) drive(e *engine.Engine) {
+	log := slog.New(slog.NewTextHandler(failOnError{r.t}, &slog.HandlerOptions{Level: slog.LevelError}))
+	r.Driver = engine.NewDriver(e, func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			c := cell{p.Measurement, p.Sensor, p.Time}
+			if _, ok := r.first[c]; !ok {
+				r.first[c] = p
+			}
+			r.points[c] = p
+			r.writes++
+		}
+		return nil
+	}, log)
+}
+
+func (r *rig) check(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) send(readings ...engine.Reading) {
+	r.t.Helper()
+	for _, reading := range readings {
+		r.check(r.Add(r.t.Context(), reading, stored))
+	}
+}
+
+func (r *rig) play(s sim.Series) {
+	r.t.Helper()
+	for reading := range s.Readings() {
+		r.send(reading)
+	}
+}
+
+func (r *rig) checkpoint() engine.Opener {
+	r.t.Helper()
+	parts, err := r.Checkpoint(r.t.Context())
+	r.check(err)
+	saved := map[string][]byte{}
+	for _, part := range parts {
+		var b bytes.Buffer
+		r.check(part.Write(&b))
+		saved[part.Name] = b.Bytes()
+	}
+	return func(name string) (io.ReadCloser, error) {
+		if data, ok := saved[name]; ok {
+			return io.NopCloser(bytes.NewReader(data)), nil
+		}
+		return nil, fs.ErrNotExist
+	}
+}
+
+// restart goes on from a checkpoint, with the rig's settings and sensors.
+func (r *rig) restart() {
+	r.t.Helper()
+	e, err := engine.Restore(r.settings, r.sensors, r.checkpoint())
+	r.check(err)
+	r.Close()
+	r.drive(e)
+}
+
+func at(s sim.Series, sensor, row int) cell {
+	return cell{"air", s.Sensors[sensor].ID, s.Rows[row].Time}
+}
+
+// mae returns the mean error of a sensor's estimates from one row up to another.
+func mae(t *testing.T, points map[cell]storage.Point, truth sim.Series, sensor, from, to int) float64 {
+	t.Helper()
+	var sum float64
+	for row := from; row < to; row++ {
+		p := points[at(truth, sensor, row)]
+		if !p.Imputed || !(p.Lower <= p.Value && p.Value <= p.Upper) {
+			t.Fatalf("sensor %d, row %d: %+v is not an estimate", sensor, row, p)
+		}
+		sum += math.Abs(p.Value - truth.Rows[row].Values[sensor])
+	}
+	return sum / float64(to-from)
+}

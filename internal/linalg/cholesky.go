@@ -1,0 +1,108 @@
+package linalg
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Skyline is the lower triangle of a symmetric matrix. Row i ends at the diagonal and starts no
+// earlier than the row above; what lies before that is zero, and stays so in the Cholesky factor. Dense, banded
+// and block-diagonal matrices are all skylines.
+type Skyline [][]float64
+
+// NewSkyline returns a zero matrix in which row i starts at column first(i).
+func NewSkyline(n int, first func(i int) int) Skyline {
+	size := 0
+	for i := range n {
+		size += i + 1 - first(i)
+	}
+	s, data := make(Skyline, n), make([]float64, size)
+	for i := range s {
+		width := i + 1 - first(i)
+		s[i], data = data[:width:width], data[width:]
+	}
+	return s
+}
+
+// Lower returns the dense n×n matrix whose lower triangle is given by at.
+func Lower(n int, at func(i, j int) float64) Skyline {
+	s := NewSkyline(n, func(int) int { return 0 })
+	for i, row := range s {
+		for j := range row {
+			row[j] = at(i, j)
+		}
+	}
+	return s
+}
+
+// First returns the column at which row i starts.
+func (s Skyline) First(i int) int { return i + 1 - len(s[i]) }
+
+// Factor adds ridge to the diagonal and replaces s by the L with L·Lᵀ = s. It reports whether s was
+// positive definite. If not, each dependent unknown is pinned at zero, so that solving stays finite.
+func (s Skyline) Factor(ridge float64) bool {
+	definite := true
+	for j, above := range s { // by columns, since the entries of one do not wait for each other
+		last := len(above) - 1
+		pivot := above[last] + ridge - Dot(above[:last], above)
+		if !(pivot > 1e-14*above[last]) {
+			definite, pivot = false, math.Inf(1)
+		}
+		above[last] = math.Sqrt(pivot)
+		inverse := 1 / above[last]
+		for below, row := range s[j+1:] {
+			n := len(row) - 2 - below
+			if n < 0 {
+				break
+			}
+			row[n] = (row[n] - Dot(row[:n], above[last-n:])) * inverse
+		}
+	}
+	return definite
+}
+
+// Forward replaces x by L⁻¹x, where s has been factored.
+func (s Skyline) Forward(x []float64) {
+	for i, row := range s {
+		last := len(row) - 1
+		x[i] = (x[i] - Dot(row[:last], x[i-last:])) / row[last]
+	}
+}
+
+// Backward replaces x by L⁻ᵀx, where s has been factored.
+func (s Skyline) Backward(x []float64) {
+	for i, row := range slices.Backward(s) {
+		last := len(row) - 1
+		x[i] /= row[last]
+		floats.AddScaled(x[i-last:i], -x[i], row[:last])
+	}
+}
+
+// Solve replaces x by (L·Lᵀ)⁻¹x, where s has been factored.
+func (s Skyline) Solve(x []float64) {
+	s.Forward(x)
+	s.Backward(x)
+}
+
+// Inverse returns (a + ridge·I)⁻¹ for a symmetric a, and whether that was positive definite.
+// If not, the rows and columns of the dependent unknowns are zero.
+func Inverse(a *mat.Dense, ridge float64) (*mat.Dense, bool) {
+	n, _ := a.Dims()
+	l := Lower(n, a.At)
+	definite := l.Factor(ridge)
+	inverse := mat.NewDense(n, n, nil)
+	for i := range n {
+		inverse.Set(i, i, 1)
+		l.Solve(inverse.RawRowView(i))
+	}
+	return inverse, definite
+}
+
+// View returns rows [i, k) and columns [j, l) of m, sharing its data.
+func View(m *mat.Dense, i, k, j, l int) *mat.Dense {
+	view, _ := m.Slice(i, k, j, l).(*mat.Dense)
+	return view
+}

@@ -1,0 +1,252 @@
+package window
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+var (
+	dark   = math.NaN()
+	hourly = Config{Grid: Grid{Step: time.Hour}, Lateness: time.Hour, Aggregate: Mean, Horizon: 5}
+	start  = time.Date(2014, 5, 1, 0, 0, 0, 0, time.UTC)
+	today  = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// A feed replays readings into a window in no stored time, counting hours from start.
+type feed struct {
+	*Window
+	t      *testing.T
+	closed []Step
+}
+
+func newFeed(t *testing.T, config Config, sensors int) *feed {
+	t.Helper()
+	f := &feed{Window: New(config), t: t}
+	f.SetVoters(slices.Repeat([]bool{true}, sensors))
+	f.Tick(today)
+	return f
+}
+
+func hour(h float64) time.Time { return start.Add(time.Duration(h * float64(time.Hour))) }
+
+func (f *feed) drain() {
+	for step, ok := f.Close(); ok; step, ok = f.Close() {
+		step.Index -= hourly.Grid.Index(start)
+		f.closed = append(f.closed, step)
+	}
+}
+
+func (f *feed) send(sensor int, h, value float64) Admission {
+	f.t.Helper()
+	a, err := f.Add(sensor, hour(h), value, today)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.drain()
+	return a
+}
+
+// hours has each of the sensors report each hour from first to last.
+func (f *feed) hours(first, last int, sensors ...int) {
+	f.t.Helper()
+	for h := first; h <= last; h++ {
+		for _, sensor := range sensors {
+			f.send(sensor, float64(h), float64(h))
+		}
+	}
+}
+
+func (f *feed) wantClosedThrough(last int64) {
+	f.t.Helper()
+	if len(f.closed) == 0 || f.closed[len(f.closed)-1].Index != last {
+		f.t.Fatalf("closed %v, want the last to be %d", f.closed, last)
+	}
+}
+
+func TestGrid(t *testing.T) {
+	g := Grid{Step: 24 * time.Hour, Offset: 6 * time.Hour}
+	for given, want := range map[time.Time]time.Time{
+		time.Date(2014, 5, 1, 5, 59, 0, 0, time.UTC): time.Date(2014, 4, 30, 6, 0, 0, 0, time.UTC),
+		time.Date(2014, 5, 1, 6, 0, 0, 0, time.UTC):  time.Date(2014, 5, 1, 6, 0, 0, 0, time.UTC),
+		time.Date(1953, 7, 1, 12, 0, 0, 0, time.UTC): time.Date(1953, 7, 1, 6, 0, 0, 0, time.UTC),
+	} {
+		if got := g.Start(g.Index(given)); !got.Equal(want) {
+			t.Errorf("%v is in the step of %v, want %v", given, got, want)
+		}
+	}
+}
+
+func TestAStepWaitsForStragglers(t *testing.T) {
+	f := newFeed(t, hourly, 3)
+	f.hours(0, 1, 0, 1)
+	f.send(2, 0, 7)
+	f.send(0, 2, 2)
+	if len(f.closed) > 0 {
+		t.Fatalf("one sensor of three closed %v", f.closed)
+	}
+	f.hours(2, 3, 0, 1)
+	want := []Step{{Index: 0, Values: []float64{0, 0, 7}}, {Index: 1, Values: []float64{1, 1, dark}}}
+	if diff := cmp.Diff(want, f.closed, cmpopts.EquateNaNs()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAggregatesAndRepeats(t *testing.T) {
+	for aggregate, want := range map[Aggregate]float64{Mean: 4, Sum: 12, Min: 1, Max: 8, Last: 3} {
+		config := hourly
+		config.Aggregate = aggregate
+		f := newFeed(t, config, 1)
+		f.send(0, 0.75, 3)
+		f.send(0, 0.25, 100)
+		f.send(0, 0, 1)
+		if a := f.send(0, 0.25, 8); !a.Repeat {
+			t.Error("the same instant is not a repeat")
+		}
+		f.send(0, 2, 0)
+		if got := f.closed[0].Values[0]; got != want {
+			t.Errorf("%s = %v, want %v", aggregate, got, want)
+		}
+	}
+}
+
+func TestLateReadingsJoinTheirStep(t *testing.T) {
+	f := newFeed(t, hourly, 2)
+	f.hours(0, 20, 0, 1)
+	for _, c := range []struct {
+		why         string
+		hour, value float64
+		want        float64
+		changed     bool
+	}{
+		{"within the horizon", 16.5, 20, 18, true},
+		{"the same again", 16.5, 20, 18, false},
+		{"corrected", 16, 10, 15, true},
+		{"beyond the horizon", 3.5, 8, 8, true},
+		{"and the rest of its step", 3, 4, 6, true},
+	} {
+		if a := f.send(1, c.hour, c.value); !a.Late || a.Value != c.want || a.Changed != c.changed {
+			t.Errorf("%s: %+v, want %v", c.why, a, c.want)
+		}
+	}
+	if got := f.Value(hourly.Grid.Index(hour(16)), 0); got != 16 {
+		t.Errorf("the other sensor now has %v", got)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	f := newFeed(t, hourly, 1)
+	for _, c := range []struct {
+		at    time.Time
+		value float64
+		want  error
+	}{
+		{today, math.NaN(), ErrBadValue},
+		{today, math.Inf(-1), ErrBadValue},
+		{today, 1e200, ErrBadValue},
+		{time.Unix(5000, 0), 1, ErrUnsetClock},
+		{today.AddDate(35, 0, 0), 1, ErrFuture},
+		{today.AddDate(900, 0, 0), 1, ErrFuture},
+		{today.Add(time.Minute), 1, nil},
+	} {
+		if _, err := f.Add(0, c.at, c.value, today); !errors.Is(err, c.want) {
+			t.Errorf("%v at %v: %v, want %v", c.value, c.at, err, c.want)
+		}
+	}
+	if _, err := f.Add(0, time.Unix(-5e8, 0), 1, time.Time{}); err != nil {
+		t.Errorf("a file from 1954: %v", err)
+	}
+}
+
+func TestOneClockCannotCloseSteps(t *testing.T) {
+	for sensors := 2; sensors <= 5; sensors++ {
+		f := newFeed(t, hourly, sensors)
+		for h := range 30 {
+			f.send(0, float64(h+50_000), 1)
+			f.hours(h, h, []int{1, 2, 3, 4}[:sensors-1]...)
+		}
+		f.wantClosedThrough(27)
+	}
+}
+
+func TestStrayTimesDoNotAddUpToAMajority(t *testing.T) {
+	f := newFeed(t, hourly, 3)
+	for h := range 30 {
+		if h%10 == 5 {
+			f.send(h/10, 50_000, 1)
+		}
+		f.hours(h, h, 0, 1, 2)
+	}
+	f.wantClosedThrough(27)
+}
+
+func TestAMinorityCarriesOnWhenMostGoDark(t *testing.T) {
+	f := newFeed(t, hourly, 10)
+	f.hours(0, 5, 0, 1, 2, 3, 4, 5, 6, 7, 8)
+	f.hours(6, 15, 0, 1)
+	f.wantClosedThrough(13)
+}
+
+func TestSilenceClosesStepsByStoredTime(t *testing.T) {
+	f := newFeed(t, hourly, 2)
+	f.hours(0, 3, 0, 1)
+	f.wantClosedThrough(1)
+	f.Tick(today.Add(5*time.Hour + time.Minute))
+	f.drain()
+	f.wantClosedThrough(6)
+	if len(f.closed) != 7 {
+		t.Errorf("closed %v", f.closed)
+	}
+}
+
+func TestAStrayFirstReadingDoesNotStartTheGrid(t *testing.T) {
+	f := newFeed(t, hourly, 3)
+	f.send(0, -100_000, 9)
+	f.hours(0, 4, 0, 1, 2)
+	f.wantClosedThrough(2)
+	if first := f.closed[0]; len(f.closed) != 4 || !first.Stray || first.Values[0] != 9 {
+		t.Errorf("closed %v", f.closed)
+	}
+}
+
+func TestALeapOfYearsIsNotFilled(t *testing.T) {
+	f := newFeed(t, hourly, 2)
+	f.hours(0, 3, 0, 1)
+	f.hours(90_000, 90_004, 0, 1)
+	f.wantClosedThrough(90_002)
+	if len(f.closed) > 20 {
+		t.Errorf("%d steps closed", len(f.closed))
+	}
+}
+
+func TestASavedWindowGoesOnTheSame(t *testing.T) {
+	run := func(restart bool) []Step {
+		f := newFeed(t, hourly, 3)
+		for n := range 60 {
+			if n%7 != 0 {
+				f.send(n%3, float64(n/3-n%5), float64(n))
+			}
+			if restart {
+				var saved bytes.Buffer
+				err := f.Save(&saved)
+				if err == nil {
+					f.Window, err = Load(hourly, &saved)
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		return f.closed
+	}
+	want := run(false)
+	if diff := cmp.Diff(want, run(true), cmpopts.EquateNaNs()); diff != "" || len(want) < 10 {
+		t.Errorf("of %d steps: %s", len(want), diff)
+	}
+}
