@@ -41,33 +41,28 @@ func (c *core) design(s *scene, rows []int) *mat.Dense {
 	return x
 }
 
-// fitTrend regresses y on the design, with weights θ, and fills in the design's last column.
+// fitTrend regresses y on the design, with weights θ, and fills in and returns the design's last column.
 // The penalty is the one that best predicts each quarter of the steps from the other three.
-func (c *core) fitTrend(x *mat.Dense, y, theta []float64) {
-	const folds = 4
+func (c *core) fitTrend(x *mat.Dense, y, theta []float64) []float64 {
 	n, d := x.Dims()
 	block := mat.NewDense(n, d, nil)
 	block.SetCol(0, y)
 	linalg.View(block, 0, n, 1, d).Copy(x)
-	whole, parts := mat.NewDense(d, d, nil), make([]*mat.Dense, folds)
-	for f := range parts {
-		from, to := f*n/folds, (f+1)*n/folds
-		parts[f] = linalg.Gram(linalg.View(block, from, to, 0, d), theta[from:to])
-		whole.Add(whole, parts[f])
-	}
-	penalties, losses := []float64{0.1, 2, 20, 100, 500}, make([]float64, 5)
-	for _, part := range parts {
-		var rest mat.Dense
-		rest.Sub(whole, part)
+	penalties := []float64{0.1, 2, 20, 100, 500}
+	parts, losses := newFolds(block, theta), make([]float64, len(penalties))
+	for _, fold := range parts {
 		for p, penalty := range penalties {
-			v := mat.NewVecDense(d, append([]float64{-1}, ridge(&rest, penalty)...))
-			losses[p] -= math.Sqrt(max(mat.Inner(v, part, v), 0))
+			v := mat.NewVecDense(d, append([]float64{-1}, ridge(fold.rest, penalty)...))
+			losses[p] += math.Sqrt(max(mat.Inner(v, fold.own, v), 0))
 		}
 	}
-	c.Trend = ridge(whole, penalties[floats.MaxIdx(losses)])
-	for i := range n {
-		x.Set(i, d-1, linalg.Dot(c.Trend, x.RawRowView(i)))
-	}
+	var whole mat.Dense
+	whole.Add(parts[0].own, parts[0].rest)
+	c.Trend = ridge(&whole, penalties[floats.MinIdx(losses)])
+	trend := make([]float64, n)
+	linalg.MulVec(trend, linalg.View(x, 0, n, 0, d-1), c.Trend)
+	x.SetCol(d-1, trend)
+	return trend
 }
 
 // recipes returns the members of the ensemble, for inputs at the given distances from the target.

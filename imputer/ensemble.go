@@ -21,15 +21,25 @@ type member struct {
 	Readout []float64 // ŷ = Readoutᵀ[k(x); x]
 }
 
+// features returns [k(x); x] for each row of x.
+func (m member) features(x *mat.Dense) *mat.Dense {
+	n, d := x.Dims()
+	f := mat.NewDense(n, len(m.Kernel.Norms)+d, nil)
+	m.setFeatures(f, x)
+	return f
+}
+
+func (m member) setFeatures(dst, x *mat.Dense) {
+	n, d := x.Dims()
+	landmarks := len(m.Kernel.Norms)
+	m.Kernel.Compare(linalg.View(dst, 0, n, 0, landmarks), x)
+	linalg.View(dst, 0, n, landmarks, landmarks+d).Copy(x)
+}
+
 // predict returns the member's estimate for each row of x.
 func (m member) predict(x *mat.Dense) []float64 {
-	rows, _ := x.Dims()
-	landmarks := len(m.Kernel.Norms)
-	k, y := mat.NewDense(rows, landmarks, nil), make([]float64, rows)
-	m.Kernel.Compare(k, x)
-	for i := range y {
-		y[i] = linalg.Dot(k.RawRowView(i), m.Readout) + linalg.Dot(x.RawRowView(i), m.Readout[landmarks:])
-	}
+	y := make([]float64, x.RawMatrix().Rows)
+	linalg.MulVec(y, m.features(x), m.Readout)
 	return y
 }
 
@@ -41,62 +51,48 @@ type recipe struct {
 	linear []float64 // how strongly each column of the design enters Φ directly
 }
 
-// A completion is a member in training.
+// A completion is a member that has been factorised, but has no μ yet.
 type completion struct {
 	member
-	block  *mat.Dense // a row for each step: y, k(x), x
-	factor linalg.Skyline
-	linear []float64
+	factor   linalg.Skyline // of the landmarks' Gram matrix
+	linear   []float64
+	spectrum kmc.Spectrum
 }
 
-func newCompletion(r recipe, x, landmarks *mat.Dense, y []float64) *completion {
-	n, d := x.Dims()
-	m, _ := landmarks.Dims()
-	c := &completion{block: mat.NewDense(n, 1+m+d, nil), linear: r.linear}
-	c.Kernel = kernel.NewNystrom(r.shape, r.a, r.width, landmarks)
-	c.factor = c.Kernel.Factor(landmarks)
-	c.block.SetCol(0, y)
-	c.Kernel.Compare(linalg.View(c.block, 0, n, 1, 1+m), x)
-	linalg.View(c.block, 0, n, 1+m, 1+m+d).Copy(x)
-	return c
-}
-
-// decompose factorises Z = [w·Y; Φ] with its columns weighted by √θ.
+// complete factorises Z = [w·Y; Φ] with its columns weighted by √θ.
 // Φ is never formed: its map is applied to the vectors that the decomposition asks about.
-func (c *completion) decompose(theta []float64) kmc.Spectrum {
-	g := linalg.Gram(c.block, theta)
-	rows, _ := g.Dims()
-	m, v := len(c.factor), make([]float64, rows)
-	return kmc.Decompose(rows, 80, func(dst, x []float64) {
+func complete(r recipe, x, landmarks *mat.Dense, y, theta []float64) completion {
+	c := completion{member: member{Kernel: kernel.NewNystrom(r.shape, r.a, r.width, landmarks)}, linear: r.linear}
+	c.factor = c.Kernel.Factor(landmarks)
+	rows := 1 + len(c.factor) + len(r.linear)
+	block := mat.NewDense(len(y), rows, nil) // a row for each step: y, k(x), x
+	block.SetCol(0, y)
+	c.setFeatures(linalg.View(block, 0, len(y), 1, rows), x)
+
+	g, v := linalg.Gram(block, theta), make([]float64, rows)
+	c.spectrum = kmc.Decompose(rows, 80, func(dst, x []float64) {
 		copy(v, x)
 		v[0] *= yWeight
 		c.unmap(v[1:])
 		linalg.MulVec(dst, g, v)
 		dst[0] *= yWeight
 		c.factor.Forward(dst[1:])
-		floats.Mul(dst[1+m:], c.linear)
+		floats.Mul(dst[1+len(c.factor):], c.linear)
 	})
+	return c
 }
 
 // unmap turns weights on Φ into weights on k(x) and x.
-func (c *completion) unmap(v []float64) {
+func (c completion) unmap(v []float64) {
 	c.factor.Backward(v)
 	floats.Mul(v[len(c.factor):], c.linear)
 }
 
-func (c *completion) readout(s kmc.Spectrum, mu float64) []float64 {
-	r := s.Readout(mu)
-	c.unmap(r)
-	floats.Scale(1/yWeight, r)
-	return r
-}
-
-// fitted returns the member's estimate at each of its training steps.
-func (c *completion) fitted() []float64 {
-	n, cols := c.block.Dims()
-	y := make([]float64, n)
-	linalg.MulVec(y, linalg.View(c.block, 0, n, 1, cols), c.Readout)
-	return y
+func (c completion) freeze(mu float64) member {
+	readout := c.spectrum.Readout(mu)
+	c.unmap(readout)
+	floats.Scale(1/yWeight, readout)
+	return member{c.Kernel, readout}
 }
 
 // columnWeights returns θ for the next round. It falls with the error, so that the squared loss

@@ -48,15 +48,15 @@ func (s *Survey) fit(from source, labelled []int64, b Brief) *Model {
 	rows := p.labelledRows()
 	late := rows[len(rows)*3/4:]
 
-	l := lesson{network: s.network, panel: p, scales: p.scales(chooseRoots(p, late[0])), spatial: s.spatialWeights(b.Target, m.Sensors[1:])}
+	l := lesson{network: s.network, panel: p, scales: p.scales(chooseRoots(p)), spatial: s.spatialWeights(b.Target, m.Sensors[1:])}
 	for _, input := range m.Sensors[1:] {
 		l.distances = append(l.distances, s.network.Sites[b.Target].Distance(s.network.Sites[input]))
 	}
 	// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
 	var mus []float64
-	m.Core, mus = l.fit(late[0], nil)
+	m.Core, mus = l.tune(late)
 	m.validate(p, rows, late)
-	m.Core, _ = l.fit(len(p.Steps), mus)
+	m.Core = l.fit(mus)
 
 	kept := p.slice(rows[max(len(rows)-keptColumns, 0)]-margin(s.network.Lag), len(p.Steps))
 	m.Kept = panel{kept.Sensors, slices.Clone(kept.Steps), slices.Clone(kept.Values)}

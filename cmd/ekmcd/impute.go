@@ -12,8 +12,8 @@ import (
 )
 
 func imputeCommand() *cobra.Command {
-	defaults := engine.Defaults("", time.Hour)
-	r := fill.Request{RetrainEvery: defaults.RetrainEvery}
+	r := fill.Request{Settings: engine.Defaults("impute", time.Hour)}
+	s := &r.Settings
 	var format string
 	cmd := &cobra.Command{
 		Use:   "impute --sensors FILE --readings FILE --out FILE",
@@ -26,13 +26,15 @@ func imputeCommand() *cobra.Command {
 			switch {
 			case format != "wide" && format != "long":
 				return usagef("--format is %q, not wide or long", format)
-			case r.Lag < 0 || r.Lag > engine.MaxLag:
-				return usagef("--lag is %d, not from 0 to %d", r.Lag, engine.MaxLag)
-			case !(0 < r.Level && r.Level < 1):
-				return usagef("--level is %v, not between 0 and 1 like 0.9", r.Level)
+			case s.Lag < 0 || s.Lag > engine.MaxLag:
+				return usagef("--lag is %d, not from 0 to %d", s.Lag, engine.MaxLag)
+			case !(0 < s.Level && s.Level < 1):
+				return usagef("--level is %v, not between 0 and 1 like 0.9", s.Level)
+			case !(s.Min <= s.Max):
+				return usagef("--min is %v, above --max", s.Min)
 			case cmd.Flags().Changed("step") && (r.Step < config.MinStep || r.Step > config.MaxStep):
 				return usagef("--step is not from %s to %s", config.MinStep, timetext.FormatDuration(config.MaxStep))
-			case r.Train != "" && cmd.Flags().Changed("retrain-every") && r.RetrainEvery > 0:
+			case r.Train != "" && cmd.Flags().Changed("retrain-every") && s.RetrainEvery > 0:
 				return usagef("with --train, models are never retrained; leave out --retrain-every")
 			}
 			return fill.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
@@ -47,14 +49,21 @@ func imputeCommand() *cobra.Command {
 	f.StringVar(&format, "format", "wide", "wide: the readings with their gaps filled; long: a row for each estimate")
 	f.BoolVar(&r.AllSteps, "all-steps", false, "also write the steps for which the readings have no row")
 	f.BoolVar(&r.Live, "live", false, "use no reading more than --lag steps after an estimate, as the daemon does")
-	f.IntVar(&r.Lag, "lag", defaults.Lag, "how many `steps` before and after an estimate its model sees")
-	f.Float64Var(&r.Level, "level", defaults.Level, "the `share` of true values that lower and upper should enclose")
+	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
+	f.Float64Var(&s.Level, "level", s.Level, "the `share` of true values that lower and upper should enclose")
+	f.Float64Var(&s.Min, "min", s.Min, "the least `value` that an estimate may have")
+	f.Float64Var(&s.Max, "max", s.Max, "the greatest `value` that an estimate may have")
+	f.BoolVar(&s.Screen, "detect-faults", s.Screen, "neither learn nor estimate from stuck, spiking and drifting sensors")
+	f.Func("max-gap", "leave a gap empty after this `duration` (default: fill all of it)", func(text string) (err error) {
+		s.MaxGap, err = timetext.Interval(text)
+		return err
+	})
 	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
 		r.Step, err = timetext.Duration(text)
 		return err
 	})
-	f.Func("retrain-every", "with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(r.RetrainEvery)+")", func(text string) (err error) {
-		r.RetrainEvery, err = timetext.Interval(text)
+	f.Func("retrain-every", "with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(s.RetrainEvery)+")", func(text string) (err error) {
+		s.RetrainEvery, err = timetext.Interval(text)
 		return err
 	})
 	f.AddFlagSet(r.Table.Flags())

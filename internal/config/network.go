@@ -72,6 +72,15 @@ func readSettings(s *section) engine.Settings {
 		}
 		return 0, fmt.Errorf("%q is not between 0 and 1, like 0.9", text)
 	})
+	s.integer("revise_steps", &e.Horizon, 0, 10_000)
+	s.boolean("rewrite", &e.Rewrite)
+	s.boolean("detect_faults", &e.Screen)
+	s.number("min", &e.Min)
+	s.number("max", &e.Max)
+	if e.Min > e.Max {
+		s.problem("min", "is above max")
+	}
+	set(s, "max_gap", &e.MaxGap, timetext.Interval)
 	return e
 }
 

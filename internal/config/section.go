@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -156,6 +157,26 @@ func (s *section) integer(key string, field *int, least, most int) {
 			return 0, fmt.Errorf("%q is not a whole number from %d to %d", text, least, most)
 		}
 		return n, nil
+	})
+}
+
+func (s *section) number(key string, field *float64) {
+	set(s, key, field, func(text string) (float64, error) {
+		v, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(v) {
+			return 0, fmt.Errorf("%q is not a number", text)
+		}
+		return v, nil
+	})
+}
+
+func (s *section) boolean(key string, field *bool) {
+	set(s, key, field, func(text string) (bool, error) {
+		v, err := strconv.ParseBool(text)
+		if err != nil {
+			return false, fmt.Errorf("%q is not true or false", text)
+		}
+		return v, nil
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,7 +40,7 @@ func TestDaemonEqualsImpute(t *testing.T) {
 	t.Parallel()
 	history, live := outages(1)
 	s := newSite(t)
-	s.addNetwork("air", history, noRetraining)
+	s.addNetwork("air", history, noRetraining+"\nrewrite = false") // so that the live estimates remain
 	s.start()
 	s.publish("air", live)
 
@@ -64,11 +63,8 @@ func TestDaemonEqualsImpute(t *testing.T) {
 	check(t, err)
 	closed, _, _ := strings.Cut(string(imputed), live.Rows[len(live.Rows)-openSteps].Time.Format(time.RFC3339))
 
-	// The daemon settles a gap once it has ended, so its live estimates remain only in those that last.
-	lasting := regexp.MustCompile(`.*,s0[01],.*,ekmc`)
-	got, want := lasting.FindAllString(stored.String(), -1), lasting.FindAllString(closed, -1)
-	if diff := cmp.Diff(want, got); diff != "" || len(got) != 96+66 {
-		t.Errorf("%d estimates (-impute +daemon)\n%s", len(got), diff)
+	if diff := cmp.Diff(closed, stored.String()); diff != "" || len(estimates) != 96+66+7+6*3 {
+		t.Errorf("%d estimates (-impute +daemon)\n%s", len(estimates), diff)
 	}
 }
 

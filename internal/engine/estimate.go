@@ -95,7 +95,7 @@ func (e *Engine) givenUp(i int, step int64) bool {
 			since = min(since, r.First)
 		}
 	}
-	return step-since >= int64(e.settings.MaxGap)
+	return step-since >= int64(e.Grid.Steps(e.settings.MaxGap))
 }
 
 // settleAfter is how many steps after a gap's end it is settled: the sensor's first few readings

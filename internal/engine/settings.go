@@ -27,11 +27,11 @@ type Settings struct {
 	FitsPerStep  int           // how many fits one step may request
 	Level        float64       // the share of true values that an interval should hold
 
-	Horizon  int     // for how many steps a point may be revised
-	Rewrite  bool    // whether a point may be written more than once
-	Min, Max float64 // bounds on estimates
-	MaxGap   int     // after how many dark steps a sensor that has reported is no longer estimated; 0 is never
-	Screen   bool    // whether to look for faulty sensors
+	Horizon  int           // for how many steps a point may be revised
+	Rewrite  bool          // whether a point may be written more than once
+	Min, Max float64       // bounds on estimates
+	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
+	Screen   bool          // whether to look for faulty sensors
 }
 
 // Defaults returns the settings of a network that sets only its name and step.

@@ -25,11 +25,9 @@ type Request struct {
 	Out               string // "-" is standard output
 	Table             table.Options
 
-	Step         time.Duration // 0: inferred from the times
-	Lag          int
-	Level        float64
-	RetrainEvery time.Duration
-	Live         bool
+	Step     time.Duration   // 0: inferred from the times
+	Settings engine.Settings // but for those that follow from the step
+	Live     bool
 
 	Long     bool // a row for each estimate, instead of the readings with their gaps filled
 	AllSteps bool // also the steps for which the readings have no row
@@ -100,8 +98,8 @@ func (r Request) read(stderr io.Writer) (job batch.Job, readings *table.Table, e
 	if err != nil {
 		return job, nil, err
 	}
-	job.Settings = engine.Defaults("impute", grid.Step)
-	job.Settings.Grid, job.Settings.Lag, job.Settings.Level, job.Settings.RetrainEvery = grid, r.Lag, r.Level, r.RetrainEvery
+	job.Settings = r.Settings
+	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
 	return job, readings, readings.CheckSpan(grid)
 }
 
