@@ -1,7 +1,7 @@
 package window
 
 // A Refusal is why a reading was not admitted. Its text is a short name that suits a metric's label.
-type Refusal string
+type Refusal string //nolint:errname // its text is a label too
 
 // The refusals.
 const (

@@ -172,12 +172,14 @@ type Step struct {
 // event time leaps by more than 10,000 steps.
 func (w *Window) Close() (Step, bool) {
 	limit := max(w.config.firstOpen(w.Mark.time()), w.Through+1)
+	// Only readings can make a step stray or time leap: a silence is long in a replay, but gradual when live.
+	reached := w.config.firstOpen(w.Mark.Base)
 	if !w.Started {
 		first, ok := w.firstReported()
 		if !ok || first >= limit {
 			return Step{}, false
 		}
-		if w.Through == never && first < limit-int64(w.config.Horizon)-w.config.patience() {
+		if w.Through == never && first < reached-int64(w.config.Horizon)-w.config.patience() {
 			return Step{first, w.take(first), true}, true
 		}
 		w.Begin(first)
@@ -186,9 +188,9 @@ func (w *Window) Close() (Step, bool) {
 		return Step{}, false
 	}
 	if w.Silent > w.config.Horizon && w.Through == never {
-		if first, ok := w.firstReported(); ok && first-w.Next > maxLeap && limit-w.Next > maxLeap {
+		if first, ok := w.firstReported(); ok && first-w.Next > maxLeap && reached-w.Next > maxLeap {
 			clear(w.Closed)
-			w.Next = min(first, limit-1)
+			w.Next = min(first, reached-1)
 		}
 	}
 

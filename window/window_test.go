@@ -225,6 +225,28 @@ func TestALeapOfYearsIsNotFilled(t *testing.T) {
 	}
 }
 
+// A live daemon ticks through a silence, and a replay meets all of it at once.
+func TestASilenceClosesTheSameStepsInAReplay(t *testing.T) {
+	const silence = 2 * maxLeap // hours
+	for name, before := range map[string]func(*feed){
+		"at the start":       func(f *feed) { f.hours(0, 0, 0, 1, 2) },
+		"after a stray time": func(f *feed) { f.hours(0, 4, 0, 1, 2); f.send(0, 1.5*maxLeap, 1) },
+	} {
+		closed := func(tick int) []Step {
+			f := newFeed(t, hourly, 3)
+			before(f)
+			for h := tick; h <= silence; h += tick {
+				f.Tick(today.Add(time.Duration(h) * time.Hour))
+				f.drain()
+			}
+			return f.closed
+		}
+		if live, replay := closed(1), closed(silence); !cmp.Equal(live, replay, cmpopts.EquateNaNs()) {
+			t.Errorf("%s: %d steps closed live, and %d in a replay", name, len(live), len(replay))
+		}
+	}
+}
+
 func TestASavedWindowGoesOnTheSame(t *testing.T) {
 	run := func(restart bool) []Step {
 		f := newFeed(t, hourly, 3)
