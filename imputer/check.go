@@ -4,73 +4,162 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/internal/linalg"
 )
 
-// A check is a joint Gaussian of a sensor and a few neighbours at one step. It is cheap enough to
-// run for every sensor at every step, and stands in for a model that is not there yet.
+const checkSize = 9 // a sensor and its neighbours
+
+// A check is a joint Gaussian of a sensor and a few neighbours at one step, with what is usual for
+// the sensor's departures from it. It is cheap enough to run for every sensor at every step, so it
+// is what finds faults; it also stands in for a model that is not there yet.
 type check struct {
 	Sensors   []int // the target first
 	Scales    []scale
-	Precision *mat.Dense
-	Memory    float64 // the correlation of consecutive residuals
-	Errors    errorSample
+	Precision [checkSize][checkSize]float64
+	Errors    errorSample // in deviations
+
+	Miss      float64 // the 95th percentile of a view's miss
+	Bias      float64 // and of its running mean
+	Low, High float64 // the sensor's range, but for outliers
+	Repeat    float64 // how surprising it is for a reading to equal the last, as −log p
+	Motion    float64 // the usual change in the expected z from one step to the next
 }
 
-func (s *Survey) examine(h History, sensor int, absent []bool) dossier {
-	from := screened{h, s}
-	labelled := from.labelled(sensor)
-	near := slices.DeleteFunc(s.index.Nearest(sensor, 40), func(j int) bool { return absent[j] })
-	sample := from.panel(append([]int{sensor}, near...), spaced(labelled, 500))
-	sensors := append([]int{sensor}, quota{nearest: 2, complementary: 5, total: 8}.choose(sample)...)
-	p := from.panel(sensors, spaced(labelled, 2000))
-	c := &check{Sensors: sensors, Scales: p.scales(0), Memory: 0.7}
-	z := p.standardise(c.Scales)
-	z.Apply(func(_, _ int, v float64) float64 {
-		if !known(v) {
-			return 0
+// A view is what the neighbours say about the target at one step.
+type view struct {
+	z                   float64 // what it read
+	expected, deviation float64
+	witnesses           int     // neighbours that reported
+	strangeness         float64 // how unusual their readings are among themselves; about 1 is usual
+}
+
+// miss returns the target's departure from what is expected, in deviations. It is discounted when the
+// neighbours are in disarray or far from their means, as in an event that they share.
+func (v view) miss() float64 { return (v.z - v.expected) / v.tolerance() }
+
+func (v view) tolerance() float64 {
+	return v.deviation * max(1, v.strangeness/1.5, math.Abs(v.expected)/1.5)
+}
+
+// view takes the values of the check's sensors, in their order.
+func (c *check) view(values []float32) view {
+	var z [checkSize]float64
+	k, p := len(c.Sensors), c.Precision
+	v := view{z: c.Scales[0].to(float64(values[0]))}
+	for j := 1; j < k; j++ {
+		if known(float64(values[j])) {
+			z[j] = c.Scales[j].to(float64(values[j]))
+			v.witnesses++
+			continue
 		}
-		return v
-	}, z)
-	g := linalg.Gram(z, nil)
-	g.Scale(1/float64(len(p.Steps)), g)
-	c.Precision, _ = linalg.Inverse(g, 1e-3)
-	var errors []float64
-	z = p.standardise(c.Scales)
-	for t := range p.Steps {
-		e, d := c.expect(z.RawRowView(t))
-		errors = append(errors, (z.At(t, 0)-e)/d)
+		row := p[j] // a dark neighbour is marginalised out
+		for a := range k {
+			for b, share := 0, row[a]/row[j]; b < k; b++ {
+				p[a][b] -= share * row[b]
+			}
+		}
+	}
+	var energy float64
+	for a := 1; a < k; a++ {
+		v.expected -= p[0][a] * z[a] / p[0][0]
+		for b := 1; b < k; b++ {
+			energy += z[a] * p[a][b] * z[b]
+		}
+	}
+	v.deviation = 1 / math.Sqrt(p[0][0])
+	v.strangeness = math.Sqrt(max(energy-p[0][0]*v.expected*v.expected, 0) / float64(max(v.witnesses, 1)))
+	return v
+}
+
+// values returns those of the check's sensors in a row of the network.
+func (c *check) values(row []float32) (values [checkSize]float32) {
+	for j, sensor := range c.Sensors {
+		values[j] = float32(cell(row, sensor))
+	}
+	return values
+}
+
+// newCheck fits a check to some rows of p, which ascend and in which the target has a value.
+func newCheck(p panel, rows []int) *check {
+	sample := panel{Sensors: p.Sensors}
+	for _, t := range spaced(rows, 701) {
+		sample.Steps, sample.Values = append(sample.Steps, p.Steps[t]), append(sample.Values, p.row(t)...)
+	}
+	c := &check{Sensors: p.Sensors, Scales: sample.scales(0)}
+	c.fitGaussian(sample)
+	c.fitHabits(p, rows)
+	return c
+}
+
+// fitGaussian weighs the steps as Student's t would, so that a minority of faults changes little.
+func (c *check) fitGaussian(p panel) {
+	z := p.standardise(c.Scales)
+	n, k := z.Dims()
+	trust := slices.Repeat([]float64{1}, n)
+	for t := range n {
+		if floats.HasNaN(z.RawRowView(t)) {
+			trust[t] = 0.1
+			fillWithMean(z.RawRowView(t))
+		}
+	}
+	weights := slices.Clone(trust)
+	var precision *mat.Dense
+	for round := range 4 {
+		if round > 0 {
+			pulled := linalg.Mul(z, precision)
+			for t := range weights {
+				weights[t] = linalg.Dot(pulled.RawRowView(t), z.RawRowView(t))
+			}
+			usual := 2*median(weights) + 1e-9
+			for t, distance := range weights {
+				weights[t] = trust[t] / max(distance/usual, 1)
+			}
+		}
+		sumToOne(weights)
+		centre := linalg.Mul(mat.NewDense(1, n, weights), z).RawRowView(0)
+		for t := range n {
+			floats.Sub(z.RawRowView(t), centre)
+		}
+		for j, shift := range centre {
+			c.Scales[j].Mean += shift * c.Scales[j].Deviation
+		}
+		precision, _ = linalg.Inverse(linalg.Gram(z, weights), 1e-4+0.01/float64(n))
+	}
+	for j := range k {
+		copy(c.Precision[j][:], precision.RawRowView(j))
+	}
+}
+
+// fitHabits learns what is usual for the target, from runs of consecutive rows spread over the history.
+func (c *check) fitHabits(p panel, rows []int) {
+	const run = 100
+	var values, errors, misses, biases, motions []float64
+	var repeats mean
+	for _, part := range spaced(slices.Collect(slices.Chunk(rows, run)), 15) {
+		var before view
+		var bias float64
+		var same int
+		for n, t := range part {
+			v := c.view(p.row(t))
+			values, errors = append(values, float64(p.row(t)[0])), append(errors, (v.z-v.expected)/v.deviation)
+			bias += biasRate * (v.miss() - bias)
+			misses, biases = append(misses, math.Abs(v.miss())), append(biases, math.Abs(bias))
+			if same++; n == 0 || v.z != before.z {
+				same = 0
+			}
+			if n > 0 && same <= 2 { // a long run may be a fault, so only its start counts
+				repeats.add(float64(min(same, 1)), 1)
+				motions = append(motions, math.Abs(v.expected-before.expected))
+			}
+			before = v
+		}
 	}
 	c.Errors = newErrorSample(errors)
-	return dossier{Labelled: len(labelled), Check: c}
-}
-
-func (c *check) standardise(row []float32) []float64 {
-	z := make([]float64, len(c.Sensors))
-	for j, sensor := range c.Sensors {
-		z[j] = c.Scales[j].to(cell(row, sensor))
-	}
-	return z
-}
-
-// expect returns the mean and deviation of the target's z, given the others that are known.
-func (c *check) expect(z []float64) (centre, deviation float64) {
-	var unknown []int
-	given := slices.Clone(z)
-	for j := len(z) - 1; j >= 0; j-- {
-		if j == 0 || !known(z[j]) {
-			unknown, given[j] = append(unknown, j), 0
-		}
-	}
-	l := linalg.Lower(len(unknown), func(i, j int) float64 { return c.Precision.At(unknown[i], unknown[j]) })
-	l.Factor(0)
-	pull := make([]float64, len(unknown))
-	for n, j := range unknown {
-		pull[n] = -linalg.Dot(c.Precision.RawRowView(j), given)
-	}
-	l.Forward(pull)
-	last := len(unknown) - 1
-	return pull[last] / l[last][last], math.Max(1/l[last][last], 1e-9)
+	c.Miss, c.Bias = max(quantile(misses, 0.95), 1.5), max(quantile(biases, 0.95), 0.5)
+	c.Low, c.High = quantile(values, 0.02), quantile(values, 0.98)
+	c.Repeat = -math.Log((repeats.sum + 1) / (repeats.weight + 2))
+	c.Motion = quantile(motions, 0.6) + 1e-9
 }

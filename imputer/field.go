@@ -50,8 +50,9 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (Estimate, bool)
 func (f *Field) guess(sensor, at int) (guess, bool) {
 	row := f.recent.Rows[at]
 	if c := f.survey.dossier(sensor).Check; c != nil {
-		z, width := c.expect(c.standardise(row))
-		return guess{z, width, &c.Scales[0], c.Errors, "linear"}, true
+		values := c.values(row)
+		v := c.view(values[:])
+		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "linear"}, true
 	}
 	if f.indexes[at] == nil {
 		f.indexes[at] = space.NewIndex(f.network.Sites, func(j int) bool { return known(cell(row, j)) })

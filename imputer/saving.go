@@ -1,6 +1,7 @@
 package imputer
 
 import (
+	"bytes"
 	"encoding/gob"
 	"io"
 )
@@ -27,4 +28,16 @@ func LoadSurvey(n Network, from io.Reader) (*Survey, error) {
 		return nil, err
 	}
 	return s.For(n), nil
+}
+
+// GobEncode lets a monitor be saved within a larger state.
+func (m Monitor) GobEncode() ([]byte, error) {
+	var b bytes.Buffer
+	err := gob.NewEncoder(&b).Encode(m.watches)
+	return b.Bytes(), err
+}
+
+// GobDecode reads what GobEncode wrote.
+func (m *Monitor) GobDecode(data []byte) error {
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(&m.watches)
 }

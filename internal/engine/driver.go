@@ -105,7 +105,7 @@ func (d *Driver) advance(ctx context.Context) error {
 func (d *Driver) close(ctx context.Context, step window.Step) error {
 	e := d.engine
 	if step.Stray {
-		e.measure(step)
+		e.measureStray(step)
 		return nil
 	}
 	if !e.Started {

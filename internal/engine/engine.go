@@ -42,6 +42,7 @@ type state struct {
 	Now          int64 // the newest closed step
 	Live         int64 // the newest step that has been estimated
 	FirstHistory bool  // whether one was given
+	Monitor      imputer.Monitor
 	Unsettled    []revision
 
 	Serial     uint64 // of the newest fit
@@ -93,7 +94,7 @@ func blank(s Settings) *Engine {
 	}
 }
 
-func (s Settings) window() window.Config {
+func (s *Settings) window() window.Config {
 	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.Horizon, MaxLag) + 2}
 }
 
@@ -164,7 +165,7 @@ func (e *Engine) admit(r Reading, stored time.Time) error {
 		e.counts.Repeated++
 	}
 	if a.Late && a.Changed {
-		e.admitLate(i, a.Step, a.Value)
+		e.measureLate(i, a.Step, a.Value)
 	}
 	return nil
 }
@@ -187,43 +188,6 @@ func (e *Engine) begin(step int64) {
 			}
 		}
 	}
-}
-
-// measure takes a step that has closed, and writes what was measured in it.
-func (e *Engine) measure(step window.Step) {
-	if !e.frozen() && !step.Stray {
-		e.history.Merge(step.Index, step.Values)
-	}
-	inputs, anyInput := make([]float64, len(step.Values)), false
-	for i, v := range step.Values {
-		s := &e.Sensors[i]
-		inputs[i] = math.NaN()
-		if math.IsNaN(v) {
-			continue
-		}
-		e.write(e.measured(i, step.Index, v), s.Hidden)
-		s.Reported = true
-		s.Fresh++
-		if !s.Hidden && !step.Stray {
-			inputs[i], anyInput = v, true
-			e.unsettle(i, s.DarkSince, step.Index-1)
-			s.DarkSince = step.Index + 1
-		}
-	}
-	if !anyInput {
-		return
-	}
-	e.recent.Merge(step.Index, inputs)
-	for i, v := range inputs {
-		if e.Sensors[i].Missed++; !math.IsNaN(v) {
-			e.Sensors[i].Missed = 0
-		}
-	}
-}
-
-func (e *Engine) measured(i int, step int64, v float64) storage.Point {
-	e.counts.Measured++
-	return storage.Point{Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
 }
 
 // write hands out a point, for the series or for the measurement beside it.

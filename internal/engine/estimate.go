@@ -22,11 +22,15 @@ type estimator struct {
 	field  *imputer.Field
 }
 
-// estimate writes the live estimates for the step L before the newest, and the revisions that are due.
-func (e *Engine) estimate() {
+func (e *Engine) estimator() estimator {
 	steps, rows := e.recent.Snapshot()
 	recent := imputer.History{Steps: steps, Rows: rows}
-	x := estimator{e, recent, imputer.NewField(e.network, e.survey(), recent)}
+	return estimator{e, recent, imputer.NewField(e.network, e.survey(), recent)}
+}
+
+// estimate writes the live estimates for the step L before the newest, and the revisions that are due.
+func (e *Engine) estimate() {
+	x := e.estimator()
 
 	// That is one step, unless the lag has been changed or event time has leapt.
 	first := max(e.Live+1, e.Now-MaxLag-1)
@@ -75,7 +79,7 @@ func finite(v imputer.Estimate) bool {
 }
 
 func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
-	bound := func(v float64) float64 { return min(max(v, e.settings.Min), e.settings.Max) }
+	bound := e.settings.bound
 	e.counts.Estimated++
 	e.write(storage.Point{
 		Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Imputed: true, Method: v.Method,
@@ -106,25 +110,5 @@ func (e *Engine) settleAfter() int64 { return int64(e.Lag) + 3 }
 func (e *Engine) unsettle(i int, first, last int64) {
 	if first <= last {
 		e.Unsettled = append(e.Unsettled, revision{i, first, last, e.Now + e.settleAfter()})
-	}
-}
-
-// admitLate takes the new value of a step that has closed.
-func (e *Engine) admitLate(i int, step int64, v float64) {
-	s := &e.Sensors[i]
-	e.counts.Late++
-	s.Reported = true
-	if !e.frozen() {
-		e.history.Set(step, i, v)
-	}
-	// Without rewriting, a value goes beside the series, unless the step is before the series began.
-	e.write(e.measured(i, step, v), s.Hidden || !e.settings.Rewrite && step >= s.Added)
-	if s.Hidden {
-		return
-	}
-	e.recent.Set(step, i, v)
-	if step >= s.DarkSince {
-		e.unsettle(i, s.DarkSince, step-1)
-		s.DarkSince, s.Missed = step+1, min(s.Missed, int(e.Now-step))
 	}
 }

@@ -54,6 +54,8 @@ func Defaults(name string, step time.Duration) Settings {
 	}
 }
 
+func (s *Settings) bound(v float64) float64 { return min(max(v, s.Min), s.Max) }
+
 // A Sensor is a site of the network.
 type Sensor struct {
 	ID string

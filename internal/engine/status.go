@@ -29,6 +29,9 @@ func (d *Driver) Status() Status {
 		if e.dark(i, e.Now) {
 			s.Dark++
 		}
+		if e.Monitor.Suspect(i) && !e.Sensors[i].Retired {
+			s.Suspect++
+		}
 		if e.Sensors[i].Model != nil {
 			s.Models++
 		}
