@@ -26,6 +26,12 @@ func NewHistory(limit int) *History {
 // Len returns the number of steps held.
 func (h *History) Len() int { return len(h.steps) }
 
+// Has reports whether a sensor has a value at a step.
+func (h *History) Has(step int64, sensor int) bool {
+	at, found := slices.BinarySearch(h.steps, step)
+	return found && sensor < len(h.rows[at]) && !math.IsNaN(float64(h.rows[at][sensor]))
+}
+
 // Set stores one value; NaN removes it.
 func (h *History) Set(step int64, sensor int, value float64) {
 	at, found := slices.BinarySearch(h.steps, step)

@@ -84,6 +84,7 @@ type Admission struct {
 	Repeat  bool    // it replaced one of the same sensor and instant
 	Late    bool    // its step had closed
 	Value   float64 // if late, the step's value now
+	First   bool    // its sensor had no other reading in that step, as far as the window remembers
 	Changed bool    // if late, whether that may be news
 }
 
@@ -108,7 +109,7 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 	}
 	s := sample{t.UnixNano(), value}
 	at, repeat := slices.BinarySearchFunc(samples, s, byTime)
-	a.Repeat, a.Changed = repeat, !repeat || samples[at] != s
+	a.First, a.Repeat, a.Changed = len(samples) == 0, repeat, !repeat || samples[at] != s
 	if repeat {
 		samples[at] = s
 	} else {

@@ -29,12 +29,13 @@ type Driver struct {
 
 	fitting context.Context //nolint:containedctx // Fits outlive the call that starts them.
 	stop    context.CancelFunc
+	pulse   *time.Ticker
 	workers sync.WaitGroup
 }
 
 // NewDriver takes over an engine.
 func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
-	d := &Driver{engine: e, sink: sink, log: log}
+	d := &Driver{engine: e, sink: sink, log: log, pulse: time.NewTicker(time.Second)}
 	d.fitting, d.stop = context.WithCancel(context.Background())
 	e.prepare()
 	d.startFits()
@@ -44,6 +45,7 @@ func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
 // Close stops the fits, and waits for those that are running.
 func (d *Driver) Close() {
 	d.stop()
+	d.pulse.Stop()
 	d.workers.Wait()
 }
 
@@ -189,7 +191,7 @@ func (d *Driver) await(ctx context.Context, f *fit) error {
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(time.Second):
+		case <-d.pulse.C:
 			if err := d.sink(ctx, nil); err != nil {
 				return err
 			}

@@ -38,12 +38,13 @@ type state struct {
 	Lag     int
 	Sensors []sensor // a retired sensor keeps its place
 
-	Started      bool
-	Now          int64 // the newest closed step
-	Live         int64 // the newest step that has been estimated
-	FirstHistory bool  // whether one was given
-	Monitor      imputer.Monitor
-	Unsettled    []revision
+	Started       bool
+	Now           int64 // the newest closed step
+	Live          int64 // the newest step that has been estimated
+	FirstHistory  bool  // whether one was given
+	HistoryStored bool  // whether it is in the series already
+	Monitor       imputer.Monitor
+	Unsettled     []revision
 
 	Serial     uint64 // of the newest fit
 	Pending    []*fit // requested, and not yet in effect
@@ -81,6 +82,14 @@ func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
 		e.loadHistory(history)
 	}
 	e.FirstHistory = e.history.Len() > 0
+	return e
+}
+
+// NewFromSeries is New with a first history that was read from where the points are stored.
+// No estimate will overwrite what that holds.
+func NewFromSeries(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
+	e := New(s, sensors, history)
+	e.HistoryStored = true
 	return e
 }
 
@@ -165,7 +174,7 @@ func (e *Engine) admit(r Reading, stored time.Time) error {
 		e.counts.Repeated++
 	}
 	if a.Late && a.Changed {
-		e.measureLate(i, a.Step, a.Value)
+		e.measureLate(i, a)
 	}
 	return nil
 }
@@ -201,5 +210,8 @@ func (e *Engine) write(p storage.Point, aside bool) {
 // dark reports whether a sensor needs an estimate at a closed step within the horizon.
 func (e *Engine) dark(i int, step int64) bool {
 	s := &e.Sensors[i]
-	return !s.Retired && step >= s.Added && step <= e.end && (s.Hidden || math.IsNaN(e.window.Value(step, i)))
+	if s.Retired || step < s.Added || step > e.end {
+		return false
+	}
+	return s.Hidden || math.IsNaN(e.window.Value(step, i)) && (!e.HistoryStored || !e.history.Has(step, i))
 }

@@ -97,15 +97,17 @@ func (e *Engine) measureStray(step window.Step) {
 }
 
 // measureLate takes the new value of a step that has closed. It is not judged, but is no input if its sensor is suspect.
-func (e *Engine) measureLate(i int, step int64, v float64) {
-	s := &e.Sensors[i]
+func (e *Engine) measureLate(i int, a window.Admission) {
+	s, step, v := &e.Sensors[i], a.Step, a.Value
 	e.counts.Late++
-	s.Reported = true
+	if s.Reported = true; a.First {
+		s.Fresh++
+	}
 	if !e.frozen() {
 		e.history.Set(step, i, v)
 	}
-	// Without rewriting, a value goes beside the series, unless the step is before the series began.
-	e.write(e.measured(i, step, v), s.Hidden || !e.settings.Rewrite && step >= s.Added)
+	hasPoint := step >= s.Added && (step <= e.Live || !a.First)
+	e.write(e.measured(i, step, v), s.Hidden || hasPoint && !e.settings.Rewrite)
 	if s.Hidden {
 		return
 	}
