@@ -153,6 +153,12 @@ func (w *Window) keep(a Admission, sensor int, samples []sample) {
 	}
 }
 
+// Holds reports whether a step has closed and is within the horizon.
+func (w *Window) Holds(step int64) bool {
+	_, ok := w.Closed[step]
+	return ok
+}
+
 // Value returns what a sensor measured at a closed step within the horizon, or else NaN.
 func (w *Window) Value(step int64, sensor int) float64 {
 	if samples := w.Closed[step].samples(sensor); len(samples) > 0 {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ type root struct {
 }
 
 func (e *Engine) histories() map[string]*window.History {
-	return map[string]*window.History{"history": e.history, "recent": e.recent}
+	return map[string]*window.History{"history": e.history, "recent": e.recent, "blank": e.blank}
 }
 
 // results returns the fits that have one, whether in effect or pending.
@@ -85,7 +86,7 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
 // If the lag has changed, its models are fitted anew.
 func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
-	var r root
+	r := root{State: state{Backfilled: map[int64]int{}}}
 	if err := open.read("engine", func(from io.Reader) error { return gob.NewDecoder(from).Decode(&r) }); err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.SetSensors(sensors)
+	e.setSensors(sensors)
 
 	for name, h := range e.histories() {
 		for _, number := range slices.Sorted(maps.Keys(r.Blocks[name])) {
@@ -118,6 +119,23 @@ func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
 		}
 	}
 	return e, nil
+}
+
+// reconfigured returns the engine that a restart with these settings and sensors would give.
+func (e *Engine) reconfigured(s Settings, sensors []Sensor) (*Engine, error) {
+	parts := map[string]storage.Part{}
+	for _, part := range e.parts() {
+		parts[part.Name] = part
+	}
+	other, err := Restore(s, sensors, func(name string) (io.ReadCloser, error) {
+		var b bytes.Buffer
+		return io.NopCloser(&b), parts[name].Write(&b)
+	})
+	if err != nil {
+		return nil, err
+	}
+	other.counts = e.counts
+	return other, nil
 }
 
 func (f *fit) load(n imputer.Network, from io.Reader) (err error) {

@@ -86,8 +86,20 @@ func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 	return d.advance(ctx)
 }
 
-// SetSensors changes the sensors, as [Engine.SetSensors] does.
-func (d *Driver) SetSensors(sensors []Sensor) { d.engine.SetSensors(sensors) }
+// Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
+// sensors would. The grid must be the same.
+func (d *Driver) Reconfigure(ctx context.Context, s Settings, sensors []Sensor) error {
+	if err := d.awaitAll(ctx); err != nil {
+		return err
+	}
+	e, err := d.engine.reconfigured(s, sensors)
+	if err != nil {
+		return err
+	}
+	d.engine = e
+	d.startFits()
+	return nil
+}
 
 // advance closes every step whose time has come.
 func (d *Driver) advance(ctx context.Context) error {
@@ -118,6 +130,7 @@ func (d *Driver) close(ctx context.Context, step window.Step) error {
 		return err
 	}
 	e.measure(step)
+	e.giveUp()
 	e.request()
 	d.startFits()
 	if err := d.adopt(ctx, false); err != nil {
@@ -199,6 +212,15 @@ func (d *Driver) await(ctx context.Context, f *fit) error {
 	}
 }
 
+func (d *Driver) awaitAll(ctx context.Context) error {
+	for _, f := range d.engine.Pending {
+		if err := d.await(ctx, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Busy reports whether fits are running, so that Checkpoint would wait.
 func (d *Driver) Busy() bool {
 	return slices.ContainsFunc(d.engine.Pending, func(f *fit) bool {
@@ -214,10 +236,8 @@ func (d *Driver) Busy() bool {
 // Checkpoint waits for the running fits, and returns the parts from which [Restore] makes an engine
 // that goes on exactly as this one will. They must be written before the driver is used again.
 func (d *Driver) Checkpoint(ctx context.Context) ([]storage.Part, error) {
-	for _, f := range d.engine.Pending {
-		if err := d.await(ctx, f); err != nil {
-			return nil, err
-		}
+	if err := d.awaitAll(ctx); err != nil {
+		return nil, err
 	}
 	return d.engine.parts(), nil
 }

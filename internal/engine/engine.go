@@ -25,6 +25,7 @@ type Engine struct {
 	window  *window.Window
 	recent  *window.History // what estimates are made from: neither hidden nor suspect sensors
 	history *window.History // what models are trained on: all that was measured
+	blank   *window.History // marks where the series has been left without a point
 
 	state
 	end    int64           // of a file: no step after it is estimated
@@ -44,30 +45,12 @@ type state struct {
 	FirstHistory  bool  // whether one was given
 	HistoryStored bool  // whether it is in the series already
 	Monitor       imputer.Monitor
-	Unsettled     []revision
+	Backfilled    map[int64]int // by step, the inputs that have come since it was estimated
 
 	Serial     uint64 // of the newest fit
 	Pending    []*fit // requested, and not yet in effect
 	Survey     *fit   // the one in effect
 	NextSurvey int64
-}
-
-type sensor struct {
-	Sensor
-	Retired bool
-	Added   int64 // the first step that it has a point for
-
-	Reported  bool  // ever, in the history too
-	DarkSince int64 // the step after its newest reading
-	Missed    int   // how many steps in a row others were inputs and it was not
-	Fresh     int   // readings since the last survey was requested
-
-	Model    *fit  // the one in effect
-	Used     int64 // the last step that needed a model
-	Tried    int64 // the last step at which one was requested
-	Fitting  bool
-	Review   bool  // whether a survey has come since the model was last reviewed
-	Reviewed int64 // the last step that a challenger has seen
 }
 
 // longAgo is before any step, and safe to subtract.
@@ -76,8 +59,8 @@ const longAgo = math.MinInt64 / 4
 // New returns an engine with a first history, which may be nil. Readings in it of unknown sensors are ignored.
 func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
 	e := blank(s)
-	e.state = state{Grid: s.Grid, Lag: s.Lag}
-	e.SetSensors(sensors)
+	e.state = state{Grid: s.Grid, Lag: s.Lag, Backfilled: map[int64]int{}}
+	e.setSensors(sensors)
 	if history != nil {
 		e.loadHistory(history)
 	}
@@ -99,6 +82,7 @@ func blank(s Settings) *Engine {
 		window:   window.New(s.window()),
 		recent:   window.NewHistory(s.window().Horizon + 2*imputer.Reach),
 		history:  window.NewHistory(s.HistorySteps),
+		blank:    window.NewHistory(s.window().Horizon),
 		end:      math.MaxInt64,
 	}
 }
@@ -119,41 +103,6 @@ func (e *Engine) loadHistory(readings iter.Seq[Reading]) {
 			}
 		}
 	}
-}
-
-// SetSensors puts the given sensors in service from the next step on, and retires the others.
-// A sensor that returns finds its history.
-func (e *Engine) SetSensors(sensors []Sensor) {
-	places, inService := make(map[string]int, len(e.Sensors)), make(map[string]int, len(sensors))
-	for i, s := range e.Sensors {
-		places[s.ID] = i
-	}
-	next := int64(longAgo)
-	if e.Started {
-		next = e.Now + 1
-	}
-	for _, given := range sensors {
-		i, ok := places[given.ID]
-		if !ok {
-			i = len(e.Sensors)
-			e.Sensors = append(e.Sensors, sensor{Retired: true, Tried: longAgo, Reviewed: longAgo})
-		}
-		s := &e.Sensors[i]
-		if s.Retired {
-			s.Added, s.DarkSince = next, next
-		}
-		s.Sensor, inService[given.ID] = given, i
-	}
-
-	e.indices = inService
-	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen}
-	votes := make([]bool, len(e.Sensors))
-	for i := range e.Sensors {
-		s := &e.Sensors[i]
-		_, serving := inService[s.ID]
-		s.Retired, votes[i], e.network.Sites[i] = !serving, serving && !s.Hidden, s.Position()
-	}
-	e.window.SetVoters(votes)
 }
 
 // frozen reports whether the first history is all that is ever trained on.
@@ -184,7 +133,8 @@ func (e *Engine) begin(step int64) {
 	e.Started, e.Live = true, step-1
 	e.NextSurvey = step + int64(e.Grid.Steps(e.settings.RetrainEvery))
 	for i := range e.Sensors {
-		e.Sensors[i].Added, e.Sensors[i].DarkSince = step, step
+		s := &e.Sensors[i]
+		s.Spells, s.DarkSince = []spell{{step, s.role(step)}}, step
 	}
 	steps, rows := e.history.Snapshot()
 	for t, past := range steps {
@@ -207,11 +157,14 @@ func (e *Engine) write(p storage.Point, aside bool) {
 	e.points = append(e.points, p)
 }
 
-// dark reports whether a sensor needs an estimate at a closed step within the horizon.
+// dark reports whether a sensor in service has no reading in the series at a closed step within the horizon.
 func (e *Engine) dark(i int, step int64) bool {
-	s := &e.Sensors[i]
-	if s.Retired || step < s.Added || step > e.end {
+	role := e.Sensors[i].role(step)
+	if role == unlisted || step > e.end || !e.window.Holds(step) {
 		return false
 	}
-	return s.Hidden || math.IsNaN(e.window.Value(step, i)) && (!e.HistoryStored || !e.history.Has(step, i))
+	return role == hidden || math.IsNaN(e.window.Value(step, i)) && (!e.HistoryStored || !e.history.Has(step, i))
 }
+
+// wanted reports whether a sensor is to be estimated at a step.
+func (e *Engine) wanted(i int, step int64) bool { return e.dark(i, step) && !e.blank.Has(step, i) }

@@ -2,18 +2,10 @@ package engine
 
 import (
 	"math"
-	"slices"
 
 	"ekmcd/imputer"
 	"ekmcd/storage"
 )
-
-// A revision is a run of steps whose estimates of one sensor are to be made again.
-type revision struct {
-	Sensor      int
-	First, Last int64
-	Due         int64
-}
 
 // An estimator makes the estimates of one step's close.
 type estimator struct {
@@ -38,19 +30,17 @@ func (e *Engine) estimate() {
 	for i := range e.Sensors {
 		x.fill(i, first, e.Live)
 	}
-	e.Unsettled = slices.DeleteFunc(e.Unsettled, func(r revision) bool {
-		if r.Due <= e.Now && e.settings.Rewrite {
-			x.fill(r.Sensor, max(r.First, e.Now-int64(e.settings.Horizon)), min(r.Last, e.Live))
-		}
-		return r.Due <= e.Now
-	})
+	if e.settings.Rewrite {
+		x.settle()
+		x.redoBackfilled()
+	}
 }
 
-// fill estimates each run of steps from first to last at which a sensor is dark.
+// fill estimates each run of steps from first to last at which a sensor is wanted.
 func (x estimator) fill(i int, first, last int64) {
 	for first <= last {
 		end := first
-		for end <= last && x.dark(i, end) && !x.givenUp(i, end) {
+		for end <= last && x.wanted(i, end) {
 			end++
 		}
 		if end > first {
@@ -70,6 +60,10 @@ func (x estimator) fillRun(i int, first, last int64) {
 			x.writeEstimate(i, step, modelled[step-first])
 		} else if v, ok := x.field.Estimate(i, step, x.settings.Level); ok && finite(v) {
 			x.writeEstimate(i, step, v)
+		} else if !x.settings.Rewrite {
+			x.blank.Set(step, i, 1)
+		} else if len(x.recent.Steps) == 0 { // try again until some sensor has reported
+			x.Backfilled[step] = len(x.Sensors)
 		}
 	}
 }
@@ -87,28 +81,16 @@ func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
 	}, false)
 }
 
-// givenUp reports whether a sensor that is dark at a step has been so for longer than MaxGap.
-func (e *Engine) givenUp(i int, step int64) bool {
-	s := &e.Sensors[i]
-	if e.settings.MaxGap == 0 || s.Hidden || !s.Reported {
-		return false
+// giveUp leaves the newest step blank for the sensors that have been dark for longer than MaxGap.
+func (e *Engine) giveUp() {
+	if e.settings.MaxGap == 0 {
+		return
 	}
-	since := s.DarkSince
-	for _, r := range e.Unsettled { // gaps that have just ended
-		if r.Sensor == i && r.First <= step && step <= r.Last {
-			since = min(since, r.First)
+	for i := range e.Sensors {
+		if s := &e.Sensors[i]; s.Reported && !s.Hidden && e.Now-s.DarkSince >= e.maxGap() && e.dark(i, e.Now) {
+			e.blank.Set(e.Now, i, 1)
 		}
 	}
-	return step-since >= int64(e.Grid.Steps(e.settings.MaxGap))
 }
 
-// settleAfter is how many steps after a gap's end it is settled: the sensor's first few readings
-// then have their own windows.
-func (e *Engine) settleAfter() int64 { return int64(e.Lag) + 3 }
-
-// unsettle has the estimates of a gap that has ended made again, from both of its ends.
-func (e *Engine) unsettle(i int, first, last int64) {
-	if first <= last {
-		e.Unsettled = append(e.Unsettled, revision{i, first, last, e.Now + e.settleAfter()})
-	}
-}
+func (e *Engine) maxGap() int64 { return int64(e.Grid.Steps(e.settings.MaxGap)) }

@@ -103,7 +103,7 @@ func (e *Engine) request() {
 	var absent []bool
 	for i := range e.Sensors {
 		s := &e.Sensors[i]
-		needed := e.dark(i, e.Now) && !e.givenUp(i, e.Now)
+		needed := e.wanted(i, e.Now)
 		if needed {
 			s.Used = e.Now
 		} else if s.Retired || e.Now-s.Used > idleAfter {

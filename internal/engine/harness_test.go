@@ -45,12 +45,12 @@ type rig struct {
 	sensors  []engine.Sensor
 	first    map[cell]storage.Point // as first written
 	points   map[cell]storage.Point // as last written
-	writes   int
+	writes   map[cell]int
 }
 
 func newRig(t *testing.T, s engine.Settings, history sim.Series) *rig {
 	t.Helper()
-	r := &rig{t: t, settings: s, sensors: history.Sensors, first: map[cell]storage.Point{}, points: map[cell]storage.Point{}}
+	r := &rig{t: t, settings: s, sensors: history.Sensors, first: map[cell]storage.Point{}, points: map[cell]storage.Point{}, writes: map[cell]int{}}
 	r.drive(engine.New(s, r.sensors, history.Readings()))
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -73,7 +73,7 @@ func (r *rig) drive(e *engine.Engine) {
 				r.first[c] = p
 			}
 			r.points[c] = p
-			r.writes++
+			r.writes[c]++
 		}
 		return nil
 	}, log)

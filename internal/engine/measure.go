@@ -91,32 +91,8 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 func (e *Engine) measureStray(step window.Step) {
 	for i, v := range step.Values {
 		if !math.IsNaN(v) {
-			e.write(e.measured(i, step.Index, v), e.Sensors[i].Hidden)
+			e.write(e.measured(i, step.Index, v), e.Sensors[i].Hidden || !e.settings.Rewrite)
 		}
-	}
-}
-
-// measureLate takes the new value of a step that has closed. It is not judged, but is no input if its sensor is suspect.
-func (e *Engine) measureLate(i int, a window.Admission) {
-	s, step, v := &e.Sensors[i], a.Step, a.Value
-	e.counts.Late++
-	if s.Reported = true; a.First {
-		s.Fresh++
-	}
-	if !e.frozen() {
-		e.history.Set(step, i, v)
-	}
-	hasPoint := step >= s.Added && (step <= e.Live || !a.First)
-	e.write(e.measured(i, step, v), s.Hidden || hasPoint && !e.settings.Rewrite)
-	if s.Hidden {
-		return
-	}
-	if !e.Monitor.Suspect(i) {
-		e.recent.Set(step, i, v)
-	}
-	if step >= s.DarkSince {
-		e.unsettle(i, s.DarkSince, step-1)
-		s.DarkSince, s.Missed = step+1, min(s.Missed, int(e.Now-step))
 	}
 }
 
