@@ -26,12 +26,14 @@ import (
 // grace is how long a stop may wait for running fits and for the last write.
 const grace = 20 * time.Second
 
-// Hooks let a caller follow the daemon. Each may be nil.
+// Hooks let a caller follow and prompt the daemon. Each may be nil.
 type Hooks struct {
 	// Ready is called once messages published to the subjects will not be lost.
 	Ready func(natsURL string)
 	// Stored is called on a network's goroutine with points that storage has taken. It must not keep the slice.
 	Stored func([]storage.Point)
+	// Reload has the daemon read its configuration's file again, each time that it delivers.
+	Reload <-chan os.Signal
 }
 
 // A sink is where points go. See package storage for what its errors mean.
@@ -41,7 +43,7 @@ type sink interface {
 
 // A daemon is what the networks share.
 type daemon struct {
-	config   *config.Config
+	config   *config.Config // as at the start; a reload changes only the networks' copies
 	log      *slog.Logger
 	hooks    Hooks
 	broker   *broker.Broker
@@ -60,6 +62,7 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	}
 	defer state.Close()
 
+	logDoubts(c, log)
 	group, ctx := errgroup.WithContext(ctx)
 	d := &daemon{config: c, log: log, hooks: hooks, stopping: ctx.Done()}
 	d.sink = &storage.File{Path: filepath.Join(c.StateDir, "points.lp")}

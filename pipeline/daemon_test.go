@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -164,6 +165,9 @@ func TestReadinessFollowsNATS(t *testing.T) {
 	h.awaitPage("/readyz", "no connection to NATS")
 	await("WATCHDOG=1")
 	nats.Start()
+	await("READY=1")
+	h.reload <- syscall.SIGHUP
+	await("RELOADING=1")
 	await("READY=1")
 	h.awaitPage("/readyz", "ok")
 	h.stop()

@@ -43,6 +43,7 @@ func hourly(steps int) sim.Series {
 type harness struct {
 	t      *testing.T
 	config config.Config
+	reload chan os.Signal
 	stop   func() // drains the daemon
 
 	mu     sync.Mutex
@@ -51,7 +52,7 @@ type harness struct {
 }
 
 func newHarness(t *testing.T, sensors []engine.Sensor) *harness {
-	h := &harness{t: t, config: config.Defaults()}
+	h := &harness{t: t, config: config.Defaults(), reload: make(chan os.Signal)}
 	h.config.StateDir, h.config.HTTP.Listen, h.config.NATS.Listen = t.TempDir(), testserver.FreeAddress(t), testserver.FreeAddress(t)
 	h.config.Networks = []config.Network{{
 		Settings: engine.Defaults("air", time.Hour), Subjects: []string{"air.>"}, Sensors: sensors,
@@ -77,7 +78,7 @@ func (h *harness) launch() {
 	ctx, cancel := context.WithCancel(h.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		err := Run(ctx, &h.config, slog.New(slog.NewTextHandler(h, nil)), Hooks{Stored: func(points []storage.Point) {
+		err := Run(ctx, &h.config, slog.New(slog.NewTextHandler(h, nil)), Hooks{Reload: h.reload, Stored: func(points []storage.Point) {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			h.points = append(h.points, points...)

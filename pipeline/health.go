@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,7 +43,7 @@ func (p *pulse) stalled() bool {
 func (d *daemon) healthy() error {
 	for _, n := range d.networks {
 		if n.pulse.stalled() {
-			return fmt.Errorf("network %s has stalled", n.Settings.Name)
+			return fmt.Errorf("network %s has stalled", n.name)
 		}
 	}
 	return nil
@@ -58,7 +59,7 @@ func (d *daemon) ready() error {
 	}
 	for _, n := range d.networks {
 		if !n.bound.Load() {
-			return fmt.Errorf("network %s has no stream", n.Settings.Name)
+			return fmt.Errorf("network %s has no stream", n.name)
 		}
 	}
 	return nil
@@ -70,6 +71,8 @@ func (d *daemon) supervise() {
 	if err != nil {
 		d.log.Warn("the watchdog is off", "error", err)
 	}
+	var reloader sync.WaitGroup
+	defer reloader.Wait()
 	var announced bool
 	var fed time.Time
 	for tick := time.Tick(superviseEvery); ; {
@@ -84,6 +87,7 @@ func (d *daemon) supervise() {
 			announced = true
 			d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.networks))
 			d.notify(systemd.SdNotifyReady)
+			reloader.Go(d.serveReloads)
 			if d.hooks.Ready != nil {
 				d.hooks.Ready(d.broker.URL())
 			}

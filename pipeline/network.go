@@ -40,7 +40,9 @@ type network struct {
 	changed bool            // since the last checkpoint
 	logged  refusalLog
 
-	// Other goroutines read these.
+	// Other goroutines use these.
+	name    string
+	reloads chan reload
 	bound   atomic.Bool // a stream holds the subjects
 	pulse   pulse
 	metrics *metrics
@@ -49,6 +51,7 @@ type network struct {
 func newNetwork(d *daemon, c config.Network, checkpoints checkpoints) *network {
 	return &network{
 		Network: c, daemon: d, checkpoints: checkpoints,
+		name: c.Settings.Name, reloads: make(chan reload),
 		log:     d.log.With("network", c.Settings.Name),
 		metrics: newMetrics(c.Settings.Name),
 		logged:  refusalLog{map[string]time.Time{}, map[string]bool{}},
@@ -65,7 +68,7 @@ func (n *network) run(ctx context.Context) error {
 		n.log.Warn("stopped without a last checkpoint; the next start replays from the one before", "error", err)
 		return nil
 	}
-	return fmt.Errorf("network %s: %w", n.Settings.Name, err)
+	return fmt.Errorf("network %s: %w", n.name, err)
 }
 
 func (n *network) consume(ctx context.Context) error {
@@ -86,6 +89,9 @@ func (n *network) consume(ctx context.Context) error {
 		if err := n.subscribe(ctx); errors.Is(err, errStopping) {
 			break
 		} else if err != nil {
+			return err
+		}
+		if err := n.takeReload(ctx); err != nil {
 			return err
 		}
 		if n.checkpointDue() {

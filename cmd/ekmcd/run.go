@@ -2,6 +2,9 @@ package main
 
 import (
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,20 +18,20 @@ func runCommand() *cobra.Command {
 		Short: "Run the daemon",
 		Long: `Run the daemon: take readings from NATS, and store them with an estimate for every gap.
 
+SIGHUP reloads the configuration and the sensor lists.
 SIGTERM or Ctrl-C drains it. A second signal ends it at once, which loses nothing either.`,
 		Args: cobra.NoArgs,
 	}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		defer signal.Stop(hangups)
 		c, err := config.Load(*path)
 		if err != nil {
 			return err
 		}
-		log := logger(cmd, c.LogLevel)
-		for _, warning := range c.Warnings {
-			log.Warn("a doubt about the configuration", "doubt", warning)
-		}
-		return pipeline.Run(cmd.Context(), c, log, pipeline.Hooks{})
+		return pipeline.Run(cmd.Context(), c, logger(cmd, c.LogLevel), pipeline.Hooks{Reload: hangups})
 	}
 	return cmd
 }

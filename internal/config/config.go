@@ -19,6 +19,8 @@ const (
 
 // A Config is a checked configuration, with its defaults filled in and its paths absolute.
 type Config struct {
+	File string // that it was read from
+
 	StateDir        string
 	CheckpointEvery time.Duration
 	LogLevel        slog.Level

@@ -43,7 +43,7 @@ func (l *loader) load() *Config {
 		return nil
 	}
 	c := Defaults()
-	c.StateDir = l.resolve(c.StateDir)
+	c.File, c.StateDir = l.file, l.resolve(c.StateDir)
 	l.read("", values, c.read)
 	return &c
 }

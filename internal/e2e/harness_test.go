@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"ekmcd/internal/sim"
 	"ekmcd/internal/testserver"
@@ -139,6 +140,26 @@ func (s *site) publish(network string, series sim.Series) {
 	s.t.Helper()
 	s.write("publish.csv", series.CSV())
 	s.ekmcd("publish", "--network", network, "--readings", "publish.csv")
+}
+
+// await waits until InfluxDB has a point of network air, for a sensor and time, that passes a test.
+func (s *site) await(what, sensor string, at time.Time, passes func(storage.Point) bool) (found storage.Point) {
+	s.t.Helper()
+	testserver.Eventually(s.t, what, func() bool {
+		return slices.ContainsFunc(s.influx.Points("air"), func(p storage.Point) bool {
+			found = p
+			return p.Sensor == sensor && p.Time.Equal(at) && passes(p)
+		})
+	})
+	return found
+}
+
+func (s *site) awaitMetric(line string) {
+	s.t.Helper()
+	testserver.Eventually(s.t, "the metrics say "+line, func() bool {
+		_, metrics := testserver.Get(s.t, "http://"+s.http+"/metrics")
+		return strings.Contains(metrics, line+"\n")
+	})
 }
 
 // openSteps are the last steps of a replay, which wait for later readings: the newest, its
