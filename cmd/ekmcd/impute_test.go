@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -31,6 +32,25 @@ func TestImputeWritesWhatWasAskedFor(t *testing.T) {
 		}
 		if told := strings.Contains(errs, "no row for 1 of its steps"); told != (flags == "" || flags == "--format long") {
 			t.Errorf("%q: said %q", flags, errs)
+		}
+	}
+}
+
+func TestImputeSaysWhatStaysEmpty(t *testing.T) {
+	inFolder(t, "sensors.csv", "id,x,y\na,0,0\nb,100,0\nvirtual,50,50\n", "r.csv", strings.ReplaceAll(
+		"time,a,b\n@0:00,,\n@1:00,1,2\n@2:00,,2\n@3:00,,2\n@4:00,,2\n@5:00,1,2\n", "@", "2026-01-01 0"))
+	for flags, want := range map[string]struct {
+		empty int
+		said  string
+	}{
+		"":               {0, ""},
+		"--live --lag 0": {3, "3 cells stay empty: no sensor has reported yet\n"},
+		"--max-gap 1h":   {2, "2 cells stay empty: their sensor has been dark for longer than --max-gap 1h\n"},
+	} {
+		status, out, errs := invoke(t, imputeFiles+"--timezone UTC --out - "+flags, "")
+		empty := len(slices.DeleteFunc(strings.Split(strings.ReplaceAll(strings.TrimSpace(out), "\n", ","), ","), func(cell string) bool { return cell != "" }))
+		if _, said, _ := strings.Cut(errs, "\n"); status != 0 || empty != want.empty || said != want.said {
+			t.Errorf("%q: status %d\n%s%s", flags, status, errs, out)
 		}
 	}
 }

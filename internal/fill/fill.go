@@ -42,7 +42,13 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	job.Progress = progress(stderr)
 	grid := job.Settings.Grid
 	steps := readings.Steps(grid)
-	if absent := int(steps[len(steps)-1]-steps[0]) + 1 - len(steps); absent > 0 && !r.AllSteps {
+	first, last := steps[0], steps[len(steps)-1]
+	if r.AllSteps {
+		steps = steps[:0]
+		for step := first; step <= last; step++ {
+			steps = append(steps, step)
+		}
+	} else if absent := int(last-first) + 1 - len(steps); absent > 0 {
 		say(stderr, "%s has no row for %d of its steps; --all-steps adds them", r.Readings, absent)
 	}
 
@@ -51,18 +57,18 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		if estimates, err = batch.Impute(ctx, job); err != nil {
 			return err
 		}
-		if !r.AllSteps {
-			estimates = r.wanted(estimates, job, steps)
-		}
+		estimates = r.wanted(estimates, job, steps)
 		if r.Long {
 			return table.WriteLong(w, estimates)
 		}
 		return readings.WriteWide(w, grid, estimates, r.AllSteps)
 	})
-	if err == nil {
-		say(stderr, "%d estimates; %d sensors, %d steps of %s", len(estimates), len(job.Sensors), len(steps), timetext.FormatDuration(grid.Step))
+	if err != nil {
+		return err
 	}
-	return err
+	say(stderr, "%d estimates; %d sensors, %d steps of %s", len(estimates), len(job.Sensors), len(steps), timetext.FormatDuration(grid.Step))
+	explainEmpty(stderr, job, steps, estimates)
+	return nil
 }
 
 func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) }
