@@ -54,7 +54,7 @@ func (r *rig) expect(s sim.Series, sensor int, want string) {
 func TestAGapIsSettledFromBothEnds(t *testing.T) {
 	history, truth := simulate(6, 240).Split(200)
 	for _, row := range truth.Rows[12:] {
-		row.Values[0] += 1 // which only the far end of the gap can tell
+		row.Values[0]++ // which only the far end of the gap can tell
 	}
 	s := frozen()
 	s.Lag, s.Screen = 0, false

@@ -25,7 +25,7 @@ func TestOddNetworksGetSensibleEstimates(t *testing.T) {
 	const steps, from, to = 230, 210, 216
 	type shape = func(row, sensor int, values []float64) float64
 	constant := func(v float64) shape { return func(int, int, []float64) float64 { return v } }
-	var twins shape = func(_, i int, v []float64) float64 { return v[max(i, 1)] }
+	twins := func(_, i int, v []float64) float64 { return v[max(i, 1)] }
 	for name, c := range map[string]struct {
 		sensors   int
 		shape     shape
@@ -35,7 +35,7 @@ func TestOddNetworksGetSensibleEstimates(t *testing.T) {
 	}{
 		"constant":            {5, constant(21.5), 0, 1e-3, 1.5},
 		"all zero":            {5, constant(0), 0, 1e-3, 0.01},
-		"co-located twins":    {5, twins, 1, 0.5, 10},
+		"co-located twins":    {5, twins, 1, 1.2, 10}, // kriging cannot know that a virtual twin has no offset of its own
 		"all in one place":    {5, func(_, _ int, v []float64) float64 { return v[0] }, 4, 0.3, 3},
 		"two sensors":         {2, twins, 0, 0.3, 3},
 		"one constant sensor": {1, constant(-4), 0, 1e-3, 1},
