@@ -24,8 +24,9 @@ type check struct {
 	Miss      float64 // the 95th percentile of a view's miss
 	Bias      float64 // and of its running mean
 	Low, High float64 // the sensor's range, but for outliers
-	Repeat    float64 // how surprising it is for a reading to equal the last, as −log p
 	Motion    float64 // the usual change in the expected z from one step to the next
+	// The chance that a reading equals the last: by pace, and by whether that one did too.
+	Repeats [paces][2]float64
 }
 
 // A view is what the neighbours say about the target at one step.
@@ -137,29 +138,57 @@ func (c *check) fitGaussian(p panel) {
 func (c *check) fitHabits(p panel, rows []int) {
 	const run = 100
 	var values, errors, misses, biases, motions []float64
-	var repeats mean
 	for _, part := range spaced(slices.Collect(slices.Chunk(rows, run)), 15) {
-		var before view
 		var bias float64
-		var same int
-		for n, t := range part {
+		before := c.view(p.row(part[0]))
+		for _, t := range part {
 			v := c.view(p.row(t))
 			values, errors = append(values, float64(p.row(t)[0])), append(errors, (v.z-v.expected)/v.deviation)
 			bias += biasRate * (v.miss() - bias)
 			misses, biases = append(misses, math.Abs(v.miss())), append(biases, math.Abs(bias))
-			if same++; n == 0 || v.z != before.z {
-				same = 0
-			}
-			if n > 0 && same <= 2 { // a long run may be a fault, so only its start counts
-				repeats.add(float64(min(same, 1)), 1)
-				motions = append(motions, math.Abs(v.expected-before.expected))
-			}
-			before = v
+			motions, before = append(motions, math.Abs(v.expected-before.expected)), v
 		}
 	}
 	c.Errors = newErrorSample(errors)
 	c.Miss, c.Bias = max(quantile(misses, 0.95), 1.5), max(quantile(biases, 0.95), 0.5)
-	c.Low, c.High = quantile(values, 0.02), quantile(values, 0.98)
-	c.Repeat = -math.Log((repeats.sum + 1) / (repeats.weight + 2))
-	c.Motion = quantile(motions, 0.6) + 1e-9
+	c.Low, c.High = quantile(slices.Clone(values), 0.02), quantile(slices.Clone(values), 0.98)
+	c.Motion = median(motions) + 1e-9
+	c.fitRepeats(values, motions)
+}
+
+// paces is how many degrees of the neighbours' motion are told apart: a coarse sensor repeats itself in a calm.
+const paces = 4
+
+func (c *check) pace(motion float64) int {
+	pace, _ := slices.BinarySearch([]float64{0.25, 1, 3}, motion/c.Motion)
+	return pace
+}
+
+// rests reports whether a sound sensor may hold a value for any time: no rain, night, a free road.
+func (c *check) rests(value float64) bool {
+	return value == c.Low || value == c.High || value == 0 && c.Low <= 0
+}
+
+// fitRepeats takes consecutive values, and how far the expected z moved to each.
+func (c *check) fitRepeats(values, motions []float64) {
+	const counted = 8 // a long run may be a fault, so only its start counts
+	var repeats [paces][2]mean
+	run := 0
+	for n := 1; n < len(values); n++ {
+		before, repeated := run, 0.0
+		if run = 0; values[n] == values[n-1] {
+			run, repeated = before+1, 1
+		}
+		if before < counted && values[n-1] != 0 {
+			repeats[c.pace(motions[n])][min(before, 1)].add(repeated, 1)
+		}
+	}
+	// Where there is little to count, the chance of the case before stands in.
+	const prior = 4
+	first := 0.5
+	for pace, r := range repeats {
+		first = (r[0].sum + prior*first) / (r[0].weight + prior)
+		again := (r[1].sum + prior*first) / (r[1].weight + prior)
+		c.Repeats[pace] = [2]float64{max(first, 0.05), max(again, 0.05)}
+	}
 }

@@ -2,17 +2,28 @@ package imputer
 
 import (
 	"math"
+	"slices"
 )
 
-// biasRate is how fast the running mean of a sensor's misses forgets.
-const biasRate = 1.0 / 16
+const (
+	stuckSurprise = 12  // −log of the chance below which a run of equal readings is a fault
+	calmShare     = 0.2 // the chance of repeating that a sensor gains when all its neighbours repeat
+
+	farMiss   = 6   // a spike, in the sensor's usual large misses
+	clearMiss = 2.5 // the same, for a reading well outside the sensor's range
+
+	biasRate   = 1.0 / 16 // how fast the running mean of a sensor's misses forgets
+	driftBias  = 5        // a drift, in its usual large running means
+	leastDrift = 0.4      // and at least, in z
+	recovery   = 4        // readings in a row that must agree to end one
+)
 
 // A watch is what is remembered of one sensor's recent readings.
 type watch struct {
-	Last     float32 // its last reading
-	Expected float64 // and the z expected then
-	Run      int     // how many readings before that were the same
-	Surprise float64 // at that run
+	Last     [checkSize]float32 // its last reading, and its neighbours' then
+	Expected float64            // and the z expected then
+	Run      int                // how many readings before that were the same
+	Surprise float64            // at that run
 
 	Bias     float64 // the running mean of its misses
 	Agreeing int     // how many readings in a row have been as expected
@@ -21,12 +32,14 @@ type watch struct {
 	Suspect bool // whether the last reading was
 }
 
+func (w *watch) stuck() bool { return w.Surprise > stuckSurprise }
+
 // judge takes a sensor's next reading, with those of its neighbours. It returns how many
 // readings are now found faulty: this one, and as many before it.
 func (c *check) judge(w *watch, values []float32) (faulty int) {
 	v := c.view(values)
-	wasStuck := w.Surprise > 12.0
-	if c.stuck(w, v, values[0]) {
+	wasStuck := w.stuck()
+	if c.stuck(w, v, values) {
 		if w.Suspect, faulty = true, 1; !wasStuck {
 			faulty = w.Run
 		}
@@ -46,45 +59,56 @@ func (c *check) judge(w *watch, values []float32) (faulty int) {
 
 // stuck reports whether the sensor has repeated itself for longer than chance allows, given how
 // often it usually does and how much its neighbours have moved meanwhile.
-func (c *check) stuck(w *watch, v view, value float32) bool {
-	motion := math.Abs(v.expected-w.Expected) / c.Motion
+func (c *check) stuck(w *watch, v view, values []float32) bool {
+	value, motion := values[0], math.Abs(v.expected-w.Expected)
+	last := w.Last
 	w.Expected = v.expected
-	if value != w.Last {
-		w.Last, w.Run, w.Surprise = value, 0, 0
+	if copy(w.Last[:], values); value != last[0] {
+		w.Run, w.Surprise = 0, 0
 		return false
 	}
 	w.Run++
-	// Zero and the ends of the range are where a sound sensor rests: no rain, night, a free road.
-	resting := value == 0 || float64(value) == c.Low || float64(value) == c.High
+	resting := c.rests(float64(value)) || value == 0 && slices.Contains(values[1:len(c.Sensors)], 0)
 	switch {
 	case v.witnesses == 0 || motion == 0:
 	case !resting:
-		w.Surprise += min(c.Repeat, 3) * min(0.4+motion/2, 1.2)
+		// It may repeat itself out of habit, or for the calm in which its neighbours do.
+		var calm float64
+		for j := 1; j < len(c.Sensors); j++ {
+			if values[j] == last[j] {
+				calm += calmShare / float64(v.witnesses)
+			}
+		}
+		habit := c.Repeats[c.pace(motion)][min(w.Run-1, 1)]
+		w.Surprise -= math.Log(habit + calm - habit*calm)
 	case math.Abs(v.miss()) > c.Miss:
 		w.Surprise += 2
-	case w.Surprise <= 12.0:
+	case !w.stuck():
 		w.Surprise, w.Run = 0, 0
 	}
-	return w.Surprise > 12.0
+	return w.stuck()
 }
 
 // spike reports whether a reading is far from what is expected, or less far but well outside the sensor's range.
 func (c *check) spike(v view, value float32) bool {
 	miss := math.Abs(v.miss()) / c.Miss
 	outside := max(c.Low-float64(value), float64(value)-c.High) / c.Scales[0].Deviation
-	return miss > 6.0 && math.Abs(v.z-v.expected) > 1.0 ||
-		miss > 2.5 && outside > 1.0 && math.Abs(v.z-v.expected) > 2
+	return miss > farMiss && math.Abs(v.z-v.expected) > 1 ||
+		miss > clearMiss && outside > 1 && math.Abs(v.z-v.expected) > 2
 }
 
 // drifting reports whether the sensor has been off to one side for long, and not yet come back.
 func (c *check) drifting(w *watch, v view) bool {
-	limit := max(4.0*c.Bias, 0.35/v.deviation)
+	// What a dark neighbour would have explained is apt to last, and so does not average out.
+	unexplained := 1 - 1/(c.Precision[0][0]*v.deviation*v.deviation)
+	usual := c.Bias + unexplained*max(c.Miss-c.Bias, 0)
+	limit := max(driftBias*usual, leastDrift/v.deviation)
 	w.Bias += biasRate * (min(max(v.miss(), -2*limit), 2*limit) - w.Bias)
 	if w.Agreeing++; math.Abs(v.miss()) > limit/2 {
 		w.Agreeing = 0
 	}
 	switch {
-	case w.Drifting && w.Agreeing >= 4:
+	case w.Drifting && w.Agreeing >= recovery:
 		w.Drifting, w.Bias = false, 0
 	case math.Abs(w.Bias) > limit:
 		w.Drifting = true
@@ -108,23 +132,59 @@ func (m *Monitor) Screen(s *Survey, values []float64) []Fault {
 		return nil
 	}
 	m.watches = append(m.watches, make([]watch, max(len(values)-len(m.watches), 0))...)
-	witnesses := make([]float32, len(values))
-	for sensor, v := range values {
-		if witnesses[sensor] = float32(v); m.watches[sensor].Suspect {
-			witnesses[sensor] = float32(math.NaN())
+	// The suspects are judged last, so that a neighbour's new fault is no excuse for them.
+	var suspects []int
+	barred := make([]bool, len(values))
+	for sensor := range barred {
+		if barred[sensor] = m.watches[sensor].Suspect; barred[sensor] {
+			suspects = append(suspects, sensor)
 		}
 	}
 	var faults []Fault
-	for sensor, v := range values {
-		if c := s.dossier(sensor).Check; c != nil && known(v) && s.Labelled(sensor) >= minScreened {
-			seen := c.values(witnesses)
-			seen[0] = float32(v)
+	judge := func(sensor int) {
+		if c := s.dossier(sensor).Check; c != nil && known(values[sensor]) && s.Labelled(sensor) >= minScreened {
+			seen := m.testimony(c, values, barred)
 			if faulty := c.judge(&m.watches[sensor], seen[:]); faulty > 0 {
 				faults = append(faults, Fault{sensor, faulty})
 			}
+		} else if known(values[sensor]) {
+			m.watches[sensor] = watch{}
 		}
 	}
+	for sensor := range values {
+		if !barred[sensor] {
+			judge(sensor)
+		}
+	}
+	for _, f := range faults {
+		barred[f.Sensor] = true
+	}
+	for _, sensor := range suspects {
+		judge(sensor)
+	}
 	return faults
+}
+
+// testimony returns the values that a check's target is judged by, without those of barred neighbours.
+// If most of the neighbours that still move are barred, though, what they report is an event, and they are heard.
+func (m *Monitor) testimony(c *check, values []float64, barred []bool) (seen [checkSize]float32) {
+	neighbours, majority := c.Sensors[1:], 0
+	for _, sensor := range neighbours {
+		switch {
+		case !known(values[sensor]) || m.watches[sensor].stuck():
+		case barred[sensor]:
+			majority++
+		default:
+			majority--
+		}
+	}
+	seen[0] = float32(values[c.Sensors[0]])
+	for j, sensor := range neighbours {
+		if seen[1+j] = float32(values[sensor]); barred[sensor] && (majority <= 0 || m.watches[sensor].stuck()) {
+			seen[1+j] = float32(math.NaN())
+		}
+	}
+	return seen
 }
 
 // Suspect reports whether a sensor's last reading was.

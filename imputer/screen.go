@@ -1,10 +1,7 @@
 package imputer
 
 import (
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -16,32 +13,53 @@ const (
 func (s *Survey) examine(h History, sensor int, absent []bool) dossier {
 	from := screened{h, s}
 	labelled := from.labelled(sensor)
-	near := slices.DeleteFunc(s.index.Nearest(sensor, 40), func(j int) bool { return absent[j] })
-	sample := from.panel(append([]int{sensor}, near...), spaced(labelled, 307))
-	neighbours := quota{nearest: 3, complementary: 5, total: checkSize - 1}.choose(sample)
-	p := from.panel(append([]int{sensor}, neighbours...), labelled)
-	all := p.labelledRows()
-	if !s.network.Screen || len(all) < minScreened {
-		return dossier{Labelled: len(all), Check: newCheck(p, all)}
-	}
+	near := append([]int{sensor}, slices.DeleteFunc(s.index.Nearest(sensor, 40), func(j int) bool { return absent[j] })...)
+	nearest := near[:min(len(near), checkSize)]
+	judged := s.network.Screen && len(labelled) >= minScreened
 
+	// No check is to learn from a long fault, not even which neighbours to use.
+	steps, lively := labelled, labelled
+	if judged {
+		lively = pick(labelled, livelyRows(from.panel(near[:1], labelled)))
+		faulty := outcast(compare(from.panel(nearest, spaced(lively, 641))))
+		steps, lively = slices.DeleteFunc(slices.Clone(steps), faulty.holds), slices.DeleteFunc(lively, faulty.holds)
+	}
+	neighbours := quota{nearest: 3, complementary: 5, total: checkSize - 1}.choose(from.panel(near, spaced(lively, 307)))
+	p := from.panel(append([]int{sensor}, neighbours...), steps)
+	if !judged {
+		return dossier{Labelled: len(steps), Check: newCheck(p, p.labelledRows())}
+	}
+	c, sound := screen(p, func(rows []int) float64 {
+		return remoteness(compare(from.panel(nearest, pick(steps, spaced(rows, 101)))))
+	})
+	return dossier{Labelled: len(sound), Distrusted: complement(labelled, pick(steps, sound)), Check: c}
+}
+
+// screen returns a check of p's target, and the rows that are sound. remote gives its remoteness in some rows.
+func screen(p panel, remote func(rows []int) float64) (*check, []int) {
 	// The first check is fitted where the sensor is most like its neighbours, and the second on all
 	// that the first finds sound.
-	c := newCheck(p, plausibleRows(p, all))
+	c := newCheck(p, plausibleRows(livelyRows(p), remote))
 	sound := c.soundRows(p)
-	if len(sound) >= minChange {
+	if len(sound) >= minChange && len(sound) < len(p.Steps) {
 		c = newCheck(p, sound)
 		sound = c.soundRows(p)
 	}
-	if since, ok := lastingChange(p, sound); ok {
-		c = newCheck(p, all[since:])
-		earlier, _ := slices.BinarySearch(sound, since)
-		sound = sound[:earlier]
-		for _, t := range c.soundRows(p.slice(since, len(all))) {
-			sound = append(sound, since+t)
-		}
+	since, lasting := lastingChange(p, sound)
+	if !lasting {
+		return c, sound
 	}
-	return dossier{Labelled: len(sound), Distrusted: complement(p.Steps, sound), Check: c}
+	// A change that leaves the sensor among its neighbours is its new normal.
+	earlier, _ := slices.BinarySearch(sound, since)
+	if farther(remote(p.labelledRows()[since:]), remote(sound[:earlier])) {
+		return c, sound
+	}
+	p = p.slice(since, len(p.Steps))
+	c, sound = newCheck(p, livelyRows(p)), sound[:earlier]
+	for _, t := range c.soundRows(p) {
+		sound = append(sound, since+t)
+	}
+	return c, sound
 }
 
 // soundRows returns the rows of p in which the check finds no fault.
@@ -57,81 +75,61 @@ func (c *check) soundRows(p panel) []int {
 	return rows
 }
 
-// complement returns the spans of the steps that are not in the given rows.
-func complement(steps []int64, rows []int) spans {
+// complement returns the spans of the steps that are not among the kept ones.
+func complement(steps, kept []int64) spans {
 	var s spans
-	next := 0
-	for _, t := range append(slices.Clip(rows), len(steps)) {
-		if t > next {
-			s = append(s, span{steps[next], steps[t-1]})
+	open := false
+	for _, step := range steps {
+		switch {
+		case len(kept) > 0 && kept[0] == step:
+			kept, open = kept[1:], false
+		case open:
+			s[len(s)-1].Last = step
+		default:
+			s, open = append(s, span{step, step}), true
 		}
-		next = t + 1
 	}
 	return s
 }
 
-// remoteness returns how far the target is from its neighbours' median in some rows, as a multiple
-// of how far they are themselves. It needs no model, so a fault cannot have taught it anything.
-func remoteness(p panel, rows []int) float64 {
-	var own, others mean
-	values := make([]float64, 0, checkSize)
-	for _, t := range spaced(rows, 101) {
-		values = values[:0]
-		for _, v := range p.row(t)[1:] {
-			if known(float64(v)) {
-				values = append(values, float64(v))
-			}
-		}
-		if len(values) < 2 {
-			continue
-		}
-		middle := quantile(values, 0.5)
-		own.add(math.Abs(float64(p.row(t)[0])-middle), 1)
-		for _, v := range values {
-			others.add(math.Abs(v-middle), 1)
-		}
-	}
-	return own.or(0) / (others.or(0) + 1e-20)
-}
+// Distrusts reports whether the survey found a sensor's reading at a step faulty.
+func (s *Survey) Distrusts(sensor int, step int64) bool { return s.distrusted(sensor).holds(step) }
 
 // farther reports whether remoteness a is so much above b as to suggest a fault.
-func farther(a, b float64) bool { return a > 2.0*max(b, 0.7) }
+func farther(a, b float64) bool { return a > 2*max(b, 0.7) }
 
 // plausibleRows cuts the rows into eighths, and leaves out those that are far more remote than the
 // second best. So up to three quarters of a history can be faulty.
-func plausibleRows(p panel, rows []int) []int {
+func plausibleRows(rows []int, remote func(rows []int) float64) []int {
 	parts := slices.Collect(slices.Chunk(rows, (len(rows)+7)/8))
-	remote := make([]float64, len(parts))
+	distances := make([]float64, len(parts))
 	for i, part := range parts {
-		remote[i] = remoteness(p, part)
+		distances[i] = remote(part)
 	}
-	good := slices.Sorted(slices.Values(remote))[1]
+	good := slices.Sorted(slices.Values(distances))[1]
 	var plausible []int
 	for i, part := range parts {
-		if !farther(remote[i], good) {
+		if !farther(distances[i], good) {
 			plausible = append(plausible, part...)
 		}
 	}
 	return plausible
 }
 
-// lastingChange returns the row from which the target has mostly been suspect until now, if that looks
-// like a new relation and not a fault: it has lasted, and the target varies and is still among its neighbours.
+// lastingChange returns the row from which the target has mostly been suspect until now, if that has lasted.
 func lastingChange(p panel, sound []int) (since int, ok bool) {
 	// Going back, a suspect row scores 1 and a sound one −1/2; the change is where the sum peaks.
-	scores, sum, rest := make([]float64, len(p.Steps)), 0.0, sound
-	for t := range slices.Backward(scores) {
-		if sum++; len(rest) > 0 && rest[len(rest)-1] == t {
-			sum, rest = sum-1.5, rest[:len(rest)-1]
+	// A repeated reading scores nothing: being stuck is no relation.
+	var sum, peak float64
+	for t := len(p.Steps) - 1; t > 0 && sum > peak-minChange; t-- {
+		if last := len(sound) - 1; last >= 0 && sound[last] == t {
+			sum, sound = sum-0.5, sound[:last]
+		} else if p.row(t)[0] != p.row(t - 1)[0] {
+			sum++
 		}
-		scores[t] = sum
+		if sum > peak {
+			since, peak = t, sum
+		}
 	}
-	since = floats.MaxIdx(scores)
-	if len(p.Steps)-since < minChange || scores[since] < minChange/4 {
-		return 0, false
-	}
-	changed := p.labelledRows()[since:]
-	varies := len(slices.Compact(p.slice(since, len(p.Steps)).column(0))) > len(changed)/4
-	before, _ := slices.BinarySearch(sound, since)
-	return since, varies && !farther(remoteness(p, changed), remoteness(p, sound[:before]))
+	return since, peak >= minChange/4 && len(p.Steps)-since >= minChange
 }

@@ -19,6 +19,9 @@ func (e *Engine) measure(step window.Step) {
 		if inputs[i] = v; e.Sensors[i].Hidden {
 			inputs[i] = math.NaN()
 		}
+		if spells := e.Sensors[i].Spells; len(spells) > 0 && spells[0].From == step.Index {
+			e.screenPast(i)
+		}
 	}
 	faults, suspect := e.Monitor.Screen(e.survey(), inputs), make([]bool, len(inputs))
 	for _, f := range faults {
@@ -42,6 +45,15 @@ func (e *Engine) measure(step window.Step) {
 		}
 	}
 	e.writeFaults(faults)
+}
+
+// screenPast takes a sensor's faults out of the end of the first history, where its series starts from.
+func (e *Engine) screenPast(i int) {
+	for step := e.Now - imputer.Reach; step < e.Now; step++ {
+		if e.survey().Distrusts(i, step) {
+			e.recent.Set(step, i, math.NaN())
+		}
+	}
 }
 
 // keepInputs takes the newest step's values to estimate from.

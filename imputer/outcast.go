@@ -1,0 +1,159 @@
+package imputer
+
+import (
+	"math"
+	"slices"
+)
+
+// A fault that fills much of a history would be learnt by any model of the sensor, and then pass
+// that model's check. What is here finds it by the neighbours' median alone.
+
+const (
+	blocks  = 64 // into which a history is cut, to find where a stretch starts and ends
+	longRun = 48 // equal readings in a row that say nothing of a sensor's relation to others
+
+	stretchGain   = 0.4  // what a second line must explain, of what two leave
+	stretchShare  = 0.05 // and of all that the sensor varies
+	outcastFactor = 1.5  // how much more remote a stretch must be to be a fault
+)
+
+// A comparison sets the target against its neighbours at one step.
+type comparison struct {
+	step                  int64
+	value, median, spread float64 // the spread is the neighbours' mean distance from their median
+}
+
+// compare returns a comparison for each row of p in which two neighbours or more reported.
+func compare(p panel) []comparison {
+	all := make([]comparison, 0, len(p.Steps))
+	values := make([]float64, 0, len(p.Sensors))
+	for t, step := range p.Steps {
+		values = values[:0]
+		for _, v := range p.row(t)[1:] {
+			if known(float64(v)) {
+				values = append(values, float64(v))
+			}
+		}
+		if len(values) < 2 {
+			continue
+		}
+		c := comparison{step: step, value: float64(p.row(t)[0]), median: quantile(values, 0.5)}
+		for _, v := range values {
+			c.spread += math.Abs(v-c.median) / float64(len(values))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+// remoteness returns how far the target is from its neighbours' median, as a multiple of how far they are themselves.
+func remoteness(cs []comparison) float64 {
+	var own, others float64
+	for _, c := range cs {
+		own, others = own+math.Abs(c.value-c.median), others+c.spread
+	}
+	return own / (others + 1e-20)
+}
+
+// A line is the least-squares line of the target's value y on the median x, as sums that can be added and subtracted.
+type line struct{ n, x, y, xx, xy, yy float64 }
+
+func (l line) plus(m line, sign float64) line {
+	return line{l.n + sign*m.n, l.x + sign*m.x, l.y + sign*m.y, l.xx + sign*m.xx, l.xy + sign*m.xy, l.yy + sign*m.yy}
+}
+
+// variation returns the sum of the squares of y about its mean.
+func (l line) variation() float64 { return l.yy - l.y*l.y/l.n }
+
+// misfit returns the sum of the squared residuals.
+func (l line) misfit() float64 {
+	xy := l.xy - l.x*l.y/l.n
+	return l.variation() - xy*xy/max(l.xx-l.x*l.x/l.n, 1e-9*l.xx, 1e-40)
+}
+
+// oddStretch returns the run of comparisons [from, to) that most needs a line of its own,
+// and whether that line is quite another than the rest's.
+func oddStretch(cs []comparison) (from, to int, distinct bool) {
+	var sums [blocks + 1]line // of the blocks before each
+	for b := range blocks {
+		sums[b+1] = sums[b]
+		for _, c := range cs[b*len(cs)/blocks : (b+1)*len(cs)/blocks] {
+			x, y := c.median-cs[0].median, c.value-cs[0].value
+			sums[b+1] = sums[b+1].plus(line{1, x, y, x * x, x * y, y * y}, 1)
+		}
+	}
+	const least = blocks / 8
+	whole := sums[blocks]
+	best, variation := whole.misfit(), 0.0
+	for i := range blocks {
+		for j := i + least; j <= min(blocks, i+blocks-least); j++ {
+			inside := sums[j].plus(sums[i], -1)
+			outside := whole.plus(inside, -1)
+			if misfit := inside.misfit() + outside.misfit(); misfit < best {
+				best, variation = misfit, inside.variation()+outside.variation()
+				from, to = i*len(cs)/blocks, j*len(cs)/blocks
+			}
+		}
+	}
+	// The second line must explain much of what one leaves, and a fair part of all that the sensor varies; or nearly all.
+	gain := whole.misfit() - best
+	return from, to, to > from && (gain > stretchGain*best && gain > stretchShare*variation || gain > 4*best)
+}
+
+// outcast returns the steps of a stretch in which the target is much farther from its neighbours than otherwise.
+// They reach a block beyond it, since its ends are known no better.
+func outcast(cs []comparison) spans {
+	if len(cs) < minScreened {
+		return nil
+	}
+	from, to, distinct := oddStretch(cs)
+	if !distinct {
+		return nil
+	}
+	inside, outside := cs[from:to], slices.Concat(cs[:from], cs[to:])
+	worse := func(a, b []comparison) bool {
+		factor := outcastFactor
+		if len(a) > 2*len(b) { // it takes more to overrule most of a history
+			factor *= 2
+		}
+		return remoteness(a) > factor*max(remoteness(b), 1)
+	}
+	widened := func(from, to int) spans {
+		if from == to {
+			return nil
+		}
+		s := span{math.MinInt64, math.MaxInt64}
+		if from -= len(cs) / blocks; from > 0 {
+			s.First = cs[from-1].step
+		}
+		if to += len(cs) / blocks; to < len(cs) {
+			s.Last = cs[to].step
+		}
+		return spans{s}
+	}
+	switch {
+	case worse(inside, outside):
+		return widened(from, to)
+	case worse(outside, inside):
+		return append(widened(0, from), widened(to, len(cs))...)
+	}
+	return nil
+}
+
+// livelyRows returns the rows of p that are not in a long run of equal readings of its target, or all if few are.
+func livelyRows(p panel) []int {
+	all, from := p.labelledRows(), 0
+	lively := make([]int, 0, len(all))
+	for to := 1; to <= len(all); to++ {
+		if to == len(all) || p.row(all[to])[0] != p.row(all[from])[0] {
+			if to-from < longRun {
+				lively = append(lively, all[from:to]...)
+			}
+			from = to
+		}
+	}
+	if len(lively) < minChange {
+		return all
+	}
+	return lively
+}

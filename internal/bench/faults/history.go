@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"ekmcd/internal/sim"
+	"ekmcd/storage"
+)
+
+const (
+	targets     = 3   // of each network
+	outageSteps = 300 // that are scored
+)
+
+// A flaw spoils a reading v, given the first reading that it spoils and the sensor's deviation.
+type flaw struct {
+	name  string
+	spoil func(v, first, deviation float64) float64
+}
+
+var flaws = []flaw{
+	{"low", func(v, _, _ float64) float64 { return v / 5 }},
+	{"offset", func(v, _, deviation float64) float64 { return v + 2*deviation }},
+	{"stuck", func(_, first, _ float64) float64 { return first }},
+}
+
+// chooseTargets returns a few sensors that report most of the time.
+func (n network) chooseTargets(rng *rand.Rand) []int {
+	sensors := slices.DeleteFunc(rng.Perm(len(n.live.Sensors)), func(i int) bool {
+		return 4*len(reported(n.history.Rows, i)) < 3*len(n.history.Rows) || 2*len(reported(n.live.Rows, i)) < len(n.live.Rows)
+	})
+	return sensors[:min(targets, len(sensors), len(n.live.Sensors)/3)]
+}
+
+// spoilt returns the history with a flaw in the first (0) or last (1) half of the sensors' readings.
+func (n network) spoilt(sensors []int, f flaw, half int) sim.Series {
+	history := clone(n.history)
+	rows := history.Rows[half*len(history.Rows)/2 : (half+1)*len(history.Rows)/2]
+	for _, i := range sensors {
+		first := reported(rows, i)[0]
+		for _, row := range rows {
+			if !math.IsNaN(row.Values[i]) {
+				row.Values[i] = f.spoil(row.Values[i], first, n.deviations[i])
+			}
+		}
+	}
+	return history
+}
+
+func without(s sim.Series, sensors []int) sim.Series {
+	for _, i := range sensors {
+		s = s.Fail(i, 0, len(s.Rows))
+	}
+	return s
+}
+
+// outageError returns the mean absolute error for sensors that are dark in all the live steps.
+func (n network) outageError(ctx context.Context, history sim.Series, sensors []int) (float64, error) {
+	n.settings.FitsPerStep = min(n.settings.FitsPerStep, len(sensors))
+	live := without(n.live, sensors)
+	var miss mean
+	err := n.play(ctx, history, live, func(row, sensor int, p storage.Point) {
+		if v := n.live.Rows[row].Values[sensor]; slices.Contains(sensors, sensor) && !math.IsNaN(v) {
+			miss.add(math.Abs(p.Value - v))
+		}
+	})
+	return miss.value(), err
+}
+
+// historyTable gives the error in an outage as a multiple of kriging's, which has no history of the targets.
+func historyTable(ctx context.Context, networks []network, seed uint64) ([]string, error) {
+	rows := []string{"MAE / kriging's\tclean"}
+	for _, f := range flaws {
+		rows[0] += fmt.Sprintf("\t%s, first\t%[1]s, last", f.name)
+	}
+	logs := make([]mean, 1+2*len(flaws))
+	for _, n := range networks {
+		n.live, _ = n.live.Split(min(outageSteps, len(n.live.Rows)))
+		sensors := n.chooseTargets(rand.New(rand.NewPCG(seed, 0)))
+		kriging, err := n.outageError(ctx, without(n.history, sensors), sensors)
+		if err != nil {
+			return nil, err
+		}
+		histories := []sim.Series{n.history}
+		for _, f := range flaws {
+			histories = append(histories, n.spoilt(sensors, f, 0), n.spoilt(sensors, f, 1))
+		}
+		row := []string{n.settings.Name}
+		for c, history := range histories {
+			miss, err := n.outageError(ctx, history, sensors)
+			if err != nil {
+				return nil, err
+			}
+			logs[c].add(math.Log(miss / kriging))
+			row = append(row, fmt.Sprintf("%.2f", miss/kriging))
+		}
+		rows = append(rows, strings.Join(row, "\t"))
+	}
+	row := []string{"geometric mean"}
+	for _, m := range logs {
+		row = append(row, fmt.Sprintf("%.2f", math.Exp(m.value())))
+	}
+	return append(rows, strings.Join(row, "\t")), nil
+}
