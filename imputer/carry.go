@@ -51,7 +51,7 @@ func fitMemory(residuals []float64, period float64) memory {
 			floats.AddScaled(left, -change, column)
 		}
 	}
-	amounts[0] += 0.005
+	amounts[0] += 0.005 // no reading is trusted entirely
 	m := make(memory, 2*Reach+1)
 	for h := range m {
 		for s, shape := range shapes {
@@ -113,7 +113,7 @@ func (m memory) carry(t int, anchors []int, residuals []float64) (expected, unex
 func anchors(t int, read []int, period float64) []int {
 	at, _ := slices.BinarySearch(read, t)
 	var rows []int
-	for _, n := range []int{0, 1, 2, 3, 5, 8, 13, 21, 34}[:7] {
+	for _, n := range []int{0, 1, 2, 3, 5, 8, 13} {
 		if at-1-n >= 0 {
 			rows = append(rows, read[at-1-n])
 		}
@@ -121,7 +121,7 @@ func anchors(t int, read []int, period float64) []int {
 			rows = append(rows, read[at+n])
 		}
 	}
-	for days := 1.0; period >= 2 && days*period <= Reach && days <= 2.0; days++ {
+	for days := 1.0; period >= 2 && days*period <= Reach && days <= 2; days++ {
 		for _, row := range []int{t - int(days*period), t + int(days*period)} {
 			if _, ok := slices.BinarySearch(read, row); ok {
 				rows = append(rows, row)

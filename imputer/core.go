@@ -18,6 +18,7 @@ type core struct {
 	Dynamics statespace.Model // of z less its cycles
 	Trend    []float64
 	Members  []member
+	Forest   forest
 	Spatial  []float64 // weights of the inputs in the plain spatial estimate, which competes as a last member
 }
 
@@ -66,6 +67,7 @@ func (c *core) estimates(x *mat.Dense) [][]float64 {
 		all = append(all, m.predict(x))
 	}
 	rows, _ := x.Dims()
+	all = append(all, c.Forest.predict(x))
 	spatial := make([]float64, rows)
 	for i := range spatial {
 		var v float64

@@ -37,7 +37,7 @@ func phase(step int64, period float64) float64 {
 func fitCycles(step time.Duration, steps []int64, z *mat.Dense) []cycle {
 	var cycles []cycle
 	weekly := float64(week) / float64(step)
-	for _, c := range []struct{ period, slots float64 }{{mainPeriod(step), 24.0}, {weekly, 7 * 24}} {
+	for _, c := range []struct{ period, slots float64 }{{mainPeriod(step), 24}, {weekly, 7 * 24}} {
 		if slots := int(min(c.period, c.slots)); slots >= 2 && float64(len(steps)) >= 2*c.period {
 			fitted := fitCycle(c.period, slots, steps, z)
 			for t, s := range steps {
@@ -50,7 +50,8 @@ func fitCycles(step time.Duration, steps []int64, z *mat.Dense) []cycle {
 }
 
 // fitCycle averages z by slot, separately over the even and the odd periods, and keeps as much of
-// each sensor's average as the two halves agree on.
+// the averages as the two halves agree on. The share is the same for all sensors, or what they have
+// in common would come to look like a difference between them.
 func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) cycle {
 	_, k := z.Dims()
 	c := cycle{period, mat.NewDense(slots, k, nil)}
@@ -66,6 +67,7 @@ func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) cycle {
 		}
 	}
 	even, odd, both := make([]float64, slots), make([]float64, slots), make([]float64, slots)
+	var agreed, total float64
 	for j := range k {
 		for s, h := range halves[j*slots:][:slots] {
 			even[s], odd[s] = h[0].or(0), h[1].or(0)
@@ -74,9 +76,11 @@ func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) cycle {
 		for _, x := range [][]float64{even, odd, both} {
 			floats.AddConst(-floats.Sum(x)/float64(slots), x)
 		}
-		floats.Scale(1.0*min(max(floats.Dot(even, odd)/(floats.Dot(both, both)+1e-12), 0), 1), both)
+		agreed, total = agreed+floats.Dot(even, odd), total+floats.Dot(both, both)
 		c.Usual.SetCol(j, both)
 	}
+	share := min(max(agreed/(total+1e-12), 0), 1)
+	c.Usual.Scale(share*share, c.Usual)
 	return c
 }
 

@@ -52,43 +52,36 @@ func (c *core) fitTrend(x *mat.Dense, y, theta []float64) []float64 {
 	parts, losses := newFolds(block, theta), make([]float64, len(penalties))
 	for _, fold := range parts {
 		for p, penalty := range penalties {
-			v := mat.NewVecDense(d, append([]float64{-1}, ridge(fold.rest, penalty)...))
-			losses[p] += math.Sqrt(max(mat.Inner(v, fold.own, v), 0))
+			losses[p] += math.Sqrt(squaredError(fold.own, ridge(fold.rest, penalty)))
 		}
 	}
-	var whole mat.Dense
-	whole.Add(parts[0].own, parts[0].rest)
-	c.Trend = ridge(&whole, penalties[floats.MinIdx(losses)])
+	c.Trend = ridge(parts.whole(), penalties[floats.MinIdx(losses)])
 	trend := make([]float64, n)
 	linalg.MulVec(trend, linalg.View(x, 0, n, 0, d-1), c.Trend)
 	x.SetCol(d-1, trend)
 	return trend
 }
 
-// recipes returns the members of the ensemble, for inputs at the given distances from the target.
+// recipes returns the kernel members, for inputs at the given distances from the target: a smooth one
+// whose A is by distance alone, and a rough one whose A is also by what the trend found relevant.
 func (c *core) recipes(distances []float64) []recipe {
-	geo := kernel.GeoWeights(distances, c.Lag, 1.0*median(distances)+1e-3)
+	geo := kernel.GeoWeights(distances, c.Lag, median(distances)+1e-3)
 	sumToOne(geo)
-
-	// The relevance of a coordinate is its weight in the trend, with a share of its sensor's.
 	learnt := make([]float64, len(geo))
 	for j := range learnt {
-		var sensor mean
+		var sensor mean // a coordinate shares in the relevance of its sensor's other steps
 		for i := j % len(distances); i < len(geo); i += len(distances) {
 			sensor.add(math.Abs(c.Trend[i]), 1)
 		}
-		learnt[j] = math.Pow(geo[j], 1.0) * math.Pow(math.Abs(c.Trend[j])+0.3*sensor.or(0)+1e-9, 1.0)
+		learnt[j] = geo[j] * (math.Abs(c.Trend[j]) + 0.3*sensor.or(0) + 1e-9)
 	}
 	sumToOne(learnt)
 
-	each := func(v float64) []float64 { return slices.Repeat([]float64{v}, len(geo)) }
-	ck := 0.1
-	all := []recipe{
-		{kernel.Laplacian, 2.0, append(slices.Clone(learnt), ck, ck, 0.1, 0, 0.5), append(each(0.1), 0.1, 0.1, 0.1, 1, 0.0)},
-		{kernel.RBF, 4.0, append(geo, 0.0, 0.0, 0, 0, 0), append(each(0.1), 0.1, 0.1, 0.1, 1, 0)},
-		{kernel.Laplacian, 2.0, append(learnt, ck, ck, 0.1, 0, 0.5), append(each(0), 0, 0, 0, 1, 1)},
+	type extra = [extraCols]float64
+	with := func(window []float64, e extra) []float64 { return slices.Concat(window, e[:]) }
+	linear := with(slices.Repeat([]float64{0.1}, len(geo)), extra{colCos: 0.1, colSin: 0.1, colUsual: 0.1, colOne: 1})
+	return []recipe{
+		{kernel.RBF, 4, with(geo, extra{}), linear},
+		{kernel.Laplacian, 2, with(learnt, extra{colCos: 0.1, colSin: 0.1, colUsual: 0.1, colTrend: 0.5}), linear},
 	}
-	return all[:2]
 }
-
-func sumToOne(x []float64) { floats.Scale(1/max(floats.Sum(x), 1e-300), x) }

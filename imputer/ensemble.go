@@ -12,7 +12,10 @@ import (
 	"ekmcd/internal/linalg"
 )
 
-const yWeight = 0.01 // w; a large one lets V memorise Y in directions that Φ cannot recover
+const (
+	yWeight = 0.01 // w; a large one lets V memorise Y in directions that Φ cannot recover
+	maxRank = 80
+)
 
 // A member is one kernelised matrix completion with its factors frozen. Its Φ is the Nyström map of
 // its kernel followed by linear features, without which it could not follow a value outside its history.
@@ -70,7 +73,7 @@ func complete(r recipe, x, landmarks *mat.Dense, y, theta []float64) completion 
 	c.setFeatures(linalg.View(block, 0, len(y), 1, rows), x)
 
 	g, v := linalg.Gram(block, theta), make([]float64, rows)
-	c.spectrum = kmc.Decompose(rows, 80, func(dst, x []float64) {
+	c.spectrum = kmc.Decompose(rows, maxRank, func(dst, x []float64) {
 		copy(v, x)
 		v[0] *= yWeight
 		c.unmap(v[1:])
@@ -95,19 +98,21 @@ func (c completion) freeze(mu float64) member {
 	return member{c.Kernel, readout}
 }
 
-// columnWeights returns θ for the next round. It falls with the error, so that the squared loss
-// approaches the absolute error in the sensor's own units, and outliers teach little.
-func columnWeights(y, fitted []float64, s *scale) []float64 {
-	theta := make([]float64, len(y))
+// columnWeights returns what an error in z costs at each step, and θ: that, falling with the error
+// of a first fit. So the squared loss approaches the absolute error, and outliers teach little.
+func columnWeights(y, fitted, recency []float64, s *scale) (cost, theta []float64) {
+	cost, theta = make([]float64, len(y)), make([]float64, len(y))
 	for i := range y {
 		theta[i] = math.Abs(y[i] - fitted[i])
 	}
-	usual := 1.0*median(theta) + 1e-9
+	usual := median(theta) + 1e-9
 	for i, miss := range theta {
-		theta[i] = math.Pow(s.slope(fitted[i]), 0.5) / max(miss/usual, 1)
+		cost[i] = recency[i] * math.Sqrt(s.slope(fitted[i])) // halfway to the sensor's own units
+		theta[i] = cost[i] / max(miss/usual, 1)
 	}
+	floats.Scale(float64(len(y))/floats.Sum(cost), cost)
 	floats.Scale(float64(len(y))/floats.Sum(theta), theta)
-	return theta
+	return cost, theta
 }
 
 // mix returns weights for the members, summing to 1, that lower the absolute error of their
@@ -124,7 +129,7 @@ func mix(estimates [][]float64, y, cost, prior []float64) []float64 {
 			sum += cost[i] * math.Abs(miss)
 		}
 		moved := floats.Distance(w, prior, 2)
-		return sum * (1 + 3.0*moved*moved/math.Sqrt(float64(len(y))))
+		return sum * (1 + 3*moved*moved/math.Sqrt(float64(len(y))))
 	}
 	best := loss(weights)
 	for _, step := range []float64{0.4, 0.2, 0.2, 0.1, 0.05} {

@@ -39,7 +39,7 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (Estimate, bool)
 	}
 	for ; at >= 0 && at < len(f.recent.Steps); at-- {
 		if g, ok := f.guess(sensor, at); ok {
-			f.carry(&g, sensor, at, step)
+			f.carry(&g, sensor, step)
 			return g.estimate(level, math.Abs(float64(step-f.recent.Steps[at]))), true
 		}
 	}
@@ -63,31 +63,53 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 			return guess{}, false
 		}
 	}
-	k, method := &kriging{Scale: scale{Deviation: 1}}, "idw"
+	k, method := &plainIDW, "idw"
 	if f.survey != nil && len(f.survey.s.Kriging.Errors) > 0 {
 		k, method = &f.survey.s.Kriging, "kriging"
 	}
-	z := make([]float64, len(near))
+	values := make([]float64, len(near))
 	for n, j := range near {
-		z[n] = k.Scale.to(cell(row, j))
+		values[n] = cell(row, j)
 	}
-	centre, scatter := krige(k.Variogram.weights(f.network.Sites[sensor], pick(f.network.Sites, near)), z)
-	return guess{centre, scatter + k.Floor, &k.Scale, k.Errors, method}, true
+	z, scatter := k.estimate(k.weights(f.network.Sites[sensor], pick(f.network.Sites, near)), values)
+	return guess{z, scatter + k.Floor, &k.Rules[0].Scale, k.Errors, method}, true
 }
 
-// carry corrects g by what the same guess missed at the sensor's last reading, if that is within reach.
-func (f *Field) carry(g *guess, sensor, at int, step int64) {
-	for ; at >= 0 && step-f.recent.Steps[at] <= Reach; at-- {
-		if v := cell(f.recent.Rows[at], sensor); known(v) {
-			then, _ := f.guess(sensor, at)
-			share := math.Pow(0.85, math.Abs(float64(step-f.recent.Steps[at])))
-			if g.method != "linear" { // most of the miss is the site's own level, which lasts
-				share = 0.6 + 0.4*share
+// The memories of guesses are not fitted. Most of a spatial guess's miss is the site's own level, which lasts.
+var linearMemory, spatialMemory = fading(0), fading(0.6)
+
+func fading(lasting float64) memory {
+	m := make(memory, 2*Reach+1)
+	for h := range m {
+		m[h] = lasting + (1-lasting)*math.Pow(0.9, float64(h))
+	}
+	return m
+}
+
+// carry corrects g by what the same guess missed at the sensor's nearest reading on each side.
+func (f *Field) carry(g *guess, sensor int, step int64) {
+	var lags []int
+	var misses []float64
+	after, _ := slices.BinarySearch(f.recent.Steps, step)
+	for direction, at := range [2]int{after - 1, after} {
+		for ; at >= 0 && at < len(f.recent.Steps); at += 2*direction - 1 {
+			lag := int(f.recent.Steps[at] - step)
+			if max(lag, -lag) > Reach {
+				break
 			}
-			g.z += share * (g.scale.to(v) - then.z)
-			return
+			if v := cell(f.recent.Rows[at], sensor); known(v) {
+				then, _ := f.guess(sensor, at)
+				lags, misses = append(lags, lag), append(misses, g.scale.to(v)-then.z)
+				break
+			}
 		}
 	}
+	m := spatialMemory
+	if g.method == "linear" {
+		m = linearMemory
+	}
+	miss, unexplained := m.carry(0, lags, misses)
+	g.z, g.width = g.z+miss, g.width*math.Sqrt(0.5+0.5*unexplained)
 }
 
 // estimate widens the interval by the age of the readings that g was made from.

@@ -33,24 +33,38 @@ func (s *Survey) Fit(h History, b Brief) *Model {
 	return s.fit(from, labelled, b)
 }
 
+// fit learns from all the labelled steps or, if the target has changed, from those since.
 func (s *Survey) fit(from source, labelled []int64, b Brief) *Model {
 	if len(labelled) < MinColumns {
 		return nil
 	}
-	m := model{Through: labelled[len(labelled)-1], Columns: len(labelled)}
-	m.Sensors, m.Passed = s.chooseInputs(from, labelled, b)
+	sensors, passed := s.chooseInputs(from, labelled, b)
+	if since := suspectChange(from.panel(sensors, labelled)); since > 0 {
+		// It may only be a curve that looked like a change, so real models decide.
+		cut := len(labelled) - (len(labelled)-since)/4
+		newSensors, newPassed := s.chooseInputs(from, labelled[since:cut], b)
+		all, latest := s.fitOn(from, labelled[:cut], sensors, passed), s.fitOn(from, labelled[since:cut], newSensors, newPassed)
+		if latest.m.errorOn(from, labelled[cut:]) < 0.6*all.m.errorOn(from, labelled[cut:]) {
+			labelled, sensors, passed = labelled[since:], newSensors, newPassed
+		}
+	}
+	return s.fitOn(from, labelled, sensors, passed)
+}
+
+func (s *Survey) fitOn(from source, labelled []int64, sensors, passed []int) *Model {
+	m := model{Sensors: sensors, Passed: passed, Through: labelled[len(labelled)-1], Columns: len(labelled)}
 	p := from.panel(m.Sensors, around(labelled, margin(s.network.Lag)))
 	for t, step := range p.Steps {
-		if step > m.Through { // in the margin, but perhaps held out
+		if step < labelled[0] || step > m.Through { // a margin is not to be learnt from
 			p.row(t)[0] = float32(math.NaN())
 		}
 	}
 	rows := p.labelledRows()
 	late := rows[len(rows)*3/4:]
 
-	l := lesson{network: s.network, panel: p, scales: p.scales(chooseRoots(p)), spatial: s.spatialWeights(b.Target, m.Sensors[1:])}
+	l := lesson{network: s.network, panel: p, scales: p.scales(chooseRoots(p)), spatial: s.spatialWeights(sensors[0], sensors[1:])}
 	for _, input := range m.Sensors[1:] {
-		l.distances = append(l.distances, s.network.Sites[b.Target].Distance(s.network.Sites[input]))
+		l.distances = append(l.distances, s.network.Sites[sensors[0]].Distance(s.network.Sites[input]))
 	}
 	// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
 	var mus []float64
@@ -81,17 +95,14 @@ func (s *Survey) chooseInputs(from source, labelled []int64, b Brief) (sensors, 
 // which the core has not seen.
 func (m *model) validate(p panel, rows, late []int) {
 	c := m.Core
-	used := late
-	if n := 600; len(late) < n {
-		used = rows[max(len(rows)-n, 0):]
-	}
+	used := rows[max(len(rows)-max(len(late), 600), 0):] // fewer residuals would make a poor memory
 	estimates, y := c.estimates(c.design(c.blind(p), used)), c.targets(p, used)
 	cost, prior := make([]float64, len(y)), make([]float64, len(estimates))
 	for i := len(used) - len(late); i < len(used); i++ {
 		cost[i] = c.Scales[0].slope(y[i])
 	}
-	for k := range c.Members {
-		prior[k] = 1 / float64(len(c.Members))
+	for k := range len(prior) - 1 { // the spatial estimate has to earn its place
+		prior[k] = 1 / float64(len(prior)-1)
 	}
 	m.Mix = mix(estimates, y, cost, prior)
 

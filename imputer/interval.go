@@ -26,7 +26,8 @@ func newErrorSample(errors []float64) errorSample {
 
 // bounds returns the errors between which the given share of new ones should fall. They hold 0.
 func (s errorSample) bounds(level float64) (low, high float64) {
-	tail := (1-level)/2 - 1/float64(len(s)+1)
+	// The sample's own tails are too thin: its errors are few, correlated, and chose the model.
+	tail := 0.85*(1-level)/2 - 1/float64(len(s)+1)
 	return min(quantileOfSorted(s, tail), 0), max(quantileOfSorted(s, 1-tail), 0)
 }
 
@@ -106,7 +107,7 @@ func fitSpread(trials []trial, b blend) spread {
 		}
 		return sum
 	})
-	firmness := 40.0
+	const firmness = 40 // trials that the prior is worth
 	for j := 1; j < len(prior); j++ {
 		information[j][j] += firmness
 	}

@@ -51,98 +51,199 @@ func (v variogram) weights(at Position, sites []Position) []float64 {
 	return w
 }
 
-// kriging is how to estimate a site from its position alone.
-type kriging struct {
+// A rule is one way to estimate a site from its neighbours' values.
+type rule struct {
 	Variogram variogram
-	Scale     scale       // one for all sensors
-	Floor     float64     // added to the scatter of the neighbours
-	Errors    errorSample // over that sum, when sensors are left out
-	Drift     float64     // the variance of a sensor's z over time
+	Scale     scale // one for all sensors
+	Median    bool  // whether the weights make a median rather than a mean
 }
 
-// estimate returns z at a site from its neighbours' z, and their scatter about it.
-func krige(weights, z []float64) (centre, scatter float64) {
-	centre = floats.Dot(weights, z)
-	var s mean
-	for i, v := range z {
-		s.add(math.Abs(v-centre), math.Abs(weights[i])+1/float64(len(z)))
+// combine returns the rule's estimate from its weights and the neighbours' z.
+func (r *rule) combine(weights, z []float64, order []int) float64 {
+	if !r.Median {
+		return r.Scale.from(linalg.Dot(weights, z))
 	}
-	return centre, s.or(0)
+	// The mean of the middle 40% of the weight, which unlike the median itself does not jump.
+	var total, below float64
+	for _, w := range weights {
+		total += max(w, 0)
+	}
+	var middle mean
+	for _, i := range order {
+		above := below + max(weights[i], 0)/total
+		middle.add(z[i], max(min(above, 0.7)-max(below, 0.3), 0))
+		below = above
+	}
+	return r.Scale.from(middle.or(0))
 }
 
+// kriging is how to estimate a site from its position alone: by the mean of a few rules.
+type kriging struct {
+	Rules  []rule      // the best first; intervals are made on its scale
+	Floor  float64     // added to the scatter of the neighbours
+	Errors errorSample // over that sum, when sensors are left out
+}
+
+// plainIDW serves until there is a survey.
+var plainIDW = kriging{Rules: []rule{{Scale: scale{Deviation: 1}}}}
+
+// weights returns those of each rule.
+func (k *kriging) weights(at Position, sites []Position) [][]float64 {
+	all := make([][]float64, len(k.Rules))
+	for r, rule := range k.Rules {
+		all[r] = rule.Variogram.weights(at, sites)
+	}
+	return all
+}
+
+// estimate returns z at a site, and the scatter of its neighbours about that.
+func (k *kriging) estimate(weights [][]float64, values []float64) (z, scatter float64) {
+	var value, spread mean
+	order, scaled := descending(values), make([]float64, len(values))
+	for r, rule := range slices.Backward(k.Rules) {
+		for i, v := range values {
+			scaled[i] = rule.Scale.to(v)
+		}
+		value.add(rule.combine(weights[r], scaled, order), 1)
+	}
+	z = k.Rules[0].Scale.to(value.or(0))
+	for i, v := range scaled {
+		spread.add(math.Abs(v-z), math.Abs(weights[0][i])+1/float64(len(values)))
+	}
+	return z, spread.or(0)
+}
+
+// spatialWeights returns the best rule's weights for a target's inputs.
 func (s *Survey) spatialWeights(target int, inputs []int) []float64 {
-	return s.s.Kriging.Variogram.weights(s.network.Sites[target], pick(s.network.Sites, inputs))
+	return s.s.Kriging.Rules[0].Variogram.weights(s.network.Sites[target], pick(s.network.Sites, inputs))
 }
 
-// fitKriging chooses the variogram and the scale that best estimate sensors that are left out.
+// A leftOut sensor is one to try rules on.
+type leftOut struct {
+	at    Position
+	sites []Position  // of its neighbours
+	rows  [][]float64 // its value, then theirs
+}
+
+// fitKriging tries rules on sensors that are left out in turn. With few sensors the best rule may
+// be so by luck, so it keeps several, each as often as its error makes it likely to be the best.
 func (s *Survey) fitKriging(from screened) kriging {
+	const kept = 8
+	trials := s.leaveOut(from)
+	if len(trials) == 0 {
+		return plainIDW
+	}
+	rules, losses := tryRules(trials)
+	best := floats.MinIdx(losses)
+	odds := make([]float64, len(rules))
+	for r, loss := range losses {
+		odds[r] = math.Exp(-20 * math.Sqrt(float64(len(trials))) * (loss - losses[best]) / (losses[best] + 1e-30))
+		if rules[r].Variogram.Range == 0 {
+			odds[r] *= 6 // there are many variograms
+		}
+	}
+	sumToOne(odds)
+	k, sum := kriging{Rules: []rule{rules[best]}}, 0.0
+	for r, share := range odds {
+		for sum += share * (kept - 1); float64(len(k.Rules)) < sum+0.5; {
+			k.Rules = append(k.Rules, rules[r])
+		}
+	}
+
+	var errors, scatters []float64
+	for _, t := range trials {
+		weights := k.weights(t.at, t.sites)
+		for _, row := range spaced(t.rows, 50) {
+			z, scatter := k.estimate(weights, row[1:])
+			errors, scatters = append(errors, k.Rules[0].Scale.to(row[0])-z), append(scatters, scatter)
+		}
+	}
+	k.Floor = 0.3*median(scatters) + 1e-6
+	for i := range errors {
+		errors[i] /= scatters[i] + k.Floor
+	}
+	k.Errors = newErrorSample(errors)
+	return k
+}
+
+// tryRules returns the rules to choose from, with their absolute errors.
+func tryRules(trials []leftOut) (rules []rule, losses []float64) {
+	var values, reaches []float64
+	for _, t := range trials {
+		reaches = append(reaches, t.at.Distance(t.sites[len(t.sites)-1]))
+		for _, row := range t.rows {
+			values = append(values, row[0])
+		}
+	}
+	variograms, reach := []variogram{{}}, median(reaches)+1e-3
+	for _, r := range []float64{0.06, 0.2, 0.7, 3} {
+		for _, nugget := range []float64{0.003, 0.03, 0.2, 0.7, 2.5} {
+			variograms = append(variograms, variogram{r * reach, nugget})
+		}
+	}
+	plain := newScale(values, 0)
+	kinds := []rule{{Scale: plain}, {Scale: plain, Median: true}}
+	for roots := 1; roots <= maxRoots && slices.Min(values) >= 0; roots++ {
+		kinds = append(kinds, rule{Scale: newScale(values, roots)})
+	}
+	for _, kind := range kinds {
+		for _, kind.Variogram = range variograms {
+			rules = append(rules, kind)
+		}
+	}
+
+	losses = make([]float64, len(rules))
+	weights := make([][]float64, len(variograms))
+	for _, t := range trials {
+		for v, variogram := range variograms {
+			weights[v] = variogram.weights(t.at, t.sites)
+		}
+		z := make([]float64, len(t.sites))
+		for _, row := range t.rows {
+			order := descending(row[1:])
+			for k, kind := range kinds {
+				for i, v := range row[1:] {
+					z[i] = kind.Scale.to(v)
+				}
+				for v, w := range weights {
+					losses[k*len(weights)+v] += math.Abs(kind.combine(w, z, order) - row[0])
+				}
+			}
+		}
+	}
+	return rules, losses
+}
+
+// leaveOut returns a sample of the sensors, each with a sample of its steps.
+func (s *Survey) leaveOut(from screened) []leftOut {
 	var sensors []int
 	for sensor, d := range s.s.Sensors {
 		if d.Labelled > 0 {
 			sensors = append(sensors, sensor)
 		}
 	}
-	steps := spaced(from.Steps, 211) // a prime, so as not to fall in step with a cycle
-	var panels []panel
-	var all, reaches []float64
-	for _, sensor := range spaced(sensors, 200) {
-		if near := s.index.Nearest(sensor, spatialNeighbours); len(near) > 0 {
-			p := from.panel(append([]int{sensor}, near...), steps)
-			panels, all = append(panels, p), append(all, p.column(0)...)
-			reaches = append(reaches, s.network.Sites[sensor].Distance(s.network.Sites[near[len(near)-1]]))
+	var trials []leftOut
+	steps := spaced(from.Steps, 151) // a prime, so as not to fall in step with a cycle
+	for _, sensor := range spaced(sensors, 160) {
+		near := s.index.Nearest(sensor, spatialNeighbours)
+		if rows := filledRows(from.panel(append([]int{sensor}, near...), steps)); len(rows) > 0 {
+			trials = append(trials, leftOut{s.network.Sites[sensor], pick(s.network.Sites, near), rows})
 		}
 	}
-	variograms := []variogram{{}}
-	for _, r := range []float64{0.05, 0.15, 0.5, 1.5, 5} {
-		for _, nugget := range []float64{0.001, 0.01, 0.1, 0.3, 1, 3} {
-			variograms = append(variograms, variogram{r*median(reaches) + 1e-3, nugget})
-		}
-	}
-	best, bestLoss := kriging{}, math.Inf(1)
-	for roots := range 3 {
-		if roots > 0 && slices.ContainsFunc(all, func(v float64) bool { return v < 0 }) {
-			break
-		}
-		sc := newScale(all, roots)
-		losses := make([]float64, len(variograms))
-		for _, p := range panels {
-			z := leftOut(p, sc)
-			for v, vg := range variograms {
-				w := vg.weights(s.network.Sites[p.Sensors[0]], pick(s.network.Sites, p.Sensors[1:]))
-				for _, row := range z {
-					losses[v] += math.Abs(sc.from(linalg.Dot(w, row[1:])) - sc.from(row[0]))
-				}
-			}
-		}
-		if v := floats.MinIdx(losses); losses[v] < bestLoss {
-			best, bestLoss = kriging{Variogram: variograms[v], Scale: sc}, losses[v]
-		}
-	}
-	var errors, scatters []float64
-	for _, p := range panels {
-		w := best.Variogram.weights(s.network.Sites[p.Sensors[0]], pick(s.network.Sites, p.Sensors[1:]))
-		for _, row := range leftOut(p, best.Scale) {
-			centre, scatter := krige(w, row[1:])
-			errors, scatters = append(errors, row[0]-centre), append(scatters, scatter)
-		}
-	}
-	best.Floor = 0.3*median(scatters) + 1e-6
-	for i := range errors {
-		errors[i] /= scatters[i] + best.Floor
-	}
-	best.Errors = newErrorSample(errors)
-	return best
+	return trials
 }
 
-// leftOut returns as z the rows of p that have the target and a neighbour. A dark neighbour is
+// filledRows returns the rows of p that have the target and a neighbour. A dark neighbour is
 // given its usual difference from the mean of those that are not.
-func leftOut(p panel, sc scale) [][]float64 {
-	z := p.standardise(slices.Repeat([]scale{sc}, len(p.Sensors)))
+func filledRows(p panel) [][]float64 {
 	var rows [][]float64
 	var means []float64
 	offsets := make([]mean, len(p.Sensors))
 	for _, t := range p.labelledRows() {
-		row := z.RawRowView(t)
+		row := make([]float64, len(p.Sensors))
+		for j, v := range p.row(t) {
+			row[j] = float64(v)
+		}
 		var m mean
 		for _, v := range row[1:] {
 			if known(v) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/imputer/internal/statespace"
 	"ekmcd/internal/linalg"
@@ -55,7 +54,7 @@ func (l lesson) tune(late []int) (*core, []float64) {
 func (l lesson) fit(mus []float64) *core {
 	c, _, completions := l.factorise(len(l.panel.Steps), maxColumns)
 	for m, completion := range completions {
-		c.Members = append(c.Members, completion.freeze(mus[m]*1.0))
+		c.Members = append(c.Members, completion.freeze(mus[m]))
 	}
 	return c
 }
@@ -74,10 +73,16 @@ func (l lesson) factorise(rows, limit int) (*core, *scene, []completion) {
 
 	s, columns := c.blind(l.panel), spaced(train.labelledRows(), limit)
 	x, y := c.design(s, columns), c.targets(l.panel, columns)
-	theta := slices.Repeat([]float64{1}, len(y))
-	for range 2 {
-		theta = columnWeights(y, c.fitTrend(x, y, theta), &c.Scales[0])
+	recency := make([]float64, len(y))
+	for i := range recency { // sites change slowly, so the latest steps count up to three times
+		recency[i] = 1 + 2*math.Exp(-float64(len(y)-i)/(0.15*float64(len(y))))
 	}
+	var trend, cost, theta []float64
+	for range 2 {
+		trend = c.fitTrend(x, y, theta)
+		cost, theta = columnWeights(y, trend, recency, &c.Scales[0])
+	}
+	c.Forest = c.fitForest(x, y, trend, cost)
 	landmarks := c.design(s, spaced(columns, maxLandmarks))
 	var completions []completion
 	for _, r := range c.recipes(l.distances) {
@@ -93,16 +98,17 @@ func chooseRoots(p panel) int {
 		return 0
 	}
 	p = p.panel(p.Sensors, spaced(p.labelled(0), tuneColumns))
-	losses := make([]float64, 3)
+	losses := make([]float64, maxRoots+1)
 	for roots := range losses {
 		scales := p.scales(roots)
 		z := p.standardise(scales)
 		for t := range p.Steps {
 			fillWithMean(z.RawRowView(t)[1:])
 		}
-		for f, fold := range newFolds(z, nil) {
+		parts := newFolds(z, nil)
+		for f, fold := range parts {
 			beta := ridge(fold.rest, 3)
-			for t := f * len(p.Steps) / folds; t < (f+1)*len(p.Steps)/folds; t++ {
+			for t, end := parts.rows(f, len(p.Steps)); t < end; t++ {
 				losses[roots] += math.Abs(scales[0].from(linalg.Dot(beta, z.RawRowView(t)[1:])) - float64(p.row(t)[0]))
 			}
 		}
@@ -122,29 +128,4 @@ func fillWithMean(row []float64) {
 			row[j] = others.or(0)
 		}
 	}
-}
-
-const folds = 4
-
-// A fold has the Gram matrices of a run of rows, and of all the others.
-type fold struct{ own, rest *mat.Dense }
-
-// newFolds splits the rows of x into runs. The weights may be nil.
-func newFolds(x *mat.Dense, weights []float64) [folds]fold {
-	var all [folds]fold
-	n, d := x.Dims()
-	whole := mat.NewDense(d, d, nil)
-	for f := range all {
-		from, to := f*n/folds, (f+1)*n/folds
-		var w []float64
-		if weights != nil {
-			w = weights[from:to]
-		}
-		all[f] = fold{linalg.Gram(linalg.View(x, from, to, 0, d), w), new(mat.Dense)}
-		whole.Add(whole, all[f].own)
-	}
-	for _, f := range all {
-		f.rest.Sub(whole, f.own)
-	}
-	return all
 }

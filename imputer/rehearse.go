@@ -6,6 +6,8 @@ import (
 	"slices"
 )
 
+const trialCount = 400
+
 // A trial is an estimate of a value that is known, but was withheld.
 type trial struct {
 	evidence
@@ -17,7 +19,7 @@ type trial struct {
 func (m *model) rehearse(p panel, rows []int) []trial {
 	rng := rand.New(rand.NewPCG(1, 1))
 	lag := m.Core.Lag
-	trials := make([]trial, 400)
+	trials := make([]trial, trialCount)
 	for i := range trials {
 		t := rows[i*len(rows)/len(trials)]
 		// The gap is rows (t-before, t+after); rows beyond t+sight have not happened yet.

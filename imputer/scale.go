@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const maxRoots = 2
+
 // A scale takes a sensor's values to z: a root, which evens out the errors of skewed quantities
 // such as counts and flows, and then standardisation. It is odd and increasing, so any value has a z.
 type scale struct {

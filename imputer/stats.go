@@ -5,9 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"ekmcd/internal/linalg"
+	"gonum.org/v1/gonum/floats"
 )
 
 // quantile returns the p-quantile of x, which it sorts; 0 if x is empty.
@@ -89,21 +87,5 @@ func pick[T any](items []T, indices []int) []T {
 	return some
 }
 
-// pickRows returns a copy of the given rows of m, of which there is at least one.
-func pickRows(m *mat.Dense, rows []int) *mat.Dense {
-	_, cols := m.Dims()
-	some := mat.NewDense(len(rows), cols, nil)
-	for n, i := range rows {
-		some.SetRow(n, m.RawRowView(i))
-	}
-	return some
-}
-
-// ridge regresses the first variable of a Gram matrix on the others.
-func ridge(g *mat.Dense, penalty float64) []float64 {
-	beta := slices.Clone(g.RawRowView(0)[1:])
-	l := linalg.Lower(len(beta), func(i, j int) float64 { return g.At(i+1, j+1) })
-	l.Factor(penalty)
-	l.Solve(beta)
-	return beta
-}
+// sumToOne scales x, which is not negative.
+func sumToOne(x []float64) { floats.Scale(1/max(floats.Sum(x), 1e-300), x) }

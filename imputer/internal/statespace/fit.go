@@ -9,26 +9,19 @@ import (
 	"ekmcd/internal/linalg"
 )
 
-// Fit estimates a model of z, which has more than Order steps and columns of variance about 1. It
-// alternates filling the gaps with a ridge regression, in which steps with large innovations count
-// less, as under Student's t.
+// Fit estimates a model of z, which has more than Order steps and columns of variance about 1. A first
+// ridge regression on roughly filled gaps fills them properly for a second, in which steps with large
+// innovations count less.
 func Fit(z *mat.Dense) Model {
-	steps, k := z.Dims()
 	trust, seen := coverage(z)
-	filled, weights := roughFill(z), trust
-	var m Model
-	for round := range 1 + 1 {
-		if round > 0 {
-			filled = m.Smooth(z).Dense
-		}
-		// Each row of stacked is Order+1 consecutive steps; rows overlap in memory.
-		stacked := linalg.Sliding(filled.RawMatrix().Data, steps-Order, (Order+1)*k, k)
-		if round > 0 {
-			weights = m.temper(stacked, trust)
-		}
-		m = regress(linalg.Gram(stacked, weights), floats.Sum(weights), seen)
+	m := regress(stack(roughFill(z)), trust, seen)
+	stacked := stack(m.Smooth(z).Dense)
+	weights := m.surprises(stacked)
+	usual := linalg.Dot(weights, trust)/floats.Sum(trust) + 1e-12
+	for t, surprise := range weights {
+		weights[t] = 2 * trust[t] / (1 + surprise/usual)
 	}
-	return m
+	return regress(stacked, weights, seen)
 }
 
 // coverage returns how far to trust each run of Order+1 steps, given that its gaps are only
@@ -86,21 +79,9 @@ func roughFill(z *mat.Dense) *mat.Dense {
 	return filled
 }
 
-// temper lowers the weight of the steps that surprise m more than most.
-func (m Model) temper(stacked *mat.Dense, trust []float64) []float64 {
-	pulled, weights := linalg.Mul(stacked, m.Move), make([]float64, len(trust))
-	for t := range weights {
-		weights[t] = max(linalg.Dot(pulled.RawRowView(t), stacked.RawRowView(t)), 0)
-	}
-	usual := linalg.Dot(weights, trust)/floats.Sum(trust) + 1e-12
-	for t, surprise := range weights {
-		weights[t] = trust[t] * math.Pow(0.5+0.5*surprise/usual, -0.5)
-	}
-	return weights
-}
-
-// regress makes a model from the Gram matrix of n stacked steps.
-func regress(g *mat.Dense, n float64, seen []float64) Model {
+// regress makes a model from weighted, stacked steps.
+func regress(stacked *mat.Dense, weights, seen []float64) Model {
+	g, n := linalg.Gram(stacked, weights), floats.Sum(weights)
 	k := len(seen)
 	past := Order * k
 	innovate := mat.NewDense(k, past+k, nil) // [−M I]
@@ -109,17 +90,17 @@ func regress(g *mat.Dense, n float64, seen []float64) Model {
 	for j := past; j < past+k; j++ {
 		change += (g.At(j, j) - 2*g.At(j, j-k) + g.At(j-k, j-k)) / (n * float64(k))
 	}
-	ridge := 8.0 * float64(k) * math.Pow(max(change, 1e-6), 1.0)
+	ridge := 8 * float64(k) * max(change, 1e-6)
 	for i := range k {
 		row := innovate.RawRowView(i)
 		copy(row, g.RawRowView(past + i)[:past])
 		l := linalg.Lower(past, g.At)
 		for j := range past {
 			switch {
-			case j%k == i:
+			case j%k == i: // its own past
 				l[j][j] += ridge * 0.05
 			case j < past-k:
-				l[j][j] += ridge * 2.0
+				l[j][j] += ridge * 2
 			default:
 				l[j][j] += ridge
 			}
@@ -137,7 +118,7 @@ func regress(g *mat.Dense, n float64, seen []float64) Model {
 	start.Scale(1/n, start)
 	for j, share := range seen {
 		// A filled gap has no noise of its own, and a short history overstates correlations.
-		noise.Set(j, j, noise.At(j, j)*(1+0.01+1.0*float64(k)/n+0.5*(1-share)))
+		noise.Set(j, j, noise.At(j, j)*(1+0.01+float64(k)/n+0.5*(1-share)))
 	}
 	precision, _ := linalg.Inverse(&noise, 1e-8)
 	move.Mul(innovate.T(), linalg.Mul(precision, innovate))

@@ -35,7 +35,39 @@ type Smoothed struct {
 }
 
 // Smooth fills the gaps of z, which has at least Order steps and is not changed.
-func (m Model) Smooth(z *mat.Dense) Smoothed {
+func (m Model) Smooth(z *mat.Dense) Smoothed { return m.smooth(z, nil) }
+
+// Resmooth fills the gaps of z again, as if the innovations followed Student's t: the steps that a
+// first smoothing found surprising are allowed to be, so that a jump or an outlier does not spread.
+func (m Model) Resmooth(z *mat.Dense, first Smoothed) Smoothed {
+	const freedom = 10
+	steps, k := z.Dims()
+	weights := m.surprises(stack(first.Dense))
+	for t := Order; t < steps; t++ {
+		seen := float64(k - first.starts[t+1] + first.starts[t])
+		weights[t-Order] = (freedom + seen) / (freedom + weights[t-Order])
+	}
+	return m.smooth(z, weights)
+}
+
+// stack returns a view of z in which each row is Order+1 consecutive steps.
+func stack(z *mat.Dense) *mat.Dense {
+	steps, k := z.Dims()
+	return linalg.Sliding(z.RawMatrix().Data, steps-Order, (Order+1)*k, k)
+}
+
+// surprises returns eᵀN⁻¹e for each row of a stacked series.
+func (m Model) surprises(stacked *mat.Dense) []float64 {
+	pulled := linalg.Mul(stacked, m.Move)
+	surprises := make([]float64, pulled.RawMatrix().Rows)
+	for t := range surprises {
+		surprises[t] = max(linalg.Dot(pulled.RawRowView(t), stacked.RawRowView(t)), 0)
+	}
+	return surprises
+}
+
+// smooth takes a weight for each move; nil is all 1.
+func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
 	steps, k := z.Dims()
 	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1)}
 	data := s.RawMatrix().Data
@@ -50,19 +82,23 @@ func (m Model) Smooth(z *mat.Dense) Smoothed {
 
 	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
 	pull := make([]float64, len(s.gaps))
-	add := func(precision *mat.Dense, from, to int) {
+	add := func(precision *mat.Dense, w float64, from, to int) {
 		for n := s.starts[from]; n < s.starts[to]; n++ {
 			p := precision.RawRowView(s.gaps[n] - from*k)
-			pull[n] -= linalg.Dot(p, data[from*k:])
+			pull[n] -= w * linalg.Dot(p, data[from*k:])
 			row := s.factor[n][s.starts[from]-s.factor.First(n):]
 			for i, at := range s.gaps[s.starts[from] : n+1] {
-				row[i] += p[at-from*k]
+				row[i] += w * p[at-from*k]
 			}
 		}
 	}
-	add(m.Start, 0, Order)
+	add(m.Start, 1, 0, Order)
 	for t := Order; t < steps; t++ {
-		add(m.Move, t-Order, t+1)
+		w := 1.0
+		if weights != nil {
+			w = weights[t-Order]
+		}
+		add(m.Move, w, t-Order, t+1)
 	}
 	s.factor.Factor(0)
 	s.factor.Solve(pull)
