@@ -113,7 +113,7 @@ func (m memory) carry(t int, anchors []int, residuals []float64) (expected, unex
 func anchors(t int, read []int, period float64) []int {
 	at, _ := slices.BinarySearch(read, t)
 	var rows []int
-	for _, n := range []int{0, 1, 2, 3, 5, 8, 13} {
+	for _, n := range []int{0, 1, 2, 4, 8, 14} {
 		if at-1-n >= 0 {
 			rows = append(rows, read[at-1-n])
 		}

@@ -7,19 +7,21 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/imputer/internal/statespace"
+	"ekmcd/imputer/internal/trees"
 )
 
 // A core is all of a model that is fitted to training data, as opposed to chosen by validation.
 type core struct {
-	Lag      int
-	Period   float64 // of the clock, in steps; 0 if the history is too short to show it
-	Scales   []scale // for the target, then each input
-	Cycles   []cycle
-	Dynamics statespace.Model // of z less its cycles
-	Trend    []float64
-	Members  []member
-	Forest   forest
-	Spatial  []float64 // weights of the inputs in the plain spatial estimate, which competes as a last member
+	Lag       int
+	Period    float64 // of the clock, in steps; 0 if the history is too short to show it
+	Scales    []scale // for the target, then each input
+	Cycles    []cycle
+	Dynamics  statespace.Model // of z less its cycles
+	Trend     []float64
+	Low, High float64 // its range in training
+	Members   []member
+	Forest    trees.Forest
+	Spatial   []float64 // weights of the inputs in the plain spatial estimate, which competes as a last member
 }
 
 // A scene is a panel as a core sees it.
@@ -66,15 +68,23 @@ func (c *core) estimates(x *mat.Dense) [][]float64 {
 	for _, m := range c.Members {
 		all = append(all, m.predict(x))
 	}
-	rows, _ := x.Dims()
-	all = append(all, c.Forest.predict(x))
-	spatial := make([]float64, rows)
-	for i := range spatial {
+	rows, d := x.Dims()
+	boosted, spatial := make([]float64, rows), make([]float64, rows)
+	all = append(all, boosted)
+	for i := range rows {
+		row := x.RawRowView(i)
+		boosted[i] = c.Forest.Predict(row)
+		// Kernels and trees flatten outside their history, so there they give way to the trend.
+		if beyond := max(c.Low-row[d-1], row[d-1]-c.High); beyond > 0 {
+			for _, member := range all {
+				member[i] += (row[d-1] - member[i]) * beyond / (beyond + 0.5)
+			}
+		}
 		var v float64
-		for j, z := range x.RawRowView(i)[c.Lag*len(c.Spatial):][:len(c.Spatial)] {
+		for j, z := range row[c.Lag*len(c.Spatial):][:len(c.Spatial)] {
 			v += c.Spatial[j] * c.Scales[1+j].from(z)
 		}
-		spatial[i] = min(max(c.Scales[0].to(v), -1e4), 1e4)
+		spatial[i] = min(max(c.Scales[0].to(v), -maxZ), maxZ)
 	}
 	return append(all, spatial)
 }

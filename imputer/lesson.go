@@ -10,11 +10,11 @@ import (
 	"ekmcd/internal/linalg"
 )
 
-// These bound the cost of a fit. Doubling them gains about half a percent.
+// These bound the cost of a fit. Half as much again gains about half a percent.
 const (
 	maxColumns   = 4000
 	tuneColumns  = 2000
-	maxLandmarks = 200
+	maxLandmarks = 204
 )
 
 // A lesson is what a core is fitted from.
@@ -74,15 +74,15 @@ func (l lesson) factorise(rows, limit int) (*core, *scene, []completion) {
 	s, columns := c.blind(l.panel), spaced(train.labelledRows(), limit)
 	x, y := c.design(s, columns), c.targets(l.panel, columns)
 	recency := make([]float64, len(y))
-	for i := range recency { // sites change slowly, so the latest steps count up to three times
-		recency[i] = 1 + 2*math.Exp(-float64(len(y)-i)/(0.15*float64(len(y))))
+	for i := range recency { // sites change slowly, so the latest steps count up to twice
+		recency[i] = 1 + math.Exp(-float64(len(y)-i)/(0.15*float64(len(y))))
 	}
 	var trend, cost, theta []float64
 	for range 2 {
 		trend = c.fitTrend(x, y, theta)
 		cost, theta = columnWeights(y, trend, recency, &c.Scales[0])
 	}
-	c.Forest = c.fitForest(x, y, trend, cost)
+	c.Low, c.High, c.Forest = floats.Min(trend), floats.Max(trend), c.fitForest(x, y, cost)
 	landmarks := c.design(s, spaced(columns, maxLandmarks))
 	var completions []completion
 	for _, r := range c.recipes(l.distances) {

@@ -111,12 +111,11 @@ func (p panel) scales(roots int) []scale {
 
 // standardise returns the panel as z, with NaN in its gaps.
 func (p panel) standardise(scales []scale) *mat.Dense {
-	const limit = 1e4 // far outside any history, yet harmless to square
 	z := mat.NewDense(len(p.Steps), len(p.Sensors), nil)
 	for t := range p.Steps {
 		row := z.RawRowView(t)
 		for j, v := range p.row(t) {
-			row[j] = min(max(scales[j].to(float64(v)), -limit), limit)
+			row[j] = min(max(scales[j].to(float64(v)), -maxZ), maxZ)
 		}
 	}
 	return z

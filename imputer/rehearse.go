@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-const trialCount = 400
+const trialCount = 320
 
 // A trial is an estimate of a value that is known, but was withheld.
 type trial struct {

@@ -5,7 +5,10 @@ import (
 	"slices"
 )
 
-const maxRoots = 2
+const (
+	maxRoots = 2
+	maxZ     = 1e4 // far outside any history, yet harmless to square
+)
 
 // A scale takes a sensor's values to z: a root, which evens out the errors of skewed quantities
 // such as counts and flows, and then standardisation. It is odd and increasing, so any value has a z.

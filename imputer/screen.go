@@ -98,8 +98,8 @@ func (s *Survey) Distrusts(sensor int, step int64) bool { return s.distrusted(se
 // farther reports whether remoteness a is so much above b as to suggest a fault.
 func farther(a, b float64) bool { return a > 2*max(b, 0.7) }
 
-// plausibleRows cuts the rows into eighths, and leaves out those that are far more remote than the
-// second best. So up to three quarters of a history can be faulty.
+// plausibleRows cuts the rows into eighths, and leaves out runs of three or more that are far more remote
+// than the second best. What is briefer may be the site's own habit, such as a daily jam.
 func plausibleRows(rows []int, remote func(rows []int) float64) []int {
 	parts := slices.Collect(slices.Chunk(rows, (len(rows)+7)/8))
 	distances := make([]float64, len(parts))
@@ -108,9 +108,13 @@ func plausibleRows(rows []int, remote func(rows []int) float64) []int {
 	}
 	good := slices.Sorted(slices.Values(distances))[1]
 	var plausible []int
-	for i, part := range parts {
-		if !farther(distances[i], good) {
-			plausible = append(plausible, part...)
+	for from, to := 0, 0; from < len(parts); from = to {
+		far := farther(distances[from], good)
+		for to < len(parts) && farther(distances[to], good) == far {
+			to++
+		}
+		if !far || to-from < 3 {
+			plausible = append(plausible, slices.Concat(parts[from:to]...)...)
 		}
 	}
 	return plausible

@@ -1,7 +1,7 @@
 // Package engine is the state machine behind the daemon and the file commands. Readings, stored times
 // and fitted models go in; points and requests for fits come out.
 //
-// An [Engine] has no clock and no goroutine, and each fit takes effect at a step that is fixed when
+// An [Engine] has no clock and no goroutine that outlives a call, and each fit takes effect at a step that is fixed when
 // it is requested. So the same readings give the same points, however fast the machine and wherever
 // it was restarted. A [Driver] runs the fits and moves the engine on.
 package engine

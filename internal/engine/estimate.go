@@ -2,6 +2,9 @@ package engine
 
 import (
 	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"ekmcd/imputer"
 	"ekmcd/storage"
@@ -12,12 +15,20 @@ type estimator struct {
 	*Engine
 	recent imputer.History
 	field  *imputer.Field
+	runs   []run
 }
 
-func (e *Engine) estimator() estimator {
+// A run is of steps at which a sensor is to be estimated.
+type run struct {
+	sensor      int
+	first, last int64
+	modelled    []imputer.Estimate // nil without a model
+}
+
+func (e *Engine) estimator() *estimator {
 	steps, rows := e.recent.Snapshot()
 	recent := imputer.History{Steps: steps, Rows: rows}
-	return estimator{e, recent, imputer.NewField(e.network, e.survey(), recent)}
+	return &estimator{Engine: e, recent: recent, field: imputer.NewField(e.network, e.survey(), recent)}
 }
 
 // estimate writes the live estimates for the step L before the newest, and the revisions that are due.
@@ -34,30 +45,48 @@ func (e *Engine) estimate() {
 		x.settle()
 		x.redoBackfilled()
 	}
+	x.askModels()
+	for _, r := range x.runs {
+		x.writeRun(r)
+	}
 }
 
-// fill estimates each run of steps from first to last at which a sensor is wanted.
-func (x estimator) fill(i int, first, last int64) {
+// fill notes each run of steps from first to last at which a sensor is wanted.
+func (x *estimator) fill(i int, first, last int64) {
 	for first <= last {
 		end := first
 		for end <= last && x.wanted(i, end) {
 			end++
 		}
 		if end > first {
-			x.fillRun(i, first, end-1)
+			x.runs = append(x.runs, run{sensor: i, first: first, last: end - 1})
 		}
 		first = end + 1
 	}
 }
 
-func (x estimator) fillRun(i int, first, last int64) {
-	var modelled []imputer.Estimate
-	if f := x.Sensors[i].Model; f != nil {
-		modelled = f.model.Estimate(x.recent, first, last, x.settings.Level)
+// askModels spreads the runs over the processors. Each is a pure function of the recent steps.
+func (x *estimator) askModels() {
+	var next atomic.Int64
+	work := func() {
+		for n := next.Add(1) - 1; n < int64(len(x.runs)); n = next.Add(1) - 1 {
+			if r := &x.runs[n]; x.Sensors[r.sensor].Model != nil {
+				r.modelled = x.Sensors[r.sensor].Model.model.Estimate(x.recent, r.first, r.last, x.settings.Level)
+			}
+		}
 	}
-	for step := first; step <= last; step++ {
-		if modelled != nil && finite(modelled[step-first]) {
-			x.writeEstimate(i, step, modelled[step-first])
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(x.runs)/2) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}
+
+func (x *estimator) writeRun(r run) {
+	for i, step := r.sensor, r.first; step <= r.last; step++ {
+		if r.modelled != nil && finite(r.modelled[step-r.first]) {
+			x.writeEstimate(i, step, r.modelled[step-r.first])
 		} else if v, ok := x.field.Estimate(i, step, x.settings.Level); ok && finite(v) {
 			x.writeEstimate(i, step, v)
 		} else if !x.settings.Rewrite {

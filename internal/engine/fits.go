@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"ekmcd/imputer"
 )
@@ -46,20 +47,24 @@ func (e *Engine) newFit(sensor int, due int64) *fit {
 	return f
 }
 
-// training returns what fits are given: the history, and who is not to be relied on.
-func (e *Engine) training() (imputer.History, []bool) {
+func (e *Engine) training() imputer.History {
 	steps, rows := e.history.Snapshot()
+	return imputer.History{Steps: steps, Rows: rows}
+}
+
+// absent says of each sensor whether it is not to be relied on as an input.
+func (e *Engine) absent() []bool {
 	absent := make([]bool, len(e.Sensors))
 	for i, s := range e.Sensors {
 		absent[i] = s.Hidden || s.Retired || s.Missed >= absentAfter
 	}
-	return imputer.History{Steps: steps, Rows: rows}, absent
+	return absent
 }
 
 // requestSurvey asks for a survey, which takes effect at the given step.
 func (e *Engine) requestSurvey(due int64) {
 	f, network := e.newFit(wholeNetwork, due), e.network
-	history, absent := e.training()
+	history, absent := e.training(), e.absent()
 	f.run = func(ctx context.Context) {
 		survey, err := imputer.NewSurvey(ctx, network, history, absent)
 		f.survey, f.Empty = survey, err != nil
@@ -87,7 +92,7 @@ func (e *Engine) surveyIsDue() bool {
 }
 
 // request asks for the fits that the newest step calls for, within the budget: first for dark
-// sensors that have no model, then for those whose inputs have changed, then for reviews.
+// sensors that have no model, then for long-dark ones whose inputs have changed, then for reviews.
 func (e *Engine) request() {
 	if e.Now > e.end {
 		return
@@ -99,8 +104,7 @@ func (e *Engine) request() {
 	}
 
 	var missing, outdated, reviews []int
-	var history imputer.History
-	var absent []bool
+	absent := e.absent()
 	for i := range e.Sensors {
 		s := &e.Sensors[i]
 		needed := e.wanted(i, e.Now)
@@ -109,9 +113,6 @@ func (e *Engine) request() {
 		} else if s.Retired || e.Now-s.Used > idleAfter {
 			s.Model = nil
 		}
-		if absent == nil && (needed || s.Review) {
-			history, absent = e.training()
-		}
 		rested := e.Now-s.Tried >= absentAfter
 		switch {
 		case s.Fitting:
@@ -119,15 +120,16 @@ func (e *Engine) request() {
 			if s.Review = false; needed && rested && e.survey().Labelled(i) >= imputer.MinColumns {
 				missing = append(missing, i)
 			}
-		case needed && rested && s.Model.model.Outdated(absent):
+		case needed && rested && (s.Hidden || e.Now-s.DarkSince >= absentAfter/2) && s.Model.model.Outdated(absent):
 			outdated = append(outdated, i)
 		case s.Review:
 			reviews = append(reviews, i)
 		}
 	}
+	history := sync.OnceValue(e.training)
 	for n, i := range slices.Concat(missing, outdated, reviews) {
 		if n < e.settings.FitsPerStep {
-			e.requestModel(i, n >= len(missing)+len(outdated), history, absent)
+			e.requestModel(i, n >= len(missing)+len(outdated), history(), absent)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (e *Engine) unsettle(i int, first, last int64) {
 }
 
 // settle makes the revisions that are due.
-func (x estimator) settle() {
+func (x *estimator) settle() {
 	for i := range x.Sensors {
 		s := &x.Sensors[i]
 		s.Unsettled = slices.DeleteFunc(s.Unsettled, func(r revision) bool {
@@ -66,7 +66,7 @@ func (x estimator) settle() {
 }
 
 // redoBackfilled makes every estimate again at the oldest of the steps that have gained many inputs.
-func (x estimator) redoBackfilled() {
+func (x *estimator) redoBackfilled() {
 	var sensors int
 	for i := range x.Sensors {
 		if s := &x.Sensors[i]; s.Reported && s.role(x.Now) == reporting {

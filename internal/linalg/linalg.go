@@ -91,13 +91,12 @@ func accumulate(c blas64.General, a strided, b blas64.General, weights []float64
 			case cols < tileCols || rows > 16*tileRows:
 				right = pack(&packed, right, cols, ones[:depth])
 			}
-			for i := 0; i < rows; {
+			for i := 0; i < rows; i += tileRows {
 				left, out := strided{a.data[i*a.row+k*a.step:], a.row, a.step}, c.Data[i*c.Stride+j:]
 				if rows-i >= tileRows && cols == tileCols {
 					tile(depth, left, right, out, c.Stride)
-					i += tileRows
 				} else {
-					i += edge(depth, left, right, out, c.Stride, rows-i, cols)
+					edge(depth, left, right, out, c.Stride, min(rows-i, tileRows), cols)
 				}
 			}
 		}
@@ -120,17 +119,23 @@ func pack(to *[slab * tileCols]float64, b strided, cols int, weights []float64) 
 	return strided{to[:], tileCols, 1}
 }
 
-// edge does a tile that would reach beyond c, and returns how many rows it covered.
-func edge(depth int, a, b strided, c []float64, cRow, rows, cols int) int {
-	if rows = min(rows, tileRows); rows < tileRows {
-		rows, a.row = 1, 0
-	}
+// edge does a tile that would reach beyond c.
+func edge(depth int, a, b strided, c []float64, cRow, rows, cols int) {
 	var spill [tileRows * tileCols]float64
+	switch rows {
+	case 1:
+		a.row = 0
+	case 2, 3:
+		var padded [tileRows * slab]float64
+		for i := range rows {
+			for k := range depth {
+				padded[i*slab+k] = a.data[i*a.row+k*a.step]
+			}
+		}
+		a = strided{padded[:], slab, 1}
+	}
 	tile(depth, a, b, spill[:], tileCols)
 	for i := range rows {
-		for j := range cols {
-			c[i*cRow+j] += spill[i*tileCols+j]
-		}
+		floats.Add(c[i*cRow:][:cols], spill[i*tileCols:][:cols])
 	}
-	return rows
 }

@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	count   = 80
-	depth   = 4
-	leaves  = 1 << depth
-	bins    = 32
-	rate    = 0.15
-	damping = 20 // the weight of the imaginary rows that hold a split back
+	count     = 80
+	depth     = 4
+	leaves    = 1 << depth
+	bins      = 32
+	splitRows = 1500 // at most so many choose a split
+	rate      = 0.15
+	damping   = 20 // the weight of the imaginary rows that hold a split back
 )
 
 // A Forest is a sum of trees.
@@ -65,7 +66,10 @@ func newColumn(x *mat.Dense, j int, rng *rand.Rand) column {
 		c.edges = append(c.edges, sample[b*len(sample)/bins])
 	}
 	for i := range n {
-		b, _ := slices.BinarySearch(c.edges, float32(x.At(i, j)))
+		v, b := float32(x.RawRowView(i)[j]), 0
+		for half := bins / 2; half > 0; half /= 2 { // without branches, which would be mispredicted
+			b += half * int(math.Float32bits(c.edges[b+half-1]-v)>>31)
+		}
 		c.bins[i] = uint8(b)
 	}
 	return c
@@ -131,14 +135,16 @@ func (g *grower) split(tree *Tree, level int) {
 	var cuts [leaves]uint8
 	var tallies [leaves][bins]tally
 	first, end := 1<<level, 2<<level
+	stride := 1 + len(g.nodes)/splitRows
+	offset := g.rng.IntN(stride)
 	for j, c := range g.columns {
 		if g.rng.Float64() > g.chances[j] {
 			continue
 		}
 		clear(tallies[first:end])
 		nodes, pulls := g.nodes[:len(c.bins)], g.pulls[:len(c.bins)]
-		for i, b := range c.bins {
-			tallies[nodes[i]%leaves][b%bins].add(pulls[i])
+		for i := offset; i < len(c.bins); i += stride {
+			tallies[nodes[i]%leaves][c.bins[i]%bins].add(pulls[i])
 		}
 		for node := first; node < end; node++ {
 			if gain, cut := bestCut(&tallies[node]); gain > gains[node] {

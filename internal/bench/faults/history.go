@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
+	"ekmcd/internal/engine"
 	"ekmcd/internal/sim"
 	"ekmcd/storage"
 )
@@ -59,16 +63,38 @@ func without(s sim.Series, sensors []int) sim.Series {
 	return s
 }
 
-// outageError returns the mean absolute error for sensors that are dark in all the live steps.
-func (n network) outageError(ctx context.Context, history sim.Series, sensors []int) (float64, error) {
-	n.settings.FitsPerStep = min(n.settings.FitsPerStep, len(sensors))
-	live := without(n.live, sensors)
+// outageError returns the mean absolute error for sensors that are hidden in all the live steps.
+func (n network) outageError(ctx context.Context, history sim.Series, targets []int) (float64, error) {
 	var miss mean
-	err := n.play(ctx, history, live, func(row, sensor int, p storage.Point) {
-		if v := n.live.Rows[row].Values[sensor]; slices.Contains(sensors, sensor) && !math.IsNaN(v) {
-			miss.add(math.Abs(p.Value - v))
+	sensors, settings := slices.Clone(n.live.Sensors), n.settings
+	for _, i := range targets {
+		sensors[i].Hidden = true
+	}
+	settings.RetrainEvery, settings.Rewrite = 0, false
+	first := settings.Grid.Index(n.live.Rows[0].Time)
+	d := engine.NewDriver(engine.New(settings, sensors, history.Readings()), func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			i := n.columns[p.Sensor]
+			if v := n.live.Rows[settings.Grid.Index(p.Time)-first].Values[i]; sensors[i].Hidden && !math.IsNaN(v) {
+				miss.add(math.Abs(p.Value - v))
+			}
 		}
-	})
+		return nil
+	}, slog.Default())
+	defer d.Close()
+
+	d.Begin(n.live.Rows[0].Time)
+	for r := range without(n.live, targets).Readings() {
+		err := d.CloseBefore(ctx, r.Time)
+		if err == nil && settings.FitsPerStep > 0 && settings.Grid.Index(r.Time) > first+int64(len(targets)) {
+			settings.FitsPerStep = 0 // the targets have their models, and no other is scored
+			err = d.Reconfigure(ctx, settings, sensors)
+		}
+		if err = cmp.Or(err, d.Add(ctx, r, time.Time{})); err != nil {
+			return 0, err
+		}
+	}
+	err := d.Finish(ctx, n.live.Rows[len(n.live.Rows)-1].Time)
 	return miss.value(), err
 }
 
