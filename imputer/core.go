@@ -1,7 +1,6 @@
 package imputer
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -48,7 +47,7 @@ func (c *core) scene(p panel) *scene {
 func (c *core) blind(p panel) *scene {
 	p.Values = slices.Clone(p.Values)
 	for t := range p.Steps {
-		p.row(t)[0] = float32(math.NaN())
+		darken(p.row(t)[:1])
 	}
 	return c.scene(p)
 }

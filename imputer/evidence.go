@@ -55,9 +55,7 @@ func (m *model) evidence(p panel, first, last int) []evidence {
 		e.unrest, e.blackout = s.unrest(t, relevance)
 		var own mean
 		for _, a := range anchors {
-			if a > 0 && known(residual[a]) {
-				own.add(math.Abs(residual[a]), 1/math.Abs(float64(a-t)))
-			}
+			own.add(math.Abs(residual[a]), 1/math.Abs(float64(a-t)))
 		}
 		e.ownUnrest = own.or(0)
 	}

@@ -56,7 +56,7 @@ func (s *Survey) fitOn(from source, labelled []int64, sensors, passed []int) *Mo
 	p := from.panel(m.Sensors, around(labelled, margin(s.network.Lag)))
 	for t, step := range p.Steps {
 		if step < labelled[0] || step > m.Through { // a margin is not to be learnt from
-			p.row(t)[0] = float32(math.NaN())
+			darken(p.row(t)[:1])
 		}
 	}
 	rows := p.labelledRows()

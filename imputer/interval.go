@@ -27,7 +27,7 @@ func newErrorSample(errors []float64) errorSample {
 // bounds returns the errors between which the given share of new ones should fall. They hold 0.
 func (s errorSample) bounds(level float64) (low, high float64) {
 	// The sample's own tails are too thin: its errors are few, correlated, and chose the model.
-	tail := 0.85*(1-level)/2 - 1/float64(len(s)+1)
+	tail := 0.8*(1-level)/2 - 1/float64(len(s)+1)
 	return min(quantileOfSorted(s, tail), 0), max(quantileOfSorted(s, 1-tail), 0)
 }
 
@@ -60,7 +60,7 @@ func (s *spread) signs(e evidence, z float64) []float64 {
 
 func (s *spread) scale(e evidence, z float64) float64 {
 	signs := s.signs(e, z)
-	for i := 6; i < len(signs); i++ {
+	for i := len(signs) - 2; i < len(signs); i++ { // what the level says is not extrapolated
 		signs[i] = min(max(signs[i], s.Low[i]), s.High[i])
 	}
 	return math.Exp(min(linalg.Dot(s.Weights, signs), 20))

@@ -44,6 +44,12 @@ func around(steps []int64, reach int) []int64 {
 
 func (p panel) row(t int) []float32 { return p.Values[t*len(p.Sensors):][:len(p.Sensors)] }
 
+func darken(values []float32) {
+	for j := range values {
+		values[j] = float32(math.NaN())
+	}
+}
+
 func (p panel) column(j int) []float64 {
 	values := make([]float64, len(p.Steps))
 	for t := range values {
@@ -153,7 +159,7 @@ func (h screened) panel(sensors []int, steps []int64) panel {
 		for _, s := range h.survey.distrusted(sensor) {
 			t, _ := slices.BinarySearch(steps, s.First)
 			for ; t < len(steps) && steps[t] <= s.Last; t++ {
-				p.row(t)[j] = float32(math.NaN())
+				darken(p.row(t)[j : j+1])
 			}
 		}
 	}

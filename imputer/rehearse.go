@@ -1,7 +1,6 @@
 package imputer
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -21,7 +20,7 @@ func (m *model) rehearse(p panel, rows []int) []trial {
 	lag := m.Core.Lag
 	trials := make([]trial, trialCount)
 	for i := range trials {
-		t := rows[i*len(rows)/len(trials)]
+		t := rows[(i*len(rows)+rng.IntN(len(rows)))/len(trials)] // spread out, but not in step with a cycle
 		// The gap is rows (t-before, t+after); rows beyond t+sight have not happened yet.
 		before, after, sight, blackout := 1, 1, lag, false
 		switch i % 8 {
@@ -44,14 +43,11 @@ func (m *model) rehearse(p panel, rows []int) []trial {
 		cut := p.slice(from, to)
 		cut.Values = slices.Clone(cut.Values)
 		for r := from; r < to; r++ {
-			row, inGap := cut.row(r-from), r > t-before && r < t+after
-			if inGap && !blackout && r <= t+sight {
-				row = row[:1]
-			} else if !inGap && r <= t+sight {
-				continue
-			}
-			for j := range row {
-				row[j] = float32(math.NaN())
+			switch inGap := r > t-before && r < t+after; {
+			case r > t+sight, inGap && blackout:
+				darken(cut.row(r - from))
+			case inGap:
+				darken(cut.row(r - from)[:1])
 			}
 		}
 		truth := m.Core.targets(p, []int{t})[0]

@@ -118,7 +118,7 @@ func regress(stacked *mat.Dense, weights, seen []float64) Model {
 	start.Scale(1/n, start)
 	for j, share := range seen {
 		// A filled gap has no noise of its own, and a short history overstates correlations.
-		noise.Set(j, j, noise.At(j, j)*(1+0.01+float64(k)/n+0.5*(1-share)))
+		noise.Set(j, j, noise.At(j, j)*(1.01+float64(k)/n+0.5*(1-share)))
 	}
 	precision, _ := linalg.Inverse(&noise, 1e-8)
 	move.Mul(innovate.T(), linalg.Mul(precision, innovate))
