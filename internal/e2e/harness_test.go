@@ -24,6 +24,7 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	testserver.ServeNATSIfAsked()
 	if _, err := testserver.Influxd(); err != nil {
 		log.Fatal(err)
 	}
@@ -67,20 +68,26 @@ func trackSources(t *testing.T) {
 	}))
 }
 
-func newSite(t *testing.T) *site {
+// bareSite has neither server yet.
+func bareSite(t *testing.T, checkpointEvery time.Duration) *site {
 	trackSources(t)
-	s := &site{t: t, dir: t.TempDir(), http: testserver.FreeAddress(t), nats: testserver.StartNATS(t), influx: testserver.StartInfluxDB(t)}
-	s.config = fmt.Sprintf(`checkpoint_every = "1s"
-[http]
-listen = %q
-[nats]
-servers = [%q]
-[influxdb]
-url = %q
-token = %q
-bucket = %q
-`, s.http, s.nats.URL, s.influx.URL, testserver.Token, testserver.Bucket)
+	s := &site{t: t, dir: t.TempDir(), http: testserver.FreeAddress(t)}
+	s.config = fmt.Sprintf("checkpoint_every = %q\n[http]\nlisten = %q\n", checkpointEvery, s.http)
 	return s
+}
+
+func newSite(t *testing.T) *site {
+	s := bareSite(t, time.Second)
+	s.nats = testserver.StartNATS(t)
+	s.addServers(s.nats.URL)
+	return s
+}
+
+// addServers configures a NATS server, and an InfluxDB that it starts.
+func (s *site) addServers(natsURL string) {
+	s.influx = testserver.StartInfluxDB(s.t)
+	s.config += fmt.Sprintf("[nats]\nservers = [%q]\n[influxdb]\nurl = %q\ntoken = %q\nbucket = %q\n",
+		natsURL, s.influx.URL, testserver.Token, testserver.Bucket)
 }
 
 func (s *site) write(name string, content []byte) {
@@ -160,6 +167,12 @@ func (s *site) awaitMetric(line string) {
 		_, metrics := testserver.Get(s.t, "http://"+s.http+"/metrics")
 		return strings.Contains(metrics, line+"\n")
 	})
+}
+
+// awaitStep waits until a step of network air is the newest that has closed, and its points are stored.
+func (s *site) awaitStep(row sim.Row) {
+	s.t.Helper()
+	s.awaitMetric(fmt.Sprintf(`ekmcd_step_timestamp_seconds{network="air"} %g`, float64(row.Time.Unix())))
 }
 
 // openSteps are the last steps of a replay, which wait for later readings: the newest, its
