@@ -38,7 +38,7 @@ are stored. The server and the subject come from the configuration, unless flags
 	flags.StringVar(&f.readings, "readings", "", "the CSV `file` to send")
 	flags.Float64Var(&f.speed, "speed", 0, "how many times faster than real time; 0 is as fast as possible")
 	flags.StringVar(&f.network, "network", "", "the `name` of the network, if the configuration has several")
-	flags.StringSliceVar(&f.servers, "server", nil, "the `URL` of a NATS server")
+	flags.StringArrayVar(&f.servers, "server", nil, "the `URL` of a NATS server; may be repeated")
 	flags.StringVar(&f.subject, "subject", "", "the subject, in which the sensor's id replaces * and >")
 	flags.AddFlagSet(f.table.Flags())
 	_ = cmd.MarkFlagRequired("readings")
@@ -86,15 +86,21 @@ func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subjec
 				return nats, "", err
 			}
 			subject, f.table.Zone = n.Subjects[0], cmp.Or(f.table.Zone, n.Table.Zone)
-			if !broker.Understands(n.Decoder, subject) {
-				return nats, "", fmt.Errorf("network %s does not read the default JSON payload, which is what publish sends", n.Settings.Name)
+			for _, s := range n.Sensors {
+				if !broker.Understands(n.Decoder, subject, s.ID) {
+					return nats, "", fmt.Errorf("network %s would not read sensor %q from what publish sends: the default JSON payload, on %s", n.Settings.Name, s.ID, subject)
+				}
 			}
 		}
 	}
 	if len(f.servers) > 0 {
 		nats.Servers = nil
-		for _, url := range f.servers {
-			nats.Servers = append(nats.Servers, config.NewURL(url))
+		for _, text := range f.servers {
+			server, err := config.ParseServer(text)
+			if err != nil {
+				return nats, "", usagef("--server: %v", err)
+			}
+			nats.Servers = append(nats.Servers, server)
 		}
 	}
 	return nats, subject, nil

@@ -45,6 +45,10 @@ type NATS struct {
 	Stream  string        // the stream to create, unless one already holds the subjects
 	MaxAge  time.Duration // how long that stream keeps a message
 
+	MQTT       bool   // the embedded server takes MQTT clients too
+	MQTTListen string // at this address
+	DeadLetter string // the subject for refused messages, or empty
+
 	Username        string
 	Password, Token Secret
 	Credentials     string // a path
@@ -81,7 +85,7 @@ func Defaults() Config {
 		CheckpointEvery: 10 * time.Second,
 		LogLevel:        slog.LevelInfo,
 		HTTP:            HTTP{Listen: "127.0.0.1:9470"},
-		NATS:            NATS{Listen: "127.0.0.1:4222", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
+		NATS:            NATS{Listen: "127.0.0.1:4222", MQTTListen: "127.0.0.1:1883", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
 		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second},
 	}
 }

@@ -195,7 +195,15 @@ func TestSecretsNeverPrint(t *testing.T) {
 		"[influxdb]\ntoken = ['hunter2']",
 		"[influxdb]\ntokn = 'hunter2'",
 		"[influxdb]\nurl = 'http://u:hunter2@host'",
+		"[influxdb]\nurl = 'http://hunter2/x@host'",
+		"[influxdb]\nurl = 'http://host?p=hunter2'",
+		"[influxdb]\ntoken_file = 'hunter2'",
+		"[influxdb]\ntoken =\nhunter2",
+		"[nats]\nnkey_seed = 'hunter2'",
+		"[nats]\nservers = [\nhunter2@host,\n]",
 		"[nats]\nservers = ['nats://u:hunter2@host:port']",
+		"[nats]\nservers = ['nats://u:hunter2,x@host']",
+		"[nats]\nservers = ['hunter2/x@host']",
 	} {
 		_, err := Load(write(bad + network))
 		if err == nil {
@@ -215,6 +223,31 @@ func TestMatches(t *testing.T) {
 	} {
 		if pattern, subject, _ := strings.Cut(pair, " "); matches(pattern, subject) != want {
 			t.Errorf("%s: want %v", pair, want)
+		}
+	}
+}
+
+func TestDeadLettersAndMQTTAreChecked(t *testing.T) {
+	write := folder(t)
+	for keys, want := range map[string]string{
+		"dead_letter = 'sensors.refused'":             "<nil>",
+		"dead_letter = 'sensors.temperature.refused'": "network temperature would read it",
+		"dead_letter = 'refused.*'":                   "without * or >",
+		"dead_letter = '$JS.API.INFO'":                "not begin with $",
+		"mqtt = true\nservers = 'host'":               "is for the embedded server",
+		"mqtt_listen = '127.0.0.1:1883'":              "needs mqtt too",
+	} {
+		if _, err := Load(write("[nats]\n" + keys + network)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", keys, err, want)
+		}
+	}
+}
+
+func TestListenersDefaultToLoopback(t *testing.T) {
+	c := mustLoad(t, folder(t)("[nats]\nmqtt = true"+network))
+	for _, address := range []string{c.HTTP.Listen, c.NATS.Listen, c.NATS.MQTTListen} {
+		if !strings.HasPrefix(address, "127.0.0.1:") {
+			t.Errorf("a listener is on %q", address)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -90,6 +89,11 @@ func (c *Config) read(s *section) {
 	s.table("nats", c.NATS.read)
 	s.table("influxdb", c.InfluxDB.read)
 	c.readNetworks(s)
+	for _, n := range c.Networks {
+		if c.NATS.DeadLetter != "" && n.Receives(c.NATS.DeadLetter) {
+			s.problem("nats.dead_letter", "network %s would read it, and refuse the same messages for ever", n.Settings.Name)
+		}
+	}
 }
 
 func (h *HTTP) read(s *section) {
@@ -105,21 +109,22 @@ var streamName = regexp.MustCompile(`^[^\s.*>/\\]+$`)
 
 func (n *NATS) read(s *section) {
 	s.each("servers", func(text string) error {
-		if !strings.Contains(text, "://") {
-			text = "nats://" + text
-		}
-		u, err := url.Parse(text)
-		if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
-			return errors.New("each must be an address such as nats://host:4222 or tls://host:4222")
-		}
-		n.Servers = append(n.Servers, NewURL(text))
-		return nil
+		server, err := ParseServer(text)
+		n.Servers = append(n.Servers, server)
+		return err
 	})
 	set(s, "listen", &n.Listen, address)
 	if s.text("stream", &n.Stream); !streamName.MatchString(n.Stream) {
 		s.problem("stream", `%q is empty, or holds a space or one of . * > / \`, n.Stream)
 	}
 	s.duration("max_age", &n.MaxAge, time.Second, 36500*day)
+
+	if s.boolean("mqtt", &n.MQTT); n.MQTT && len(n.Servers) > 0 {
+		s.problem("mqtt", "is for the embedded server; with servers, turn MQTT on there")
+	}
+	set(s, "mqtt_listen", &n.MQTTListen, address)
+	s.needs("mqtt_listen", "mqtt")
+	set(s, "dead_letter", &n.DeadLetter, literalSubject)
 
 	s.text("username", &n.Username)
 	s.secret("password", &n.Password)
@@ -143,7 +148,7 @@ func (db *InfluxDB) read(s *section) {
 		case text == "":
 		case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
 			return "", errors.New("must be an address such as http://host:8086")
-		case u.User != nil || u.RawQuery != "":
+		case strings.ContainsAny(text, "@?#"):
 			return "", errors.New(`must hold no credentials and no query; for InfluxDB 1, set token to "user:password"`)
 		}
 		return text, nil

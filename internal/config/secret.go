@@ -1,10 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/url"
+	"slices"
+	"strings"
 )
 
 const redacted = "[redacted]"
@@ -41,6 +44,20 @@ type URL struct{ whole Secret }
 
 // NewURL hides the credentials in an address.
 func NewURL(address string) URL { return URL{NewSecret(address)} }
+
+// ParseServer reads the address of a NATS server. It refuses one whose credentials would be taken
+// for a host or for a second address, and so appear in errors.
+func ParseServer(text string) (URL, error) {
+	if !strings.Contains(text, "://") {
+		text = "nats://" + text
+	}
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) ||
+		strings.Contains(text, ",") || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return URL{}, errors.New("each must be an address such as nats://host:4222 or tls://host:4222, with any , / ? # % in a password percent-encoded")
+	}
+	return NewURL(text), nil
+}
 
 // Reveal returns the address with its credentials.
 func (u URL) Reveal() string { return u.whole.Reveal() }

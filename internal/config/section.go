@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"os"
@@ -205,7 +206,7 @@ func (s *section) readable(key string, field *string) {
 		if text == "" {
 			return "", nil
 		}
-		_, err := os.ReadFile(s.resolve(text))
+		_, err := s.readQuietly(text)
 		return s.resolve(text), err
 	})
 }
@@ -215,13 +216,22 @@ func (s *section) secret(key string, field *Secret) {
 	s.exclusive(key, key+"_file")
 	set(s, key, field, func(text string) (Secret, error) { return NewSecret(text), nil })
 	set(s, key+"_file", field, func(path string) (Secret, error) {
-		data, err := os.ReadFile(s.resolve(path))
+		data, err := s.readQuietly(path)
 		text := strings.TrimSpace(string(data))
 		if err == nil && text == "" {
 			err = fmt.Errorf("%s is empty", s.resolve(path))
 		}
 		return NewSecret(text), err
 	})
+}
+
+// readQuietly keeps the path out of its error, since a secret is easily given in place of its file.
+func (l *loader) readQuietly(path string) ([]byte, error) {
+	data, err := os.ReadFile(l.resolve(path))
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fmt.Errorf("must be the path of a file: %w", cause.Err)
+	}
+	return data, err
 }
 
 func (l *loader) resolve(path string) string {

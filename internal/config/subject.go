@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -30,4 +31,12 @@ func matches(pattern, subject string) bool {
 func validSubject(pattern string) bool {
 	tokens := strings.Split(pattern, ".")
 	return !strings.ContainsAny(pattern, " \t\r\n") && !slices.Contains(tokens, "") && !slices.Contains(tokens[:len(tokens)-1], ">")
+}
+
+// literalSubject reads a subject to publish on. An empty one is none.
+func literalSubject(text string) (string, error) {
+	if text != "" && (!validSubject(text) || strings.ContainsAny(text, "*>") || text[0] == '$') {
+		return "", fmt.Errorf("%q must be words joined by dots, without * or >, and not begin with $", text)
+	}
+	return text, nil
 }
