@@ -19,6 +19,8 @@ type metrics struct {
 	writeFailures, checkpointFailures prometheus.Counter
 	pending, checkpointed             prometheus.Gauge
 	refused                           *prometheus.CounterVec
+	unknown                           *prometheus.GaugeVec
+	deadLetterFailures                prometheus.Counter
 }
 
 func newMetrics(network string) *metrics {
@@ -34,6 +36,8 @@ func newMetrics(network string) *metrics {
 	m.messages = add.NewCounter(counter("messages_total", "Messages taken from the stream."))
 	m.pending = add.NewGauge(gauge("messages_pending", "Messages waiting in the stream."))
 	m.refused = add.NewCounterVec(counter("refused_total", "Messages and readings refused."), []string{"reason"})
+	m.unknown = add.NewGaugeVec(gauge("unknown_sensor", "1 for each id that was refused because it is not in the list."), []string{"sensor"})
+	m.deadLetterFailures = add.NewCounter(counter("dead_letter_failures_total", "Dead letters that could not be sent."))
 	m.written = add.NewCounter(counter("points_written_total", "Points that storage took."))
 	m.rejected = add.NewCounter(counter("points_rejected_total", "Points that storage rejected for good."))
 	m.writeFailures = add.NewCounter(counter("write_failures_total", "Writes that failed and will be tried again."))

@@ -39,6 +39,7 @@ type network struct {
 	saved   time.Time       // when a checkpoint was last tried
 	changed bool            // since the last checkpoint
 	logged  refusalLog
+	letter  broker.DeadLetter // the refusals of the message in hand
 
 	// Other goroutines use these.
 	name    string
@@ -125,6 +126,7 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 				return busy, err
 			}
 		}
+		n.sendDeadLetter(m)
 	}
 
 	// Time passes without messages too, so that a silent network gets its estimates.

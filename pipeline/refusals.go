@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"ekmcd/internal/engine"
@@ -20,25 +21,37 @@ type refusalLog struct {
 	unknown map[string]bool
 }
 
+// due reports whether it is time to log a reason again, and takes it that the caller will.
+func (l refusalLog) due(reason string) bool {
+	if time.Since(l.reasons[reason]) < logReasonEvery {
+		return false
+	}
+	l.reasons[reason] = time.Now()
+	return true
+}
+
 // refuse counts a refusal, and logs an example of its reason now and then.
 func (n *network) refuse(reason, subject, detail string) {
 	n.metrics.refused.WithLabelValues(reason).Inc()
-	if time.Since(n.logged.reasons[reason]) >= logReasonEvery {
-		n.logged.reasons[reason] = time.Now()
+	n.letter.Add(reason, detail)
+	if n.logged.due(reason) {
 		n.log.Warn("refused", "reason", reason, "subject", subject, "detail", detail)
 	}
 }
 
-// refuseReading is refuse for the engine's reasons. It logs each unknown sensor once.
+// refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics.
 func (n *network) refuseReading(reason window.Refusal, subject string, r engine.Reading) {
-	id := fmt.Sprintf("%.100s", r.Sensor)
+	id := strings.ToValidUTF8(fmt.Sprintf("%.100s", r.Sensor), "?")
+	detail := fmt.Sprintf("sensor %q read %g at %s", id, r.Value, r.Time.Format(time.RFC3339))
 	if reason != window.ErrUnknownSensor {
-		n.refuse(string(reason), subject, fmt.Sprintf("sensor %s read %g at %s", id, r.Value, r.Time.Format(time.RFC3339)))
+		n.refuse(string(reason), subject, detail)
 		return
 	}
 	n.metrics.refused.WithLabelValues(string(reason)).Inc()
+	n.letter.Add(string(reason), detail)
 	if !n.logged.unknown[id] && len(n.logged.unknown) < maxUnknownIDs {
 		n.logged.unknown[id] = true
+		n.metrics.unknown.WithLabelValues(id).Set(1)
 		n.log.Warn("a sensor is not in the network's list; its readings are refused", "sensor", id, "subject", subject)
 	}
 }

@@ -141,6 +141,7 @@ func (n *network) takeReload(ctx context.Context) error {
 	}
 	n.Network = r.Network
 	clear(n.logged.unknown)
+	n.metrics.unknown.Reset()
 	if err := n.checkpoint(ctx); err != nil {
 		return err
 	}

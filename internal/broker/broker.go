@@ -110,12 +110,12 @@ func identify(c config.NATS) ([]nats.Option, error) {
 	return options, nil
 }
 
-// URL returns the address of the embedded server, or of the connected one without its password.
+// URL returns the address of the embedded server, or of the connected one without its credentials.
 func (b *Broker) URL() string {
 	if b.embedded != nil {
 		return b.embedded.ClientURL()
 	}
-	return b.conn.ConnectedUrlRedacted()
+	return config.NewURL(b.conn.ConnectedUrl()).String() // the client's own redaction leaves a token in
 }
 
 // Err says why there is no connection, or returns nil if there is one.

@@ -201,7 +201,7 @@ func TestEmbeddedServer(t *testing.T) {
 	check(t, err)
 	m, err := stream.GetMsg(t.Context(), 1)
 	check(t, err)
-	if got, want := m.Subject+" "+string(m.Data), `s.a%2Eb+%2A {"sensor":"a.b *","time":"1970-01-01T00:00:01.000000005Z","value":1.5}`; got != want {
+	if got, want := m.Subject+" "+string(m.Data), `s.a//b%20%2A {"sensor":"a.b *","time":"1970-01-01T00:00:01.000000005Z","value":1.5}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -11,29 +11,30 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"ekmcd/internal/config"
+	"ekmcd/internal/payload"
 )
 
-// embed starts a JetStream server, which asks its clients for the configured password or token.
-func embed(c config.NATS, dir string, log *slog.Logger) (*server.Server, error) {
-	host, service, err := net.SplitHostPort(c.Listen)
-	if err != nil {
-		return nil, err
-	}
-	port, err := strconv.Atoi(service)
-	if err != nil {
-		return nil, err
-	}
-	s, err := server.NewServer(&server.Options{
-		Host:          host,
-		Port:          cmp.Or(port, server.RANDOM_PORT),
+// embed starts a JetStream server, which asks its NATS and MQTT clients for the configured password or token.
+func embed(c config.NATS, dir string, log *slog.Logger) (_ *server.Server, err error) {
+	o := server.Options{
 		Username:      c.Username,
 		Password:      c.Password.Reveal(),
 		Authorization: c.Token.Reveal(),
+		MaxPayload:    payload.MaxSize,
 		JetStream:     true,
 		StoreDir:      dir,
 		SyncInterval:  2 * time.Second, // what a power cut can cost; the default is two minutes
 		NoSigs:        true,
-	})
+	}
+	if o.Host, o.Port, err = hostPort(c.Listen); err != nil {
+		return nil, err
+	}
+	if c.MQTT {
+		if o.MQTT.Host, o.MQTT.Port, err = hostPort(c.MQTTListen); err != nil {
+			return nil, err
+		}
+	}
+	s, err := server.NewServer(&o)
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +53,15 @@ func embed(c config.NATS, dir string, log *slog.Logger) (*server.Server, error) 
 			return s, nil
 		}
 	}
+}
+
+// hostPort splits an address as the server's options have it.
+func hostPort(address string) (host string, port int, err error) {
+	host, service, err := net.SplitHostPort(address)
+	if err == nil {
+		port, err = strconv.Atoi(service)
+	}
+	return host, cmp.Or(port, server.RANDOM_PORT), err
 }
 
 // serverLog passes the server's log to slog, and its first fatal error to a channel.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"net/url"
 	"strings"
 	"time"
 
@@ -21,13 +20,16 @@ const (
 	ackTimeout     = 30 * time.Second
 )
 
+// asToken makes an id one token of a subject. A dot is written as NATS writes one from MQTT.
+var asToken = strings.NewReplacer(".", "//", " ", "%20", "*", "%2A", ">", "%3E")
+
 // encode returns a reading's message in the default JSON payload.
 // The sensor's id takes the place of each wildcard in the subject.
 func encode(subject string, r engine.Reading) (Message, error) {
 	tokens := strings.Split(subject, ".")
 	for i, token := range tokens {
 		if token == "*" || token == ">" {
-			tokens[i] = strings.ReplaceAll(url.QueryEscape(r.Sensor), ".", "%2E")
+			tokens[i] = asToken.Replace(r.Sensor)
 		}
 	}
 	data, err := json.Marshal(struct {
@@ -38,9 +40,9 @@ func encode(subject string, r engine.Reading) (Message, error) {
 	return Message{Subject: strings.Join(tokens, "."), Data: data}, err
 }
 
-// Understands reports whether a decoder reads what Publish sends.
-func Understands(d *payload.Decoder, subject string) bool {
-	sent := engine.Reading{Sensor: "a", Time: time.Unix(1e9, 0), Value: 1}
+// Understands reports whether a decoder reads what Publish sends for a sensor.
+func Understands(d *payload.Decoder, subject, sensor string) bool {
+	sent := engine.Reading{Sensor: sensor, Time: time.Unix(1e9, 0), Value: 1}
 	m, _ := encode(subject, sent) // the value is finite
 	got, _ := d.Decode(m.Subject, m.Data, time.Now())
 	return len(got) == 1 && got[0].Sensor == sent.Sensor && got[0].Time.Equal(sent.Time)

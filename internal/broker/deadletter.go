@@ -1,0 +1,45 @@
+package broker
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// A DeadLetter sums up why parts of one message were refused. In the zero value, none was.
+type DeadLetter struct {
+	Refused int
+
+	reasons []string // distinct
+	detail  string   // of the first refusal
+}
+
+// Add notes a refusal. Its detail is one line.
+func (l *DeadLetter) Add(reason, detail string) {
+	l.Refused, l.detail = l.Refused+1, cmp.Or(l.detail, detail)
+	if !slices.Contains(l.reasons, reason) {
+		l.reasons = append(l.reasons, reason)
+	}
+}
+
+// SendDeadLetter publishes a message's data on the dead-letter subject, if there is one, and awaits
+// no answer. A replay gives it the same id, so that a stream can drop the repeat.
+func (b *Broker) SendDeadLetter(network string, m Message, sequence uint64, l DeadLetter) error {
+	if b.config.DeadLetter == "" {
+		return nil
+	}
+	return b.conn.PublishMsg(&nats.Msg{Subject: b.config.DeadLetter, Data: m.Data, Header: nats.Header{
+		nats.MsgIdHdr:    {fmt.Sprintf("%s:%d:%d", network, sequence, m.Stored.UnixNano())},
+		"Ekmcd-Network":  {network},
+		"Ekmcd-Subject":  {m.Subject},
+		"Ekmcd-Sequence": {strconv.FormatUint(sequence, 10)},
+		"Ekmcd-Stored":   {m.Stored.UTC().Format(time.RFC3339Nano)},
+		"Ekmcd-Refused":  {strconv.Itoa(l.Refused)},
+		"Ekmcd-Reason":   l.reasons,
+		"Ekmcd-Detail":   {l.detail},
+	}})
+}
