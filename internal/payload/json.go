@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"encoding/json"
 	"iter"
 	"regexp"
 	"strconv"
@@ -47,13 +48,22 @@ var notFinite = regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))(\s*[,}])
 
 func (m *message) parse(data []byte) (gjson.Result, bool) {
 	document := strings.TrimPrefix(string(data), "\ufeff")
-	if !gjson.Valid(document) {
-		if document = notFinite.ReplaceAllString(document, `$1"$2"$3`); !gjson.Valid(document) {
+	if !valid(document) {
+		if document = notFinite.ReplaceAllString(document, `$1"$2"$3`); !valid(document) {
 			m.refuse(Malformed, "not JSON: %.40q", data)
 			return gjson.Result{}, false
 		}
 	}
 	return gjson.Parse(document), true
+}
+
+// valid refuses nesting beyond encoding/json's limit. The faster gjson has none, and would overflow the stack.
+func valid(document string) bool {
+	const maxDepth = 10_000
+	if len(document) <= maxDepth {
+		return gjson.Valid(document)
+	}
+	return json.Valid([]byte(document))
 }
 
 // records yields an object, or the objects of an array, and refuses anything else.

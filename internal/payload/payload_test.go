@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,22 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestTheLargestMessageIsRead(t *testing.T) {
+	lines := strings.Repeat("m,sensor=a value=1\n", MaxRecords)
+	data := lines + strings.Repeat("\n", MaxSize-len(lines))
+	if readings, refusals := NewDecoder(Options{Format: Influx}).Decode("a", []byte(data), time.Now()); len(readings) != MaxRecords || len(refusals) > 0 {
+		t.Errorf("%d readings and %d refusals", len(readings), len(refusals))
+	}
+}
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(32 << 20))
+	if _, refusals := NewDecoder(Options{}).Decode("a", []byte(strings.Repeat("[", MaxSize)), time.Now()); len(refusals) != 1 || refusals[0].Reason != Malformed {
+		t.Errorf("got %v", refusals)
+	}
+}
+
+// FuzzDecode requires storable readings, short refusals, and the same result in a replay.
 func FuzzDecode(f *testing.F) {
 	all := examples(f)
 	for i, e := range all {
@@ -89,7 +106,12 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, n uint8, data []byte) {
 		e := all[int(n)%len(all)]
 		d := NewDecoder(e.Options)
-		readings, _ := d.Decode(e.Subject, data, e.Stored)
+		readings, refusals := d.Decode(e.Subject, data, e.Stored)
+		for _, r := range refusals {
+			if r.Detail == "" || len(r.Detail) > 2000 || strings.ContainsAny(r.Detail, "\r\n") {
+				t.Errorf("not one short line: %q", r.Detail)
+			}
+		}
 		for _, r := range readings {
 			if r.Sensor == "" || math.IsNaN(r.Value) || math.IsInf(r.Value, 0) || !time.Unix(0, r.Time.UnixNano()).Equal(r.Time) {
 				t.Errorf("not a reading: %v", r)

@@ -68,20 +68,24 @@ func (t *Table) Steps(g window.Grid) []int64 {
 	return slices.Compact(steps)
 }
 
-// checkStray refuses a first or last time that lies more than a year from the others, and more than
-// ten times as far as they span.
+// checkStray refuses the first or last times, up to one in a hundred, if they lie more than a year
+// from the others, and more than ten times as far as those span.
 func (t *Table) checkStray() error {
 	const year = 366 * 24 * time.Hour
 	n := len(t.times)
 	if n < 3 {
 		return nil
 	}
+	few := max(n/100, 1)
+	far := min(few, (n-3)/2) // the other end may have strays too
 	distance := func(i, j int) time.Duration { return instant(t.times[i]).Sub(instant(t.times[j])).Abs() }
-	for _, end := range []struct{ stray, next, far int }{{0, 1, n - 1}, {n - 1, n - 2, 0}} {
-		if gap := distance(end.stray, end.next); gap > year && gap/10 > distance(end.next, end.far) {
-			at := t.times[end.stray]
-			return t.errorf(t.lineAt(at), "%s is far from every other row, the nearest being %s; correct or remove it",
-				instant(at).Format(time.DateOnly), instant(t.times[end.next]).Format(time.DateOnly))
+	for i := range few {
+		for _, end := range []struct{ stray, next, far int }{{i, i + 1, n - 1 - far}, {n - 1 - i, n - 2 - i, far}} {
+			if gap := distance(end.stray, end.next); gap > year && gap/10 > distance(end.next, end.far) {
+				at := t.times[end.stray]
+				return t.errorf(t.lineAt(at), "%s is far from the other rows, the nearest being %s; correct or remove it",
+					instant(at).Format(time.DateOnly), instant(t.times[end.next]).Format(time.DateOnly))
+			}
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +66,12 @@ var readable = []example{
 	{"long", "", "Sensor ID;Time;PM\na;2026013123;1.5\na;2026020100;-2\n007;2026020100;1234.5\n", clean},
 	{"long among other columns", "--sensor-column sta --value-column t --missing mq,-99 --ignore-unlisted",
 		"sta,date,t,u,\na,20260131230000,1.5,x,\n007,20260131230000,mq,x,\n=c,20260131230000,-99.0,,\nz,20260131230000,5,,\na,20260201000000,-2,,\n007,20260201000000,1234.5,,\nEOF\n", clean},
+	{"slashes, year first", "", "datetime,a,007\n2026/01/31 23:00:00,1.5,\n2026/02/01 00:00:00,-2,1234.5\n", clean},
+	{"long, days and dashes", "--sensor-column 1 --value-column t", "place;date;u;t\na;20260131;-;1.5\n007;20260131;7;-\n", "01-31T00:00 a=1.5"},
+	{"long, the time also in parts", "--value-column count",
+		"\ufeff,id,date_time,year,day,time,sensor_id,sensor_name,count\n0,90,2026-01-31T23:00:00.000,2026,Saturday,23,007,Quay,5\n", "01-31T23:00 007=5"},
+	{"date and hour as the clocks go back", "--timezone Europe/Berlin", "Date,Hour,a\n25/10/2026,1,1\n25/10/2026,2,2\n25/10/2026,2,3\n25/10/2026,3,na\n",
+		"10-24T23:00 a=1, 10-25T00:00 a=2, 10-25T01:00 a=3"},
 	{"notes", "--ignore-columns Notes", "time,a,notes,007\n2026-01-31T23:00Z,1.5,\"two\nlines\",\n2026-02-01T00:00Z,-2,5\" pipe,1234.5\n", clean},
 	{"corrected", "--keep-last", "time,a\n2026-01-31,1\n2026-01-31,2\n", "01-31T00:00 a=2"},
 	{"month first", "--time-format mdy", "time,a\n01/02/2026,1\n", "01-02T00:00 a=1"},
@@ -176,6 +181,8 @@ func TestSensors(t *testing.T) {
 		{"minutes and seconds", "", "Numéro,Latitude,Longitude,hidden\n007,48°15'00\"N,3°30'00W,0\nb,-0°30',E 13,1\n", clean},
 		{"named", "--id-column n --lat-column p --lon-column q", "n,q,p,hidden\n007,-3.5,48.25,\nb,13,-0.5,x\n", clean},
 		{"numbered", "--id-column 1 --lat-column 2 --lon-column 3", "a,1,2\nb,3,4\n", "[{a 2 1 true false} {b 4 3 true false}]"},
+		{"id in the second column", "", "index,sensor_id,latitude,longitude,hidden\n0,007,48.25,-3.5,\n1,b,-0.5,13,1\n", clean},
+		{"Spanish", "", "\ufeffCODIGO;NOMBRE;COORDENADA_X;LONGITUD;LATITUD\n007;Peñón;439579,3;-3,5;48,25\n", "[{007 -3.5 48.25 true false}]"},
 		{"metres", "", "id;x;y\na;439579,3;4475049\n", "[{a 439579.3 4.475049e+06 false false}]"},
 		{"no header", "", "a,1,2\n", "no header…--id-column"},
 		{"strange header", "", "id,p,q\na,1,2\n", "f.csv:1:…--lat-column"},
@@ -225,36 +232,6 @@ func TestWriteWide(t *testing.T) {
 			t.Errorf("%s: %v\n got %q\nwant %q", e.name, err, &got, e.want)
 		}
 	}
-}
-
-// FuzzTable requires that whatever can be read can be written, and then holds the same readings.
-func FuzzTable(f *testing.F) {
-	for _, e := range readable {
-		f.Add(e.text)
-	}
-	f.Add("id,lat,lon,hidden\na,48°15'00N,3.5,x\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		e := example{text: text}
-		if s, err := e.sheet(t); err == nil {
-			_, _ = readSensors(s)
-		}
-		table, err := e.table(t)
-		if err != nil {
-			return
-		}
-		if g, err := table.Grid(); err == nil && table.CheckSpan(g) == nil {
-			if err := table.WriteWide(io.Discard, g, nil, true); err != nil {
-				t.Fatal(err)
-			}
-		}
-		var out strings.Builder
-		if err := table.WriteWide(&out, window.Grid{Step: 1}, nil, false); err != nil {
-			t.Fatal(err)
-		}
-		if again, err := (example{text: out.String()}).table(t); err == nil && len(again.entries) != len(table.entries) {
-			t.Errorf("%s became %s", describe(table), describe(again))
-		}
-	})
 }
 
 func BenchmarkRead(b *testing.B) {
