@@ -140,12 +140,16 @@ func TestRefused(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	e := example{text: "time,a\n2026-01-31 10:00,-9999\n", want: "taken as UTC…-9999 is taken as a reading…--missing"}
-	table, err := e.table(t)
-	if err != nil {
-		t.Fatal(err)
+	for _, e := range []example{
+		{"marker", "", "time,a\n2026-01-31 10:00,-9999\n", "taken as UTC…-9999 is taken as a reading…--missing"},
+		{"hours apart from the date", "", "Date,Hour,a\n31/01/2026,0,1\n31/01/2026,1,1\n", "f.csv:3:…taken as UTC"},
+	} {
+		table, err := e.table(t)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e.says(t, fmt.Errorf("%v", table.Warnings))
 	}
-	e.says(t, fmt.Errorf("%v", table.Warnings))
 }
 
 func TestGrid(t *testing.T) {

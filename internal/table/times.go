@@ -160,7 +160,8 @@ func (t *Table) applyZone(stamps []stamp) error {
 		}
 		t.rows[i].time, previous[r.series] = at.UnixNano(), at
 	}
-	if i := slices.IndexFunc(stamps, func(s stamp) bool { return s.local && strings.Contains(s.text, ":") }); i >= 0 && t.Zone == nil {
+	showsClock := func(s stamp) bool { return s.local && (strings.Contains(s.text, ":") || s.time.Hour() > 0) }
+	if i := slices.IndexFunc(stamps, showsClock); i >= 0 && t.Zone == nil {
 		t.Warnings = append(t.Warnings, t.errorf(stamps[i].line, "%q has no offset and is taken as UTC; %s sets the zone", stamps[i].text, t.name("timezone")))
 	}
 	return nil
