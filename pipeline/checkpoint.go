@@ -20,6 +20,12 @@ const (
 	maxPostponed = 6
 )
 
+// A bookmark is the content of positionPart.
+type bookmark struct {
+	broker.Position
+	Guard guard `json:"guard,omitzero"`
+}
+
 // checkpoints keep one network's state. [storage.Checkpoint] documents the methods.
 type checkpoints interface {
 	Load(context.Context) error
@@ -41,7 +47,7 @@ func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, er
 		return e, position, err
 	}
 	// Save the first history at once: after a crash, InfluxDB would give another.
-	n.changed = true
+	n.changed, n.guard = true, guard{Due: true}
 	e, err = n.newEngine(ctx)
 	return e, broker.Position{}, err
 }
@@ -52,7 +58,9 @@ func (n *network) restore(ctx context.Context) (e *engine.Engine, position broke
 	}
 	part, err := n.checkpoints.Open(positionPart)
 	if err == nil {
-		err = errors.Join(json.NewDecoder(part).Decode(&position), part.Close())
+		var b bookmark
+		err = errors.Join(json.NewDecoder(part).Decode(&b), part.Close())
+		position, n.guard = b.Position, b.Guard
 	}
 	if err == nil {
 		e, err = engine.Restore(n.Settings, n.Sensors, n.checkpoints.Open)
@@ -83,7 +91,7 @@ func (n *network) checkpoint(ctx context.Context) error {
 	}
 
 	parts = append(parts, storage.Part{Name: positionPart, Write: func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(n.reader.Position)
+		return json.NewEncoder(w).Encode(bookmark{n.reader.Position, n.guard})
 	}})
 	err = n.checkpoints.Save(ctx, parts)
 	n.saved, n.changed = time.Now(), err != nil

@@ -61,6 +61,9 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 		return err
 	}
 	defer state.Close()
+	if state.Repaired != nil {
+		log.Error("a state file was damaged, and has been written anew", "error", state.Repaired)
+	}
 
 	logDoubts(c, log)
 	group, ctx := errgroup.WithContext(ctx)

@@ -78,38 +78,24 @@ func TestCheckpointWaitsForInfluxDB(t *testing.T) {
 	h.start()
 	db.Start()
 	testserver.Eventually(t, "the replay has stored every closed step", func() bool { return len(db.Points("air")) >= 4*8 })
-	for i, p := range db.Points("air") {
-		if want := s.Rows[i/4].Values[i%4]; p.Value != want {
-			t.Errorf("got %+v, want %v", p, want)
-		}
-	}
+	requireMeasured(t, db.Points("air"), s, 8)
 }
 
-func TestRestart(t *testing.T) {
+func TestARestartRepeatsNothing(t *testing.T) {
 	before, after := hourly(20).Fail(0, 8, 13).Split(10)
-	run := func(t *testing.T, between func(*harness)) *harness {
+	run := func(between func(*harness)) []storage.Point {
 		h := newHarness(t, before.Sensors)
 		h.start()
 		h.publish(before)
 		between(h)
 		h.publish(after)
-		h.awaitPage("/metrics", fmt.Sprintf(`ekmcd_step_timestamp_seconds{network="air"} %g`, float64(after.Rows[7].Time.Unix())))
+		h.awaitEnd(after)
 		h.stop()
-		return h
+		return h.stored()
 	}
-	want := run(t, func(*harness) {}).stored()
-
-	t.Run("repeats nothing", func(t *testing.T) {
-		if got := run(t, func(h *harness) { h.stop(); h.start() }).stored(); !slices.Equal(got, want) {
-			t.Errorf("got %v\nwant %v", got, want)
-		}
-	})
-	t.Run("rebuilds a damaged checkpoint", func(t *testing.T) {
-		h := run(t, func(h *harness) { h.stop(); h.damageCheckpoint(); h.points = nil; h.start() })
-		if got := h.stored(); !slices.Equal(got, want) || h.logged("air.checkpoint.aside-") != 1 {
-			t.Errorf("got %v\nwant %v, and a report", got, want)
-		}
-	})
+	if got, want := run(func(h *harness) { h.stop(); h.start() }), run(func(*harness) {}); !slices.Equal(got, want) {
+		t.Errorf("got %v\nwant %v", got, want)
+	}
 }
 
 func TestFirstHistoryFromInfluxDB(t *testing.T) {

@@ -15,12 +15,12 @@ type metrics struct {
 	registry *prometheus.Registry
 	status   atomic.Pointer[engine.Status] // at the end of the last turn
 
-	messages, written, rejected       prometheus.Counter
-	writeFailures, checkpointFailures prometheus.Counter
-	pending, checkpointed             prometheus.Gauge
-	refused                           *prometheus.CounterVec
-	unknown                           *prometheus.GaugeVec
-	deadLetterFailures                prometheus.Counter
+	messages, missed, written, rejected prometheus.Counter
+	writeFailures, checkpointFailures   prometheus.Counter
+	pending, checkpointed               prometheus.Gauge
+	refused                             *prometheus.CounterVec
+	unknown                             *prometheus.GaugeVec
+	deadLetterFailures                  prometheus.Counter
 }
 
 func newMetrics(network string) *metrics {
@@ -34,6 +34,7 @@ func newMetrics(network string) *metrics {
 	gauge := func(name, help string) prometheus.GaugeOpts { return prometheus.GaugeOpts(opts(name, help)) }
 
 	m.messages = add.NewCounter(counter("messages_total", "Messages taken from the stream."))
+	m.missed = add.NewCounter(counter("messages_missed_total", "Messages that the stream dropped before they were read."))
 	m.pending = add.NewGauge(gauge("messages_pending", "Messages waiting in the stream."))
 	m.refused = add.NewCounterVec(counter("refused_total", "Messages and readings refused."), []string{"reason"})
 	m.unknown = add.NewGaugeVec(gauge("unknown_sensor", "1 for each id that was refused because it is not in the list."), []string{"sensor"})

@@ -36,8 +36,9 @@ type network struct {
 	driver  *engine.Driver
 	clock   time.Time       // the stored time of the last tick
 	outbox  []storage.Point // not yet written
-	saved   time.Time       // when a checkpoint was last tried
-	changed bool            // since the last checkpoint
+	guard   guard
+	saved   time.Time // when a checkpoint was last tried
+	changed bool      // since the last checkpoint
 	logged  refusalLog
 	letter  broker.DeadLetter // the refusals of the message in hand
 
@@ -84,6 +85,7 @@ func (n *network) consume(ctx context.Context) error {
 	n.driver = engine.NewDriver(e, n.emit, n.log)
 	defer n.driver.Close()
 	n.reader = n.daemon.broker.NewReader(n.Subjects, position, n.log)
+	n.reader.Missed = n.missed
 	defer n.reader.Close(ctx)
 
 	for !n.daemon.isStopping() {
@@ -156,7 +158,10 @@ func (n *network) emit(ctx context.Context, points []storage.Point) error {
 // flush returns nil once storage has taken every point so far, or rejected it for good.
 func (n *network) flush(ctx context.Context) error {
 	for batch := range slices.Chunk(n.outbox, batchSize) {
-		err := n.retry(ctx, "writing points", func(ctx context.Context) error { return n.write(ctx, batch) })
+		err := n.retry(ctx, "writing points", func(ctx context.Context) (err error) {
+			batch, err = n.writeGuarded(ctx, batch)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -192,6 +197,11 @@ func (n *network) drain(ctx context.Context) (err error) {
 		}
 	}
 	return n.checkpoint(ctx)
+}
+
+func (n *network) missed(messages uint64) {
+	n.metrics.missed.Add(float64(messages))
+	n.guard.Due, n.changed = true, true
 }
 
 func (n *network) bind(ctx context.Context) error {

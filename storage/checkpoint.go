@@ -48,6 +48,9 @@ type partFile struct {
 func (c *Checkpoint) Load(context.Context) error {
 	text, err := os.ReadFile(filepath.Join(c.dir, manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
+		if parts, _ := os.ReadDir(c.dir); len(parts) > 0 {
+			return fmt.Errorf("%w: %s is missing", ErrDamaged, manifestFile)
+		}
 		return ErrNoCheckpoint
 	} else if err != nil {
 		return err

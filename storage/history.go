@@ -123,9 +123,12 @@ func (db *InfluxDB) query(ctx context.Context, q string) ([]Point, error) {
 			chunks = append(chunks, c)
 		}
 	})
-	switch {
-	case answer == nil:
+	if answer == nil {
 		return rows(chunks)
+	}
+	switch failure, unanswered := errors.AsType[*url.Error](answer.Err); {
+	case unanswered: // its text would repeat the whole query
+		return nil, &UnavailableError{Cause: failure.Err.Error()}
 	case answer.StatusCode == http.StatusBadRequest, answer.StatusCode == http.StatusForbidden:
 		return nil, QueryError(answer.Error())
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -23,6 +24,9 @@ const (
 
 // A StateDir holds a checkpoint for each network, and belongs to one process at a time.
 type StateDir struct {
+	// Repaired is the damage that opening it found and mended, if any.
+	Repaired error
+
 	path string
 	lock *flock.Flock
 }
@@ -32,7 +36,7 @@ func OpenStateDir(path string) (*StateDir, error) {
 	if err := os.MkdirAll(path, dirMode); err != nil {
 		return nil, fmt.Errorf("state directory: %w", err)
 	}
-	d := &StateDir{path, flock.New(filepath.Join(path, "lock"))}
+	d := &StateDir{path: path, lock: flock.New(filepath.Join(path, "lock"))}
 	locked, err := d.lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("state directory: %w", err)
@@ -49,13 +53,18 @@ func OpenStateDir(path string) (*StateDir, error) {
 func (d *StateDir) checkFormat() error {
 	path := filepath.Join(d.path, "format")
 	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return renameio.WriteFile(path, []byte(stateFormat+"\n"), fileMode)
+	format := strings.TrimSpace(string(text))
+	_, garbled := strconv.ParseUint(format, 10, 16)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil, format == stateFormat:
+		return err
+	case garbled != nil:
+		d.Repaired = fmt.Errorf("%s said %.20q", path, format)
+	default:
+		return fmt.Errorf("%s says %q, and this ekmcd reads format %s", path, format, stateFormat)
 	}
-	if format := strings.TrimSpace(string(text)); err == nil && format != stateFormat {
-		return fmt.Errorf("%s says %.20q, and this ekmcd reads format %s", path, format, stateFormat)
-	}
-	return err
+	return renameio.WriteFile(path, []byte(stateFormat+"\n"), fileMode)
 }
 
 // Close unlocks the directory.

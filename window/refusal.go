@@ -9,7 +9,7 @@ const (
 	ErrBadValue      Refusal = "bad_value"      // NaN, or beyond ±1e30
 	ErrUnsetClock    Refusal = "unset_clock"    // stamped before 1971
 	ErrFuture        Refusal = "future"         // stamped well after the broker stored it
-	ErrCrowded       Refusal = "crowded"        // its sensor has too many readings in that step
+	ErrCrowded       Refusal = "crowded"        // its sensor has too many readings in that step, or too many open steps
 )
 
 func (r Refusal) Error() string { return string(r) }

@@ -18,6 +18,11 @@ func Load(config Config, from io.Reader) (*Window, error) {
 		return nil, err
 	}
 	w.Mark.recount(&w.config)
+	for _, step := range w.Open {
+		for sensor := range step {
+			w.waiting[sensor]++
+		}
+	}
 	return w, nil
 }
 

@@ -16,6 +16,7 @@ const (
 	maxValue   = 1e30             // so that squares and sums stay finite
 	maxSkew    = 10 * time.Minute // how far beyond one step a sensor's clock may lead the broker's
 	maxPerStep = 100_000          // readings of one sensor: more than one a second for a day
+	maxWaiting = 100_000          // open steps of one sensor whose clock has run ahead of the others
 	maxLeap    = 10_000           // steps that event time may jump and still have them all closed
 )
 
@@ -32,7 +33,9 @@ type Config struct {
 // A Window admits readings and closes steps. Close should be called until it reports false after
 // each call of Tick, Add and CloseThrough.
 type Window struct {
-	config Config
+	config  Config
+	waiting map[int]int // by sensor, the open steps that it has reported in
+	first   int64       // the earliest step in Open, or never if that is to be found out
 	state
 }
 
@@ -57,7 +60,7 @@ type oldCell struct {
 
 // New returns an empty window. It has no sensors until SetVoters is called.
 func New(config Config) *Window {
-	return &Window{config, state{
+	return &Window{config, map[int]int{}, never, state{
 		Mark:    watermark{Median: never, Base: never},
 		Through: never,
 		Open:    map[int64]map[int][]sample{},
@@ -104,8 +107,12 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 	a.Late = w.Started && a.Step < w.Next
 
 	samples := w.samples(a, sensor)
-	if len(samples) >= maxPerStep {
+	opens := len(samples) == 0 && !a.Late
+	if len(samples) >= maxPerStep || live && opens && w.runsAway(sensor, a.Step) {
 		return Admission{}, ErrCrowded
+	}
+	if opens {
+		w.waiting[sensor]++
 	}
 	s := sample{t.UnixNano(), value}
 	at, repeat := slices.BinarySearchFunc(samples, s, byTime)
@@ -123,6 +130,11 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		w.Mark.hear(&w.config, sensor, s.Nanos)
 	}
 	return a, nil
+}
+
+// runsAway reports whether a sensor has too many open steps to be given another so far ahead.
+func (w *Window) runsAway(sensor int, step int64) bool {
+	return w.waiting[sensor] >= maxWaiting && step > w.config.firstOpen(w.Mark.time())+w.config.patience()
 }
 
 // samples returns what a sensor has reported in a step.
@@ -147,7 +159,7 @@ func (w *Window) keep(a Admission, sensor int, samples []sample) {
 	case a.Late:
 		w.Old[sensor] = oldCell{a.Step, samples}
 	case w.Open[a.Step] == nil:
-		w.Open[a.Step] = map[int][]sample{sensor: samples}
+		w.Open[a.Step], w.first = map[int][]sample{sensor: samples}, min(w.first, a.Step)
 	default:
 		w.Open[a.Step][sensor] = samples
 	}
@@ -215,7 +227,10 @@ func (w *Window) firstReported() (int64, bool) {
 	if len(w.Open) == 0 {
 		return 0, false
 	}
-	return slices.Min(slices.Collect(maps.Keys(w.Open))), true
+	if w.first == never {
+		w.first = slices.Min(slices.Collect(maps.Keys(w.Open)))
+	}
+	return w.first, true
 }
 
 // take removes an open step and returns its values.
@@ -223,7 +238,10 @@ func (w *Window) take(step int64) []float64 {
 	values := slices.Repeat([]float64{math.NaN()}, len(w.Mark.Voters))
 	for sensor, samples := range w.Open[step] {
 		values[sensor] = w.config.Aggregate.of(samples)
+		w.waiting[sensor]--
 	}
-	delete(w.Open, step)
+	if delete(w.Open, step); step == w.first {
+		w.first = never
+	}
 	return values
 }

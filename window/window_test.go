@@ -272,3 +272,22 @@ func TestASavedWindowGoesOnTheSame(t *testing.T) {
 		t.Errorf("of %d steps: %s", len(want), diff)
 	}
 }
+
+func TestARunawayClockOpensOnlySoManySteps(t *testing.T) {
+	f := newFeed(t, Config{Grid: Grid{Step: time.Minute}, Aggregate: Mean}, 3)
+	f.SetVoters([]bool{true, true, false})
+	f.hours(0, 0, 0, 1)
+	for minute := range maxWaiting {
+		f.send(2, 24+float64(minute)/30, 1)
+	}
+	var saved bytes.Buffer
+	err := f.Save(&saved)
+	if f.Window, _ = Load(f.config, &saved); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.Add(2, hour(23), 1, today); !errors.Is(err, ErrCrowded) {
+		t.Errorf("error = %v", err)
+	}
+	f.send(2, 0, 1)  // its clock is right again
+	f.send(0, 23, 1) // and the others were never held to account
+}

@@ -118,11 +118,11 @@ func (b *Broker) URL() string {
 	return config.NewURL(b.conn.ConnectedUrl()).String() // the client's own redaction leaves a token in
 }
 
-// Err says why there is no connection, or returns nil if there is one.
+// Err says why NATS cannot be used, or returns nil if it can.
 func (b *Broker) Err() error {
 	switch b.conn.Status() {
 	case nats.CONNECTED:
-		return nil
+		return b.storeErr()
 	case nats.CLOSED: // the client gives up only when its credentials are refused twice
 		return fatalf("NATS closed the connection: %w", cmp.Or(b.conn.LastError(), nats.ErrConnectionClosed))
 	}
@@ -131,6 +131,18 @@ func (b *Broker) Err() error {
 		cause = *dial
 	}
 	return fmt.Errorf("no connection to NATS: %w", cmp.Or(cause, errors.New("connecting")))
+}
+
+// storeErr reports a failed write of the embedded server, whose stream then refuses every message
+// until the server is started again.
+func (b *Broker) storeErr() error {
+	if b.embedded == nil {
+		return nil
+	}
+	if cause := b.embedded.Healthz(nil).Error; strings.Contains(cause, "write error") {
+		return fatalf("the embedded NATS server cannot store messages; is the disk full? %s", cause)
+	}
+	return nil
 }
 
 // Close ends the connection and the embedded server.

@@ -40,6 +40,8 @@ type Position struct {
 	Created  time.Time `json:"created"` // of the stream, which tells it from another of its name
 	Sequence uint64    `json:"sequence"`
 	Stored   time.Time `json:"stored"`
+	// Passed is how far the stream has been accounted for, other subjects and losses included.
+	Passed uint64 `json:"passed"`
 }
 
 // A Reader yields the messages on some subjects, each once and in the stream's order.
@@ -50,21 +52,25 @@ type Reader struct {
 	Position Position
 	Pending  uint64 // messages in the stream after Position, when last told
 	Err      error
+	// Missed is told how many messages the stream dropped unread; none if it was recreated, and that is unknown.
+	Missed func(messages uint64)
 
 	broker   *Broker
 	subjects []string
 	log      *slog.Logger
 
+	stream   jetstream.Stream
 	consumer jetstream.Consumer
 	messages jetstream.MessagesContext
 	received uint64    // from this consumer
 	heard    time.Time // the last message or poll, by our clock
 	stalls   int
+	gaps     []gap // since the last audit
 }
 
 // NewReader returns a reader that has yet to subscribe.
 func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *Reader {
-	return &Reader{Position: from, Err: ErrUnsubscribed, broker: b, subjects: distinct(subjects), log: log}
+	return &Reader{Position: from, Err: ErrUnsubscribed, Missed: func(uint64) {}, broker: b, subjects: distinct(subjects), log: log}
 }
 
 // Subscribe starts a new consumer after Position.
@@ -74,7 +80,8 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := r.resume(stream.CachedInfo())
+	r.stream = stream
+	c := r.resume(ctx, stream.CachedInfo())
 	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 5*time.Minute
 	c.Description, c.FilterSubjects = "ekmcd", r.subjects
 	if r.consumer, err = stream.CreateConsumer(ctx, c); err != nil {
@@ -89,25 +96,38 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 }
 
 // resume says where in the stream a consumer starts.
-func (r *Reader) resume(stream *jetstream.StreamInfo) jetstream.ConsumerConfig {
+func (r *Reader) resume(ctx context.Context, stream *jetstream.StreamInfo) jetstream.ConsumerConfig {
 	p := &r.Position
-	if p.Sequence > 0 && (!p.Created.Equal(stream.Created) || p.Sequence > stream.State.LastSeq) {
-		r.log.Warn("the stream was recreated; reading what it has stored since the last message", "since", p.Stored)
-		p.Sequence = 0
+	first := max(stream.State.FirstSeq, 1)
+	if !p.Created.Equal(stream.Created) || p.Sequence > stream.State.LastSeq || r.renumbered(ctx) {
+		if !p.Stored.IsZero() {
+			r.log.Warn("the stream was recreated or has lost its end; reading what it has stored since the last message", "since", p.Stored)
+			r.Missed(0)
+		}
+		p.Created, p.Sequence, p.Passed, r.gaps = stream.Created, 0, first-1, nil
 	}
-	p.Created = stream.Created
+	r.pass(first - 1)
+	r.reportGaps(first)
 
 	switch {
 	case p.Sequence > 0:
-		if first := stream.State.FirstSeq; first > p.Sequence+1 {
-			r.log.Warn("the stream dropped messages before they were read; any on this network's subjects are lost",
-				"from", p.Sequence+1, "to", first-1, "since", p.Stored)
-		}
 		return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: p.Sequence + 1}
 	case !p.Stored.IsZero():
 		return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: new(p.Stored.Add(1))}
 	}
 	return jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverAllPolicy}
+}
+
+// renumbered reports whether another message now has the Position's number, as when a power cut
+// took the end of the stream and publishers have gone on since.
+func (r *Reader) renumbered(ctx context.Context) bool {
+	if r.Position.Sequence == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // a user who may not ask gets no answer
+	defer cancel()
+	m, err := r.stream.GetMsg(ctx, r.Position.Sequence)
+	return err == nil && !m.Time.Equal(r.Position.Stored)
 }
 
 // For yields messages until the time is up or Err is set.
@@ -139,6 +159,7 @@ func (r *Reader) advance(m jetstream.Msg) error {
 	if r.received++; meta.Sequence.Consumer != r.received {
 		return errLost
 	}
+	r.pass(meta.Sequence.Stream - 1)
 	r.Position.Sequence, r.Position.Stored = meta.Sequence.Stream, meta.Timestamp
 	r.Pending, r.heard, r.stalls = meta.NumPending, time.Now(), 0
 	return nil
@@ -147,25 +168,37 @@ func (r *Reader) advance(m jetstream.Msg) error {
 // Horizon returns a stored time before which no message is still to come. For a reader that has
 // caught up it follows the server's clock, so that this machine's cannot affect any result.
 func (r *Reader) Horizon(ctx context.Context) time.Time {
+	defer r.audit(ctx)
 	if r.Err != nil || time.Since(r.heard) < pollEvery {
 		return r.Position.Stored
 	}
 	r.heard = time.Now()
-	var info *jetstream.ConsumerInfo
-	if r.Err = r.broker.Err(); r.Err == nil {
-		info, r.Err = r.consumer.Info(ctx)
-	}
-	if r.Err != nil {
+	last, info, err := r.poll(ctx)
+	if r.Err = err; err != nil {
 		return r.Position.Stored
 	}
 	if r.Pending = info.NumPending + info.Delivered.Consumer - r.received; r.Pending == 0 {
 		r.stalls = 0
+		r.pass(last)
 		return info.TimeStamp.Add(-clockMargin)
 	}
 	if r.stalls++; r.stalls > patience {
 		r.Err = errLost
 	}
 	return r.Position.Stored
+}
+
+// poll asks for the stream's last sequence number, and then for the consumer's state.
+func (r *Reader) poll(ctx context.Context) (last uint64, consumer *jetstream.ConsumerInfo, err error) {
+	if err := r.broker.Err(); err != nil {
+		return 0, nil, err
+	}
+	stream, err := r.stream.Info(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	consumer, err = r.consumer.Info(ctx)
+	return stream.State.LastSeq, consumer, err
 }
 
 // Close ends the subscription, if there is one.

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"math/rand/v2"
@@ -78,6 +79,103 @@ func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 				t.Errorf("seed %d, %s: %.2000s", seed, name, diff)
 			}
 		}
+	}
+}
+
+// An event is a reading with its stored time, or a tick if it has no sensor.
+type event struct {
+	engine.Reading
+	stored time.Time
+}
+
+// unruly returns a live stream with readings that come late, twice or never, and a long silence.
+// A caught-up daemon ticks between the messages.
+func unruly(rng *rand.Rand, truth sim.Series) (events []event) {
+	for sensor := range truth.Sensors {
+		truth = truth.Fail(sensor, 20, 32)
+	}
+	for r := range truth.Fail(0, 8, 45).Readings() {
+		for _, delay := range [][]time.Duration{{}, {20 * time.Hour}, {time.Hour, 5 * time.Hour}, {time.Minute}}[min(rng.IntN(12), 3)] {
+			events = append(events, event{r, r.Time.Add(time.Duration(rng.Int64N(int64(delay))))})
+		}
+	}
+	for _, row := range truth.Rows {
+		events = append(events, event{stored: row.Time.Add(time.Duration(rng.Int64N(int64(time.Hour))))})
+	}
+	slices.SortFunc(events, func(a, b event) int { return a.stored.Compare(b.stored) })
+	return events
+}
+
+func (r *rig) take(e event) {
+	r.t.Helper()
+	if e.Sensor == "" {
+		r.check(r.Tick(r.t.Context(), e.stored))
+	} else {
+		r.check(r.Add(r.t.Context(), e.Reading, e.stored))
+	}
+}
+
+func TestRestartsDoNotChangeALiveStream(t *testing.T) {
+	history, truth := simulate(4, 110).Split(60)
+	for seed, s := range []engine.Settings{settings(), frozen()} {
+		rng := rand.New(rand.NewPCG(uint64(seed), 2))
+		events := unruly(rng, truth)
+		s.Lag, s.Horizon, s.Rewrite, s.RetrainEvery = 2-seed, 12, seed == 0, s.RetrainEvery*3/2
+		calm, restarted, crashed := newRig(t, s, history), newRig(t, s, history), newRig(t, s, history)
+		saved, from := crashed.checkpoint(), 0
+		for n, e := range events {
+			calm.take(e)
+			restarted.restart()
+			restarted.take(e)
+
+			crashed.take(e)
+			switch rng.IntN(16) {
+			case 0:
+				saved, from = crashed.checkpoint(), n+1
+			case 1: // the replay has the messages since the checkpoint, and not the ticks
+				crashed.restore(saved)
+				for _, e := range events[from : n+1] {
+					if e.Sensor != "" {
+						crashed.take(e)
+					}
+				}
+			}
+		}
+		crashed.take(events[len(events)-1])
+		if status := calm.Status(); status.Late < 5 || status.Repeated < 5 || status.Fits < 3 || !calm.first[at(truth, 1, 25)].Imputed {
+			t.Errorf("seed %d is uneventful: %+v", seed, status)
+		}
+		for name, r := range map[string]*rig{"a restart before each event": restarted, "crashes": crashed} {
+			if diff := gocmp.Diff(calm.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
+				t.Errorf("seed %d, %s: %.2000s", seed, name, diff)
+			}
+		}
+	}
+}
+
+func TestTheStateStopsGrowing(t *testing.T) {
+	s := frozen()
+	s.Horizon = 12
+	history, live := simulate(4, 1010).Split(10)
+	r, rng := newRig(t, s, history), rand.New(rand.NewPCG(1, 3))
+	size := func(part sim.Series) int {
+		readings := slices.Collect(part.Readings())
+		for n, reading := range readings {
+			if r.send(readings[rng.IntN(n+1)]); rng.IntN(8) > 0 {
+				r.send(reading, reading)
+			}
+		}
+		parts, err := r.Checkpoint(t.Context())
+		r.check(err)
+		var all bytes.Buffer
+		for _, part := range parts {
+			r.check(part.Write(&all))
+		}
+		return all.Len()
+	}
+	first, second := live.Split(400)
+	if early, late := size(first), size(second); late > early*11/10 {
+		t.Errorf("the checkpoint grew from %d to %d bytes", early, late)
 	}
 }
 

@@ -39,13 +39,12 @@ type state struct {
 	Lag     int
 	Sensors []sensor // a retired sensor keeps its place
 
-	Started       bool
-	Now           int64 // the newest closed step
-	Live          int64 // the newest step that has been estimated
-	FirstHistory  bool  // whether one was given
-	HistoryStored bool  // whether it is in the series already
-	Monitor       imputer.Monitor
-	Backfilled    map[int64]int // by step, the inputs that have come since it was estimated
+	Started      bool
+	Now          int64 // the newest closed step
+	Live         int64 // the newest step that has been estimated
+	FirstHistory bool  // whether one was given
+	Monitor      imputer.Monitor
+	Backfilled   map[int64]int // by step, the inputs that have come since it was estimated
 
 	Serial     uint64 // of the newest fit
 	Pending    []*fit // requested, and not yet in effect
@@ -65,14 +64,6 @@ func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
 		e.loadHistory(history)
 	}
 	e.FirstHistory = e.history.Len() > 0
-	return e
-}
-
-// NewFromSeries is New with a first history that was read from where the points are stored.
-// No estimate will overwrite what that holds.
-func NewFromSeries(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
-	e := New(s, sensors, history)
-	e.HistoryStored = true
 	return e
 }
 
@@ -163,7 +154,7 @@ func (e *Engine) dark(i int, step int64) bool {
 	if role == unlisted || step > e.end || !e.window.Holds(step) {
 		return false
 	}
-	return role == hidden || math.IsNaN(e.window.Value(step, i)) && (!e.HistoryStored || !e.history.Has(step, i))
+	return role == hidden || math.IsNaN(e.window.Value(step, i))
 }
 
 // wanted reports whether a sensor is to be estimated at a step.

@@ -127,18 +127,3 @@ func TestAnUnknownSensorIsRefused(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
-
-func TestNoEstimateOverwritesAStoredHistory(t *testing.T) {
-	truth := simulate(4, 50)
-	history, rest := truth.Split(38)
-	r := newRig(t, settings(), history)
-	r.Close()
-	r.drive(engine.NewFromSeries(r.settings, r.sensors, history.Fail(1, 20, 21).Readings()))
-	r.send(engine.Reading{Sensor: truth.Sensors[0].ID, Time: truth.Rows[8].Time, Value: 1}) // a straggler starts the grid
-	r.play(rest)
-	for c, p := range r.points {
-		if p.Imputed != (c == at(truth, 1, 20)) {
-			t.Errorf("wrote %+v", p)
-		}
-	}
-}

@@ -121,7 +121,12 @@ func (r *rig) checkpoint() engine.Opener {
 // restart goes on from a checkpoint, with the rig's settings and sensors.
 func (r *rig) restart() {
 	r.t.Helper()
-	e, err := engine.Restore(r.settings, r.sensors, r.checkpoint())
+	r.restore(r.checkpoint())
+}
+
+func (r *rig) restore(checkpoint engine.Opener) {
+	r.t.Helper()
+	e, err := engine.Restore(r.settings, r.sensors, checkpoint)
 	r.check(err)
 	r.Close()
 	r.drive(e)
