@@ -54,25 +54,50 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 		v := c.view(values[:])
 		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "linear"}, true
 	}
-	if f.indexes[at] == nil {
-		f.indexes[at] = space.NewIndex(f.network.Sites, func(j int) bool { return known(cell(row, j)) })
-	}
-	near := f.indexes[at].Nearest(sensor, spatialNeighbours)
+	near := f.nearest(sensor, at)
 	if len(near) == 0 {
 		if near = []int{sensor}; !known(cell(row, sensor)) {
 			return guess{}, false
 		}
 	}
-	k, method := &plainIDW, "idw"
-	if f.survey != nil && len(f.survey.s.Kriging.Errors) > 0 {
-		k, method = &f.survey.s.Kriging, "kriging"
-	}
+	k, method := f.kriging()
 	values := make([]float64, len(near))
 	for n, j := range near {
 		values[n] = cell(row, j)
 	}
 	z, scatter := k.estimate(k.weights(f.network.Sites[sensor], pick(f.network.Sites, near)), values)
 	return guess{z, scatter + k.Floor, &k.Rules[0].Scale, k.Errors, method}, true
+}
+
+// nearest returns the sensors nearest to one that reported in a row.
+func (f *Field) nearest(sensor, at int) []int {
+	if f.indexes[at] == nil {
+		f.indexes[at] = space.NewIndex(f.network.Sites, func(j int) bool { return known(cell(f.recent.Rows[at], j)) })
+	}
+	return f.indexes[at].Nearest(sensor, spatialNeighbours)
+}
+
+func (f *Field) kriging() (k *kriging, method string) {
+	if f.survey != nil && len(f.survey.s.Kriging.Errors) > 0 {
+		return &f.survey.s.Kriging, "kriging"
+	}
+	return &plainIDW, "idw"
+}
+
+// Inputs returns the sensors that one would be estimated from at the newest step, and the share of each.
+func (f *Field) Inputs(sensor int) (sensors []int, shares []float64) {
+	if c := f.survey.dossier(sensor).Check; c != nil {
+		sensors, shares = slices.Clone(c.Sensors[1:]), slices.Clone(c.Precision[0][1:len(c.Sensors)])
+	} else if newest := len(f.recent.Rows) - 1; newest >= 0 {
+		k, _ := f.kriging()
+		sensors = f.nearest(sensor, newest)
+		shares = k.Rules[0].Variogram.weights(f.network.Sites[sensor], pick(f.network.Sites, sensors))
+	}
+	for j, share := range shares {
+		shares[j] = math.Abs(share)
+	}
+	sumToOne(shares)
+	return sensors, shares
 }
 
 // The memories of guesses are not fitted. Most of a spatial guess's miss is the site's own level, which lasts.

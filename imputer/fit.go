@@ -119,5 +119,5 @@ func (m *model) validate(p panel, rows, late []int) {
 
 	trials := m.rehearse(p, late)
 	m.Blend = fitBlend(trials)
-	m.Spread = fitSpread(trials, m.Blend)
+	m.Spread, m.Audit = fitSpread(trials, m.Blend), newAudit(trials, m.Blend)
 }

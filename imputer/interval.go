@@ -124,9 +124,16 @@ func fitSpread(trials []trial, b blend) spread {
 		floats.AddScaled(s.Weights, 0.7, step)
 		s.Weights[1], s.Weights[2] = max(s.Weights[1], 0), max(s.Weights[2], 0) // an older gap is never surer
 	}
-	for i, t := range trials {
-		errors[i] /= s.scale(t.evidence, b.of(t.evidence))
-	}
-	s.Errors = newErrorSample(errors)
+	s.Errors = s.errorsOf(trials, b)
 	return s
+}
+
+// errorsOf returns the trials' errors, each over its predicted size.
+func (s *spread) errorsOf(trials []trial, b blend) errorSample {
+	errors := make([]float64, len(trials))
+	for i, t := range trials {
+		z := b.of(t.evidence)
+		errors[i] = (t.truth - z) / s.scale(t.evidence, z)
+	}
+	return newErrorSample(errors)
 }

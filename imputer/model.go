@@ -15,6 +15,7 @@ type model struct {
 	Memory  memory
 	Blend   blend
 	Spread  spread
+	Audit   audit
 
 	Through int64   // the last step that it was fitted on
 	Columns int     // how many steps that was

@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // Counts are what an engine has done since it was made or restored.
 type Counts struct {
@@ -37,4 +41,89 @@ func (d *Driver) Status() Status {
 		}
 	}
 	return s
+}
+
+// A State is what a sensor is at the newest closed step.
+type State string
+
+// The states.
+const (
+	Reporting State = "reporting"
+	Dark      State = "dark"
+	Suspect   State = "suspect"
+	Hidden    State = "hidden"
+	Virtual   State = "virtual" // it has never reported
+)
+
+// SensorStatus is one sensor's state.
+type SensorStatus struct {
+	Sensor
+	State     State
+	DarkSince time.Time    // zero unless dark
+	Model     *ModelStatus // nil without one
+}
+
+// ModelStatus describes a model in service.
+type ModelStatus struct {
+	Serial          uint64  // rises with each fit
+	Error, Coverage float64 // in validation
+	Steps           int     // that it was fitted on
+	Through         time.Time
+}
+
+// Sensors returns the state of each sensor in service.
+func (d *Driver) Sensors() []SensorStatus {
+	e := d.engine
+	all := make([]SensorStatus, 0, len(e.indices))
+	for i := range e.Sensors {
+		s := &e.Sensors[i]
+		if s.Retired {
+			continue
+		}
+		status := SensorStatus{Sensor: s.Sensor, State: Reporting}
+		switch {
+		case s.Hidden:
+			status.State = Hidden
+		case !s.Reported:
+			status.State = Virtual
+		case e.Started && e.dark(i, e.Now):
+			status.State, status.DarkSince = Dark, e.Grid.Start(s.DarkSince)
+		case e.Monitor.Suspect(i):
+			status.State = Suspect
+		}
+		if s.Model != nil {
+			r := s.Model.model.Report(e.settings.Level)
+			status.Model = &ModelStatus{s.Model.Serial, r.Error, r.Coverage, r.Steps, e.Grid.Start(r.Through)}
+		}
+		all = append(all, status)
+	}
+	return all
+}
+
+// A Neighbour is a sensor that another's estimates lean on.
+type Neighbour struct {
+	ID    string
+	Share float64
+}
+
+// Neighbours returns whom a sensor's estimates lean on, the largest share first.
+func (d *Driver) Neighbours(id string) []Neighbour {
+	e := d.engine
+	i, ok := e.indices[id]
+	if !ok {
+		return nil
+	}
+	var sensors []int
+	var shares []float64
+	if f := e.Sensors[i].Model; f != nil {
+		sensors, shares = f.model.Inputs()
+	} else {
+		sensors, shares = e.estimator().field.Inputs(i)
+	}
+	neighbours := make([]Neighbour, len(sensors))
+	for n, j := range sensors {
+		neighbours[n] = Neighbour{e.Sensors[j].ID, shares[n]}
+	}
+	slices.SortStableFunc(neighbours, func(a, b Neighbour) int { return cmp.Compare(b.Share, a.Share) })
+	return neighbours
 }
