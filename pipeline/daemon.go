@@ -8,9 +8,6 @@ package pipeline
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -70,7 +67,7 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	d := &daemon{config: c, log: log, hooks: hooks, stopping: ctx.Done()}
 	d.sink = &storage.File{Path: filepath.Join(c.StateDir, "points.lp")}
 	if c.InfluxDB.URL != "" {
-		if d.influx, err = openInfluxDB(c.InfluxDB); err != nil {
+		if d.influx, err = c.InfluxDB.Open(); err != nil {
 			return err
 		}
 		defer d.influx.Close()
@@ -98,21 +95,6 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	}
 	d.supervise()
 	return group.Wait()
-}
-
-func openInfluxDB(c config.InfluxDB) (*storage.InfluxDB, error) {
-	o := storage.InfluxDBOptions{URL: c.URL, Token: c.Token.Reveal(), Organization: c.Organization, Bucket: c.Bucket, Timeout: c.Timeout}
-	if c.TLSCA != "" {
-		pem, err := os.ReadFile(c.TLSCA)
-		if err != nil {
-			return nil, fmt.Errorf("influxdb.tls_ca: %w", err)
-		}
-		o.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !o.TLS.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("influxdb.tls_ca: %s holds no PEM certificate", c.TLSCA)
-		}
-	}
-	return storage.NewInfluxDB(o)
 }
 
 func (d *daemon) isStopping() bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -93,8 +94,8 @@ type chunk struct {
 	Results []struct {
 		Error  string
 		Series []struct {
-			Tags   struct{ Sensor string }
-			Values [][2]json.Number // time, number
+			Tags   map[string]string // the one that the query groups by, if any
+			Values [][2]json.Number  // time, number
 		}
 	}
 }
@@ -146,13 +147,14 @@ func rows(chunks []chunk) ([]Point, error) {
 				return nil, QueryError(result.Error)
 			}
 			for _, series := range result.Series {
+				sensor := strings.Join(slices.Collect(maps.Values(series.Tags)), "")
 				for _, row := range series.Values {
 					nanos, badTime := row[0].Int64()
 					value, badValue := row[1].Float64()
 					if err := errors.Join(badTime, badValue); err != nil {
 						return nil, QueryError(err.Error())
 					}
-					points = append(points, Point{Sensor: series.Tags.Sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
+					points = append(points, Point{Sensor: sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
 				}
 			}
 		}

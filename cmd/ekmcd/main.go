@@ -41,6 +41,7 @@ func rootCommand() *cobra.Command {
 		publishCommand(),
 		demoCommand(),
 		imputeCommand(),
+		backfillCommand(),
 		checkCommand(),
 		decodeCommand(),
 		versionCommand(),

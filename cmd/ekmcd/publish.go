@@ -81,7 +81,7 @@ func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subjec
 			return nats, "", err
 		}
 		if nats = c.NATS; subject == "" {
-			n, err := f.pick(c.Networks)
+			n, err := pickNetwork(c.Networks, f.network)
 			if err != nil {
 				return nats, "", err
 			}
@@ -106,10 +106,10 @@ func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subjec
 	return nats, subject, nil
 }
 
-func (f *publishFlags) pick(networks []config.Network) (config.Network, error) {
+func pickNetwork(networks []config.Network, name string) (config.Network, error) {
 	var names []string
 	for _, n := range networks {
-		if n.Settings.Name == f.network || f.network == "" && len(networks) == 1 {
+		if n.Settings.Name == name || name == "" && len(networks) == 1 {
 			return n, nil
 		}
 		names = append(names, n.Settings.Name)
