@@ -34,7 +34,7 @@ func fitBlend(trials []trial) blend {
 		for _, t := range trials {
 			x := t.situation()
 			floats.Scale(t.linear-t.carried, x)
-			weight := t.cost / max(math.Abs(t.truth-b.of(t.evidence)), 0.2*usual.or(0), 1e-12)
+			weight := t.cost / max(math.Abs(t.truth-b.of(t.evidence)), 0.2*usual.value(), 1e-12)
 			floats.AddScaled(pull, weight*(t.truth-t.carried-linalg.Dot(prior, x)), x)
 			for i, row := range g {
 				floats.AddScaled(row, weight*x[i], x[:i+1])

@@ -70,7 +70,7 @@ func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) cycle {
 	var agreed, total float64
 	for j := range k {
 		for s, h := range halves[j*slots:][:slots] {
-			even[s], odd[s] = h[0].or(0), h[1].or(0)
+			even[s], odd[s] = h[0].value(), h[1].value()
 			both[s] = (h[0].sum + h[1].sum) / (h[0].weight + h[1].weight + 1e-3)
 		}
 		for _, x := range [][]float64{even, odd, both} {

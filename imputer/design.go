@@ -73,7 +73,7 @@ func (c *core) recipes(distances []float64) []recipe {
 		for i := j % len(distances); i < len(geo); i += len(distances) {
 			sensor.add(math.Abs(c.Trend[i]), 1)
 		}
-		learnt[j] = geo[j] * (math.Abs(c.Trend[j]) + 0.3*sensor.or(0) + 1e-9)
+		learnt[j] = geo[j] * (math.Abs(c.Trend[j]) + 0.3*sensor.value() + 1e-9)
 	}
 	sumToOne(learnt)
 

@@ -57,7 +57,7 @@ func (m *model) evidence(p panel, first, last int) []evidence {
 		for _, a := range anchors {
 			own.add(math.Abs(residual[a]), 1/math.Abs(float64(a-t)))
 		}
-		e.ownUnrest = own.or(0)
+		e.ownUnrest = own.value()
 	}
 	return all
 }
@@ -95,5 +95,5 @@ func (s *scene) unrest(t int, relevance []float64) (unrest, dark float64) {
 		visit(t-d, weight)
 		visit(t+1+d, weight)
 	}
-	return change.or(0), dark
+	return change.value(), dark
 }

@@ -77,7 +77,7 @@ func fitSpread(trials []trial, b blend) spread {
 			own.add(t.ownUnrest, 1)
 		}
 	}
-	s.Floors = [3]float64{0.1*unrest.or(0) + 1e-6, 0.25*own.or(0) + 1e-6, 0.5*apart.or(0) + 1e-6}
+	s.Floors = [3]float64{0.1*unrest.value() + 1e-6, 0.25*own.value() + 1e-6, 0.5*apart.value() + 1e-6}
 
 	signs, errors := make([][]float64, len(trials)), make([]float64, len(trials))
 	for i, t := range trials {

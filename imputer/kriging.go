@@ -74,7 +74,7 @@ func (r *rule) combine(weights, z []float64, order []int) float64 {
 		middle.add(z[i], max(min(above, 0.7)-max(below, 0.3), 0))
 		below = above
 	}
-	return r.Scale.from(middle.or(0))
+	return r.Scale.from(middle.value())
 }
 
 // kriging is how to estimate a site from its position alone: by the mean of a few rules.
@@ -106,11 +106,11 @@ func (k *kriging) estimate(weights [][]float64, values []float64) (z, scatter fl
 		}
 		value.add(rule.combine(weights[r], scaled, order), 1)
 	}
-	z = k.Rules[0].Scale.to(value.or(0))
+	z = k.Rules[0].Scale.to(value.value())
 	for i, v := range scaled {
 		spread.add(math.Abs(v-z), math.Abs(weights[0][i])+1/float64(len(values)))
 	}
-	return z, spread.or(0)
+	return z, spread.value()
 }
 
 // spatialWeights returns the best rule's weights for a target's inputs.
@@ -253,17 +253,17 @@ func filledRows(p panel) [][]float64 {
 		if m.weight == 0 {
 			continue
 		}
-		rows, means = append(rows, row), append(means, m.or(0))
+		rows, means = append(rows, row), append(means, m.value())
 		for j, v := range row {
 			if known(v) {
-				offsets[j].add(v-m.or(0), 1)
+				offsets[j].add(v-m.value(), 1)
 			}
 		}
 	}
 	for t, row := range rows {
 		for j, v := range row {
 			if !known(v) {
-				row[j] = means[t] + offsets[j].or(0)
+				row[j] = means[t] + offsets[j].value()
 			}
 		}
 	}

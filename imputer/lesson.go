@@ -125,7 +125,7 @@ func fillWithMean(row []float64) {
 	}
 	for j, v := range row {
 		if !known(v) {
-			row[j] = others.or(0)
+			row[j] = others.value()
 		}
 	}
 }

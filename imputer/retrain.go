@@ -66,7 +66,7 @@ func (m *model) errorOn(from source, steps []int64) float64 {
 		}
 		miss.add(math.Abs(c.Scales[0].from(z)-float64(p.row(t)[0])), 1)
 	}
-	return miss.or(0)
+	return miss.value()
 }
 
 // trusts reports whether the survey trusts most of the last steps that a model was fitted on.

@@ -30,10 +30,10 @@ type mean struct{ sum, weight float64 }
 
 func (m *mean) add(v, weight float64) { m.sum, m.weight = m.sum+weight*v, m.weight+weight }
 
-// or returns the mean, or otherwise if nothing was added.
-func (m *mean) or(otherwise float64) float64 {
+// value returns 0 if nothing was added.
+func (m *mean) value() float64 {
 	if m.weight == 0 {
-		return otherwise
+		return 0
 	}
 	return m.sum / m.weight
 }
@@ -47,13 +47,13 @@ func moments(x []float64) (centre, deviation float64) {
 			first.add(v, 1)
 		}
 	}
-	centre = first.or(0)
+	centre = first.value()
 	for _, v := range x {
 		if known(v) {
 			second.add((v-centre)*(v-centre), 1)
 		}
 	}
-	return centre, max(math.Sqrt(second.or(0)), 1e-6*math.Abs(centre), 1e-20)
+	return centre, max(math.Sqrt(second.value()), 1e-6*math.Abs(centre), 1e-20)
 }
 
 // spaced returns at most n of the items, evenly spaced and including the last.
