@@ -92,6 +92,12 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abort) })
 	for _, n := range d.networks {
 		group.Go(func() error { return n.run(work) })
+		if d.influx != nil && c.InfluxDB.HealthEvery > 0 {
+			group.Go(func() error {
+				n.recordHealth(ctx)
+				return nil
+			})
+		}
 	}
 	d.supervise()
 	return group.Wait()

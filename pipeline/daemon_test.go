@@ -128,7 +128,7 @@ func TestReadinessFollowsNATS(t *testing.T) {
 	defer systemd.Close()
 	t.Setenv("NOTIFY_SOCKET", socket)
 	t.Setenv("WATCHDOG_USEC", "1500000")
-	// await reads notifications until it finds state, and allows only the watchdog's before it.
+	// await reads notifications until it finds state, and allows only the watchdog's and the status line before it.
 	await := func(state string) {
 		t.Helper()
 		check(t, systemd.SetDeadline(time.Now().Add(time.Minute)))
@@ -137,7 +137,7 @@ func TestReadinessFollowsNATS(t *testing.T) {
 			check(t, err)
 			if got := string(buffer[:n]); got == state {
 				return
-			} else if got != "WATCHDOG=1" {
+			} else if got != "WATCHDOG=1" && !strings.HasPrefix(got, "STATUS=") {
 				t.Fatalf("got %s before %s", got, state)
 			}
 		}
@@ -149,6 +149,7 @@ func TestReadinessFollowsNATS(t *testing.T) {
 	h.config.NATS.Servers = []config.URL{config.NewURL(nats.URL)}
 	h.launch()
 	h.awaitPage("/readyz", "no connection to NATS")
+	await("STATUS=no connection to NATS")
 	await("WATCHDOG=1")
 	nats.Start()
 	await("READY=1")

@@ -45,6 +45,7 @@ type harness struct {
 	config config.Config
 	reload chan os.Signal
 	stop   func() // drains the daemon
+	play   func() // publishes what a test has prepared
 
 	mu     sync.Mutex
 	log    strings.Builder

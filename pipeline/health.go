@@ -65,7 +65,7 @@ func (d *daemon) ready() error {
 	return nil
 }
 
-// supervise tells systemd when the daemon is ready, alive and stopping, and then returns.
+// supervise tells systemd when the daemon is ready, alive and stopping, and how it is doing, and then returns.
 func (d *daemon) supervise() {
 	timeout, err := systemd.SdWatchdogEnabled(false)
 	if err != nil {
@@ -74,7 +74,8 @@ func (d *daemon) supervise() {
 	var reloader sync.WaitGroup
 	defer reloader.Wait()
 	var announced bool
-	var fed time.Time
+	var fed, told time.Time
+	var line string
 	for tick := time.Tick(superviseEvery); ; {
 		select {
 		case <-d.stopping:
@@ -92,6 +93,13 @@ func (d *daemon) supervise() {
 				d.hooks.Ready(d.broker.URL())
 			}
 		}
+		if time.Since(told) > time.Second {
+			told = time.Now()
+			if now := d.report().Line(); now != line {
+				line = now
+				d.notify("STATUS=" + line)
+			}
+		}
 		if timeout > 0 && time.Since(fed) > timeout/3 && d.healthy() == nil {
 			fed = time.Now()
 			d.notify(systemd.SdNotifyWatchdog)
@@ -105,7 +113,7 @@ func (d *daemon) notify(state string) {
 	}
 }
 
-// serveHTTP serves health and metrics until stop is called.
+// serveHTTP serves health, metrics and status until stop is called.
 func (d *daemon) serveHTTP(ctx context.Context) (stop func(), err error) {
 	if d.config.HTTP.Listen == "" {
 		return func() {}, nil
@@ -118,6 +126,7 @@ func (d *daemon) serveHTTP(ctx context.Context) (stop func(), err error) {
 	mux.Handle("GET /healthz", probe(d.healthy))
 	mux.Handle("GET /readyz", probe(d.ready))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(d.gatherers(), promhttp.HandlerOpts{}))
+	d.handleStatus(mux)
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -12,6 +12,7 @@ import (
 	"ekmcd/internal/broker"
 	"ekmcd/internal/config"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/status"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -38,16 +39,19 @@ type network struct {
 	outbox  []storage.Point // not yet written
 	guard   guard
 	saved   time.Time // when a checkpoint was last tried
+	posted  time.Time // when the board was last brought up to date
 	changed bool      // since the last checkpoint
 	logged  refusalLog
 	letter  broker.DeadLetter // the refusals of the message in hand
 
 	// Other goroutines use these.
-	name    string
-	reloads chan reload
-	bound   atomic.Bool // a stream holds the subjects
-	pulse   pulse
-	metrics *metrics
+	name      string
+	reloads   chan reload
+	bound     atomic.Bool // a stream holds the subjects
+	pulse     pulse
+	metrics   *metrics
+	board     *status.Board
+	questions chan question
 }
 
 func newNetwork(d *daemon, c config.Network, checkpoints checkpoints) *network {
@@ -56,7 +60,8 @@ func newNetwork(d *daemon, c config.Network, checkpoints checkpoints) *network {
 		name: c.Settings.Name, reloads: make(chan reload),
 		log:     d.log.With("network", c.Settings.Name),
 		metrics: newMetrics(c.Settings.Name),
-		logged:  refusalLog{map[string]time.Time{}, map[string]bool{}},
+		board:   status.NewBoard(c.Settings.Name, c.Settings.Grid), questions: make(chan question, 16),
+		logged: refusalLog{map[string]time.Time{}, map[string]bool{}},
 	}
 }
 
@@ -140,7 +145,7 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 	}
 
 	err = n.flush(ctx)
-	n.metrics.observe(n.driver.Status(), n.reader.Pending)
+	n.post()
 	return busy, err
 }
 
@@ -160,11 +165,13 @@ func (n *network) flush(ctx context.Context) error {
 	for batch := range slices.Chunk(n.outbox, batchSize) {
 		err := n.retry(ctx, "writing points", func(ctx context.Context) (err error) {
 			batch, err = n.writeGuarded(ctx, batch)
+			n.board.Wrote(batch, err)
 			return err
 		})
 		if err != nil {
 			return err
 		}
+		n.sendEstimates(batch)
 		if stored := n.daemon.hooks.Stored; stored != nil {
 			stored(batch)
 		}

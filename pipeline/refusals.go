@@ -30,16 +30,21 @@ func (l refusalLog) due(reason string) bool {
 	return true
 }
 
+func (n *network) countRefusal(reason, detail string) {
+	n.metrics.refused.WithLabelValues(reason).Inc()
+	n.board.Refuse(reason)
+	n.letter.Add(reason, detail)
+}
+
 // refuse counts a refusal, and logs an example of its reason now and then.
 func (n *network) refuse(reason, subject, detail string) {
-	n.metrics.refused.WithLabelValues(reason).Inc()
-	n.letter.Add(reason, detail)
+	n.countRefusal(reason, detail)
 	if n.logged.due(reason) {
 		n.log.Warn("refused", "reason", reason, "subject", subject, "detail", detail)
 	}
 }
 
-// refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics.
+// refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics and the status.
 func (n *network) refuseReading(reason window.Refusal, subject string, r engine.Reading) {
 	id := strings.ToValidUTF8(fmt.Sprintf("%.100s", r.Sensor), "?")
 	detail := fmt.Sprintf("sensor %q read %g at %s", id, r.Value, r.Time.Format(time.RFC3339))
@@ -47,10 +52,10 @@ func (n *network) refuseReading(reason window.Refusal, subject string, r engine.
 		n.refuse(string(reason), subject, detail)
 		return
 	}
-	n.metrics.refused.WithLabelValues(string(reason)).Inc()
-	n.letter.Add(string(reason), detail)
+	n.countRefusal(string(reason), detail)
 	if !n.logged.unknown[id] && len(n.logged.unknown) < maxUnknownIDs {
 		n.logged.unknown[id] = true
+		n.board.ListUnknown(id)
 		n.metrics.unknown.WithLabelValues(id).Set(1)
 		n.log.Warn("a sensor is not in the network's list; its readings are refused", "sensor", id, "subject", subject)
 	}

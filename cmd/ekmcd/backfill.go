@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/backfill"
 	"ekmcd/internal/config"
+	"ekmcd/internal/progress"
 	"ekmcd/storage"
 )
 
@@ -72,7 +73,7 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 	}
 	defer job.DB.Close()
 
-	job.Progress = func(int, int) {}
+	job.Progress = progress.On(cmd.ErrOrStderr())
 	r, err := job.Run(cmd.Context())
 	if err != nil {
 		return fmt.Errorf("after %d points: %w", r.Measured+r.Estimated, err)

@@ -12,7 +12,8 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	var sensors, readings string
+	var sensors, readings, listen string
+	var serve bool
 	var options table.Options
 	influx := config.Defaults().InfluxDB
 
@@ -22,6 +23,7 @@ func demoCommand() *cobra.Command {
 		Long: `Run the daemon with an embedded NATS server on a simulated network, or on the end of your own
 table. Sensors fail, and their estimates are shown beside the truth. Nothing need be installed.`,
 		Example: `  ekmcd demo
+  ekmcd demo --serve
   ekmcd demo --sensors sensors.csv --readings readings.csv
   INFLUX_TOKEN=... ekmcd demo --influxdb http://127.0.0.1:8086 --organization city --bucket sensors`,
 		Args: cobra.NoArgs,
@@ -33,7 +35,10 @@ table. Sensors fail, and their estimates are shown beside the truth. Nothing nee
 				}
 			}
 			influx.Token = config.NewSecret(os.Getenv("INFLUX_TOKEN"))
-			return demo.Run(cmd.Context(), scenario, influx, cmd.OutOrStdout(), logger(cmd, slog.LevelWarn))
+			if !serve {
+				listen = ""
+			}
+			return demo.Run(cmd.Context(), scenario, influx, listen, cmd.OutOrStdout(), logger(cmd, slog.LevelWarn))
 		},
 	}
 	flags := cmd.Flags()
@@ -42,6 +47,8 @@ table. Sensors fail, and their estimates are shown beside the truth. Nothing nee
 	flags.StringVar(&influx.URL, "influxdb", "", "also store the points at this `URL`, as "+demo.Measurement+", with the token in $INFLUX_TOKEN")
 	flags.StringVar(&influx.Organization, "organization", "", "InfluxDB's organization")
 	flags.StringVar(&influx.Bucket, "bucket", influx.Bucket, "InfluxDB's bucket")
+	flags.BoolVar(&serve, "serve", false, "keep the status page up afterwards")
+	flags.StringVar(&listen, "listen", config.Defaults().HTTP.Listen, "the `address` at which to serve it")
 	flags.AddFlagSet(options.Flags())
 	cmd.MarkFlagsRequiredTogether("sensors", "readings")
 	return cmd

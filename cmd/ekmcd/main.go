@@ -38,6 +38,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		runCommand(),
+		initCommand(),
+		statusCommand(),
 		publishCommand(),
 		demoCommand(),
 		imputeCommand(),

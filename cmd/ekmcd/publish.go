@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/broker"
 	"ekmcd/internal/config"
+	"ekmcd/internal/progress"
 	"ekmcd/internal/table"
 )
 
@@ -65,7 +66,7 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 		return err
 	}
 	defer b.Close()
-	sent, err := b.Publish(cmd.Context(), subject, readings.Readings(), f.speed)
+	sent, err := b.Publish(cmd.Context(), subject, progress.OfReadings(cmd.ErrOrStderr(), readings), f.speed)
 	if err != nil {
 		return fmt.Errorf("after %d readings: %w", sent, err)
 	}

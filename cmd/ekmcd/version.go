@@ -20,8 +20,14 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version returns the tag or commit that the Go toolchain stamped on the binary.
+// release is set by the linker, in a package.
+var release string
+
+// version returns the release, or else the tag or commit that the Go toolchain stamped on the binary.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -65,6 +65,8 @@ type InfluxDB struct {
 	Bucket       string
 	TLSCA        string // a path
 	Timeout      time.Duration
+
+	HealthEvery time.Duration // between records for the dashboards; 0 is never
 }
 
 // A Network is one quantity on one time step.
@@ -76,6 +78,8 @@ type Network struct {
 
 	History string        // the path of a table of readings to train on first, or empty
 	Table   table.Options // how the sensor list and the history are read
+
+	Publish string // the subject for its estimates, or empty
 }
 
 // Defaults returns the configuration of a file that sets nothing, and so has no network yet.
@@ -86,7 +90,7 @@ func Defaults() Config {
 		LogLevel:        slog.LevelInfo,
 		HTTP:            HTTP{Listen: "127.0.0.1:9470"},
 		NATS:            NATS{Listen: "127.0.0.1:4222", MQTTListen: "127.0.0.1:1883", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
-		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second},
+		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second, HealthEvery: time.Minute},
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/BurntSushi/toml"
+
+	"ekmcd/internal/timetext"
 )
 
 // Load reads a configuration and the files that it names, and contacts no server.
@@ -93,6 +95,11 @@ func (c *Config) read(s *section) {
 		if c.NATS.DeadLetter != "" && n.Receives(c.NATS.DeadLetter) {
 			s.problem("nats.dead_letter", "network %s would read it, and refuse the same messages for ever", n.Settings.Name)
 		}
+		for _, other := range c.Networks {
+			if other.Publish != "" && n.Receives(other.Publish) {
+				s.problem("network["+other.Settings.Name+"].publish", "network %s would read the estimates as readings", n.Settings.Name)
+			}
+		}
 	}
 }
 
@@ -160,6 +167,7 @@ func (db *InfluxDB) read(s *section) {
 	}
 	s.readable("tls_ca", &db.TLSCA)
 	s.duration("timeout", &db.Timeout, time.Millisecond, time.Hour)
+	set(s, "health_every", &db.HealthEvery, timetext.Interval)
 }
 
 func logLevel(text string) (level slog.Level, err error) {

@@ -32,6 +32,7 @@ func (c *Config) readNetworks(s *section) {
 		s.read("network["+label+"].", values, func(s *section) {
 			s.require("name", "subjects", "sensors", "step")
 			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s)}
+			set(s, "publish", &n.Publish, literalSubject)
 			n.Decoder = readDecoder(s, n.Table.Zone)
 			c.Warnings = append(c.Warnings, n.readFiles(s)...)
 			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {

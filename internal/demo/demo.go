@@ -3,10 +3,12 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,7 +30,8 @@ const (
 )
 
 // Run plays a scenario and reports to out. Without an InfluxDB URL it leaves nothing behind.
-func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, out io.Writer, log *slog.Logger) error {
+// Given an address to serve, it keeps the status page up there until ctx ends.
+func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string, out io.Writer, log *slog.Logger) error {
 	dir, err := os.MkdirTemp("", "ekmcd-demo-")
 	if err != nil {
 		return err
@@ -39,16 +42,27 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, out io.Writer
 		return err
 	}
 	c := config.Defaults()
-	c.StateDir, c.HTTP.Listen, c.NATS.Listen, c.InfluxDB = dir, "", "127.0.0.1:0", influx
+	c.StateDir, c.HTTP.Listen, c.NATS.Listen, c.InfluxDB = dir, serve, "127.0.0.1:0", influx
 	c.Networks = []config.Network{{
 		Settings: s.settings(), Subjects: []string{subject}, Sensors: s.truth.Sensors,
 		Decoder: payload.NewDecoder(payload.Options{}), History: history,
 	}}
 
-	ctx, stop := context.WithTimeout(ctx, patience)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if serve == "" {
+		defer time.AfterFunc(patience, stop).Stop()
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	report := newReport(s, out)
+	summarise := sync.OnceValue(report.summarise)
+	finish := sync.OnceFunc(func() {
+		if err := summarise(); err != nil || serve == "" {
+			stop()
+			return
+		}
+		_, _ = fmt.Fprintf(out, "\nThe status page is at http://%s/ until you press Ctrl-C.\n", serve)
+	})
 	group.Go(func() error {
 		return pipeline.Run(ctx, &c, log, pipeline.Hooks{
 			Ready: func(url string) {
@@ -56,7 +70,7 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, out io.Writer
 			},
 			Stored: func(points []storage.Point) {
 				if done := report.add(points); done {
-					stop()
+					finish()
 				}
 			},
 		})
@@ -64,7 +78,7 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, out io.Writer
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return report.summarise()
+	return summarise()
 }
 
 // publish plays the sensors' part until ctx ends.

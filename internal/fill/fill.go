@@ -12,6 +12,7 @@ import (
 
 	"ekmcd/internal/batch"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/progress"
 	"ekmcd/internal/table"
 	"ekmcd/internal/timetext"
 	"ekmcd/storage"
@@ -39,7 +40,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	job.Progress = progress(stderr)
+	job.Progress = progress.On(stderr)
 	grid := job.Settings.Grid
 	steps := readings.Steps(grid)
 	first, last := steps[0], steps[len(steps)-1]

@@ -10,21 +10,6 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// progress shows a percentage on a terminal, and returns nil for any other writer.
-func progress(w io.Writer) func(done, total int) {
-	file, _ := w.(*os.File)
-	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
-		return nil
-	}
-	shown := -1
-	return func(done, total int) {
-		if percent := 100 * done / total; percent != shown {
-			shown = percent
-			_, _ = fmt.Fprintf(w, "%3d%%\r", percent)
-		}
-	}
-}
-
 // writeWhole makes a file appear whole or not at all. It finds out that it cannot before calling write.
 func writeWhole(path string, inputs []string, stdout io.Writer, write func(io.Writer) error) error {
 	if path == "-" {

@@ -1,0 +1,110 @@
+package status
+
+import (
+	"bytes"
+	_ "embed" // for the page
+	"fmt"
+	"html/template"
+	"math"
+	"net/http"
+	"slices"
+
+	"ekmcd/internal/engine"
+)
+
+//go:embed page.html
+var pageSource string
+
+var page = template.Must(template.New("").Funcs(template.FuncMap{
+	"stamp":   stamp,
+	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
+}).Parse(pageSource))
+
+// A Page is the status page. It has no script and no outside asset.
+type Page struct {
+	Boards []*Board
+	// Neighbours returns whom a sensor of the nth network leans on, or nil if that network is busy.
+	Neighbours func(n int, id string) []engine.Neighbour
+}
+
+type view struct {
+	Names      []string
+	Network    Network
+	States     []engine.State
+	Dots       []dot
+	Chosen     *dot
+	Neighbours []engine.Neighbour
+	Links      []link
+	Chart      *chart
+}
+
+// A dot is a sensor on a map of 100 by 100.
+type dot struct {
+	Sensor
+	X, Y, Radius float64
+}
+
+type link struct{ X, Y, Width float64 }
+
+func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	v := view{States: []engine.State{engine.Reporting, engine.Dark, engine.Suspect, engine.Hidden, engine.Virtual}}
+	for _, b := range p.Boards {
+		v.Names = append(v.Names, b.Network().Name)
+	}
+	n := max(slices.Index(v.Names, r.FormValue("network")), 0)
+	v.Network = p.Boards[n].Network()
+	v.Dots = place(v.Network.Sensors)
+	find := func(id string) int { return slices.IndexFunc(v.Dots, func(d dot) bool { return d.ID == id }) }
+	if i := find(r.FormValue("sensor")); i >= 0 {
+		v.Chosen, v.Neighbours = &v.Dots[i], p.Neighbours(n, v.Dots[i].ID)
+		v.Neighbours = v.Neighbours[:min(len(v.Neighbours), 8)]
+		v.Chart = newChart(p.Boards[n].Series(v.Chosen.ID), p.Boards[n].grid)
+		for _, neighbour := range v.Neighbours {
+			if j := find(neighbour.ID); j >= 0 {
+				v.Links = append(v.Links, link{v.Dots[j].X, v.Dots[j].Y, 0.1 + 3*neighbour.Share})
+			}
+		}
+	}
+
+	var body bytes.Buffer
+	if err := page.Execute(&body, v); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:")
+	_, _ = body.WriteTo(w) // the reader has gone
+}
+
+// place fits the sensors on the map, with north up and equal scales.
+func place(sensors []Sensor) []dot {
+	dots := make([]dot, len(sensors))
+	var across, up extent
+	for i, s := range sensors {
+		east := math.Remainder(s.Lon-sensors[0].Lon, 360) * math.Cos(sensors[0].Lat*math.Pi/180)
+		dots[i] = dot{s, east, s.Lat, min(max(14/math.Sqrt(float64(len(sensors))), 0.3), 2.2)}
+		across.add(east)
+		up.add(s.Lat)
+	}
+	scale := 88 / max(across.high-across.low, up.high-up.low, 1e-9)
+	for i := range dots {
+		d := &dots[i]
+		d.X, d.Y = round(50+scale*(d.X-(across.low+across.high)/2)), round(50-scale*(d.Y-(up.low+up.high)/2))
+	}
+	return dots
+}
+
+func round(v float64) float64 { return math.Round(100*v) / 100 }
+
+// An extent is the range of some values.
+type extent struct {
+	low, high float64
+	some      bool
+}
+
+func (e *extent) add(v float64) {
+	if !e.some {
+		*e = extent{v, v, true}
+	}
+	e.low, e.high = min(e.low, v), max(e.high, v)
+}

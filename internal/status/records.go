@@ -1,0 +1,52 @@
+package status
+
+import (
+	"time"
+
+	"ekmcd/internal/engine"
+	"ekmcd/storage"
+)
+
+// No network's name can hold a colon, so none can collide with these.
+const (
+	healthMeasurement  = "ekmcd:health"
+	refusedMeasurement = "ekmcd:refused"
+	sensorsMeasurement = "ekmcd:sensors"
+)
+
+// Records returns what the dashboards need besides the series: the network's health and, if asked, each sensor's.
+func (b *Board) Records(now time.Time, sensors bool) []storage.Record {
+	n := b.Network()
+	record := func(measurement, tag, value string, fields map[string]float64) storage.Record {
+		tags := map[string]string{"network": n.Name}
+		if tag != "" {
+			tags[tag] = value
+		}
+		return storage.Record{Measurement: measurement, Tags: tags, Fields: fields, Time: now}
+	}
+	health := map[string]float64{
+		"sensors": float64(len(n.Sensors)), "dark": float64(n.Count(engine.Dark)), "suspect": float64(n.Count(engine.Suspect)),
+		"models": float64(n.Models()), "pending": float64(n.Pending), "refused": float64(n.Refusals()),
+	}
+	if !n.Step.IsZero() {
+		health["lag"] = now.Sub(n.Step.Add(b.grid.Step)).Seconds()
+	}
+	records := []storage.Record{record(healthMeasurement, "", "", health)}
+	for reason, count := range n.Refused {
+		records = append(records, record(refusedMeasurement, "reason", reason, map[string]float64{"count": float64(count)}))
+	}
+	if !sensors {
+		return records
+	}
+	for _, s := range n.Sensors {
+		fields := map[string]float64{"latitude": s.Lat, "longitude": s.Lon}
+		if series := b.Series(s.ID); series != nil {
+			fields["value"] = float64(series[len(series)-1].Value)
+		}
+		if s.Model != nil {
+			fields["error"], fields["coverage"] = s.Model.Error, s.Model.Coverage
+		}
+		records = append(records, record(sensorsMeasurement, "sensor", s.ID, fields))
+	}
+	return records
+}

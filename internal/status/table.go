@@ -1,0 +1,105 @@
+package status
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"ekmcd/internal/engine"
+)
+
+// Fetch asks the daemon at a URL for its report.
+func Fetch(ctx context.Context, url string) (r Report, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(url, "/")+"/status", nil)
+	if err != nil {
+		return r, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return r, fmt.Errorf("is the daemon running? %w", err)
+	}
+	defer response.Body.Close()
+	if err := json.NewDecoder(response.Body).Decode(&r); err != nil || r.Networks == nil {
+		return r, fmt.Errorf("%s answers %s, and not with ekmcd's status", url, response.Status)
+	}
+	return r, nil
+}
+
+// Line sums the report up, for systemd.
+func (r Report) Line() string {
+	var parts []string
+	for _, n := range r.Networks {
+		part := fmt.Sprintf("%s: %d sensors, %d dark, %d suspect", n.Name, len(n.Sensors), n.Count(engine.Dark), n.Count(engine.Suspect))
+		if n.StorageError != "" {
+			part += ", storage is failing"
+		}
+		parts = append(parts, part)
+	}
+	if r.NotReady != "" {
+		return r.NotReady
+	}
+	return strings.Join(parts, "; ")
+}
+
+// WriteTable writes a row for each network, and then whatever needs attention.
+func (r Report) WriteTable(to io.Writer) error {
+	var rows, notes strings.Builder
+	if r.NotReady != "" {
+		fmt.Fprintf(&notes, "not ready: %s\n", r.NotReady)
+	}
+	rows.WriteString("NETWORK\tNEWEST STEP\tSENSORS\tDARK\tSUSPECT\tMODELS\tWAITING\tREFUSED\n")
+	for _, n := range r.Networks {
+		fmt.Fprintf(&rows, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Name, stamp(n.Step), len(n.Sensors),
+			n.Count(engine.Dark), n.Count(engine.Suspect), n.Models(), n.Pending, n.Refusals())
+		for _, note := range n.Notes() {
+			fmt.Fprintf(&notes, "%s: %s\n", n.Name, note)
+		}
+	}
+	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(w, rows.String()+"\n"+notes.String()); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// Notes returns what needs attention.
+func (n Network) Notes() (notes []string) {
+	list := func(what string, ids []string) {
+		const shown = 10
+		if len(ids) > shown {
+			notes = append(notes, fmt.Sprintf("%s: %q and %d more", what, ids[:shown], len(ids)-shown))
+		} else if len(ids) > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %q", what, ids))
+		}
+	}
+	if n.StorageError != "" {
+		notes = append(notes, "storage is failing: "+n.StorageError)
+	}
+	ids := map[engine.State][]string{}
+	for _, s := range n.Sensors {
+		ids[s.State] = append(ids[s.State], s.ID)
+	}
+	list("dark", ids[engine.Dark])
+	list("suspect", ids[engine.Suspect])
+	list("not in the sensor list", n.Unknown)
+	for _, reason := range slices.Sorted(maps.Keys(n.Refused)) {
+		notes = append(notes, fmt.Sprintf("refused as %s: %d", reason, n.Refused[reason]))
+	}
+	return notes
+}
+
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return "none yet"
+	}
+	return t.UTC().Format(time.DateTime) + " UTC"
+}
