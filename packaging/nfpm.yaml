@@ -1,0 +1,23 @@
+name: ekmcd
+arch: ${ARCH}
+version: ${VERSION}
+section: net
+maintainer: The ekmcd maintainers
+description: |
+  Keeps a sensor network's data whole
+  Reads from NATS, estimates the sensors that are hidden, broken or never
+  installed, and writes one unbroken series for each sensor to InfluxDB.
+contents:
+  - { src: dist/stage/ekmcd, dst: /usr/bin/ekmcd }
+  - { src: dist/stage/config.toml, dst: /etc/ekmcd/config.toml, type: config|noreplace }
+  - { src: packaging/sensors.csv, dst: /etc/ekmcd/sensors.csv, type: config|noreplace }
+  - { dst: /etc/ekmcd/credentials, type: dir, file_info: { mode: 0700 } }
+  - { src: systemd/ekmcd.service, dst: /lib/systemd/system/ekmcd.service }
+  - { src: grafana, dst: /usr/share/ekmcd/grafana, type: tree }
+  - { src: docs, dst: /usr/share/doc/ekmcd, type: tree }
+  - { src: dist/stage/completions/bash, dst: /usr/share/bash-completion/completions/ekmcd }
+  - { src: dist/stage/completions/zsh, dst: /usr/share/zsh/vendor-completions/_ekmcd }
+  - { src: dist/stage/completions/fish, dst: /usr/share/fish/vendor_completions.d/ekmcd.fish }
+scripts:
+  postinstall: packaging/postinstall
+  preremove: packaging/preremove
