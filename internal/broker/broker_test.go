@@ -133,12 +133,17 @@ func TestReaderYieldsEachMessageOnce(t *testing.T) {
 		}
 	}
 
-	// The horizon never passes a message that is still to be read.
+	// The horizon never passes a message that is still to be read, even before the server counts it as pending.
+	before := time.Now()
 	send()
-	r.heard = time.Time{}
-	if h := r.Horizon(t.Context()); !h.Equal(r.Position.Stored) || r.Pending != 1 {
-		t.Errorf("with %d pending the horizon is %v, want one pending and %v", r.Pending, h, r.Position.Stored)
-	}
+	testserver.Eventually(t, "the message is pending", func() bool {
+		r.heard = time.Time{}
+		h := r.Horizon(t.Context())
+		if r.Pending > 1 || h.After(before) || r.Pending == 1 && !h.Equal(r.Position.Stored) {
+			t.Fatalf("with %d pending the horizon is %v; the last message read was stored at %v", r.Pending, h, r.Position.Stored)
+		}
+		return r.Pending == 1
+	})
 }
 
 func TestCredentialsAndTLS(t *testing.T) {
