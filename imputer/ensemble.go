@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	yWeight = 0.01 // w; a large one lets V memorise Y in directions that Φ cannot recover
-	maxRank = 80
+	yWeight    = 0.01 // w; a large one lets V memorise Y in directions that Φ cannot recover
+	directions = 80
 )
 
 // A member is one kernelised matrix completion with its factors frozen. Its Φ is the Nyström map of
@@ -73,7 +73,7 @@ func complete(r recipe, x, landmarks *mat.Dense, y, theta []float64) completion 
 	c.setFeatures(linalg.View(block, 0, len(y), 1, rows), x)
 
 	g, v := linalg.Gram(block, theta), make([]float64, rows)
-	c.spectrum = kmc.Decompose(rows, maxRank, func(dst, x []float64) {
+	c.spectrum = kmc.Decompose(rows, directions, func(dst, x []float64) {
 		copy(v, x)
 		v[0] *= yWeight
 		c.unmap(v[1:])

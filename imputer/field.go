@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"ekmcd/imputer/internal/space"
+	"ekmcd/internal/space"
 )
 
-// A Field estimates the sensors that have no model: by "linear" regression if the survey knows the
+// A Field estimates the sensors that have no model: by "regression" regression if the survey knows the
 // sensor, by "kriging" if it does not, and by "idw" if there is no survey.
 type Field struct {
 	network Network
@@ -52,7 +52,7 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 	if c := f.survey.dossier(sensor).Check; c != nil {
 		values := c.values(row)
 		v := c.view(values[:])
-		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "linear"}, true
+		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "regression"}, true
 	}
 	near := f.nearest(sensor, at)
 	if len(near) == 0 {
@@ -130,7 +130,7 @@ func (f *Field) carry(g *guess, sensor int, step int64) {
 		}
 	}
 	m := spatialMemory
-	if g.method == "linear" {
+	if g.method == "regression" {
 		m = linearMemory
 	}
 	miss, unexplained := m.carry(0, lags, misses)
@@ -147,5 +147,5 @@ func (g guess) estimate(level, age float64) Estimate {
 	} else if g.width < 1 {
 		g.width += (1 - g.width) * (1 - math.Exp(-age/8)) // towards all that z ever varies
 	}
-	return Estimate{g.scale.from(g.z), g.scale.from(g.z + low*g.width), g.scale.from(g.z + high*g.width), g.method}
+	return Estimate{Value: g.scale.from(g.z), Lower: g.scale.from(g.z + low*g.width), Upper: g.scale.from(g.z + high*g.width), Method: g.method}
 }

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"time"
 
-	"ekmcd/imputer/internal/space"
+	"ekmcd/internal/space"
 )
 
 // A Position is a place on the Earth or on a plane.
@@ -38,6 +38,7 @@ type Network struct {
 	Step   time.Duration
 	Lag    int  // L
 	Screen bool // whether to look for faults
+	Method Method
 }
 
 // A History has a row for each of its steps, which ascend and may leave holes.
@@ -77,4 +78,5 @@ func known(v float64) bool { return !math.IsNaN(v) }
 type Estimate struct {
 	Value, Lower, Upper float64
 	Method              string
+	Levels              []float64 // the probability of each level, if the network has levels
 }

@@ -43,7 +43,7 @@ func (m *Model) Estimate(recent History, first, last int64, level float64) []Est
 	for i, e := range m.m.evidence(p, int(first-from), int(last-from)) {
 		z := m.m.Blend.of(e)
 		width := m.m.Spread.scale(e, z)
-		estimates[i] = Estimate{max(s.from(z), floor), max(s.from(z+low*width), floor), max(s.from(z+high*width), floor), "ekmc"}
+		estimates[i] = Estimate{max(s.from(z), floor), max(s.from(z+low*width), floor), max(s.from(z+high*width), floor), "ekmc", nil}
 	}
 	return estimates
 }

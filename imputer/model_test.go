@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/imputer"
 	"ekmcd/internal/sim"
 )
@@ -171,7 +173,7 @@ func TestASavedModelEstimatesTheSame(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := s.live(loaded, 310, 3, 0.9), s.live(m, 310, 3, 0.9); got != want {
+	if got, want := s.live(loaded, 310, 3, 0.9), s.live(m, 310, 3, 0.9); !cmp.Equal(got, want) {
 		t.Errorf("%+v, want %+v", got, want)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"ekmcd/imputer/internal/space"
+	"ekmcd/internal/space"
 )
 
 // MinSurvey is how many steps a history needs before a survey of it is of use.

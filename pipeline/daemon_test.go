@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/internal/config"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sim"
@@ -93,7 +95,7 @@ func TestARestartRepeatsNothing(t *testing.T) {
 		h.stop()
 		return h.stored()
 	}
-	if got, want := run(func(h *harness) { h.stop(); h.start() }), run(func(*harness) {}); !slices.Equal(got, want) {
+	if got, want := run(func(h *harness) { h.stop(); h.start() }), run(func(*harness) {}); !cmp.Equal(got, want) {
 		t.Errorf("got %v\nwant %v", got, want)
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/internal/config"
 	"ekmcd/internal/sim"
 	"ekmcd/internal/testserver"
@@ -180,7 +182,7 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 				check(t, err)
 				check(t, c.harm(paths[0]))
 			})
-			if got := h.stored(); !slices.Equal(got, c.want) || h.logged(c.report) != 1 {
+			if got := h.stored(); !cmp.Equal(got, c.want) || h.logged(c.report) != 1 {
 				t.Errorf("got %v\nwant %v, and a report", got, c.want)
 			}
 		})

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -181,7 +182,7 @@ func TestMeasured(t *testing.T) {
 	byTime := func(p, q storage.Point) int { return p.Time.Compare(q.Time) }
 	same(t, slices.IsSortedFunc(got, byTime), true)
 	slices.SortFunc(got, func(p, q storage.Point) int { return cmp.Or(byTime(p, q), cmp.Compare(p.Sensor, q.Sensor)) })
-	if !slices.Equal(got, want) {
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %d points, which are not the %d measured in the newest steps", len(got), len(want))
 	}
 

@@ -1,6 +1,9 @@
 package storage
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Point is one sensor's value at one step, measured or estimated.
 type Point struct {
@@ -15,4 +18,14 @@ type Point struct {
 
 	Suspect  bool    // measured, but at odds with the neighbours
 	Expected float64 // what a suspect sensor should have read; otherwise equal to Value
+
+	Levels []float64 // the probability of each of the network's levels, if it has any
+}
+
+// Level returns the most likely level and the expected one, counting from 1. The point must have levels.
+func (p Point) Level() (likeliest int, expected float64) {
+	for k, chance := range p.Levels {
+		expected += float64(k+1) * chance
+	}
+	return 1 + slices.Index(p.Levels, slices.Max(p.Levels)), expected
 }

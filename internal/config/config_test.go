@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/internal/engine"
 	"ekmcd/window"
 )
@@ -62,7 +64,7 @@ var commentedKey = regexp.MustCompile(`(?m)^# \w+ = .*`)
 func TestReferenceShowsTheDefaults(t *testing.T) {
 	write := folder(t)
 	want := mustLoad(t, write(network))
-	if got := want.Networks[0].Settings; got != engine.Defaults("temperature", time.Hour) {
+	if got := want.Networks[0].Settings; !cmp.Equal(got, engine.Defaults("temperature", time.Hour)) {
 		t.Errorf("the defaults are not the engine's: %+v", got)
 	}
 	if got := mustLoad(t, write(reference(t))); !reflect.DeepEqual(got, want) {
@@ -124,7 +126,7 @@ where.tags.floor = 2
 	}
 	n, want := c.Networks[0], engine.Defaults("temperature", day)
 	want.Lag, want.Grid.Offset, want.Aggregate, want.RetrainEvery, want.Level = 3, 23*time.Hour, window.Sum, 0, 0.8
-	if n.Settings != want {
+	if !cmp.Equal(n.Settings, want) {
 		t.Errorf("got %+v, want %+v", n.Settings, want)
 	}
 	message := `[{"sensor":"a","value":1,"tags":{"floor":1}},{"sensor":"a","value":2,"tags":{"floor":2}}]`

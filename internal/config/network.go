@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/payload"
 	"ekmcd/internal/table"
@@ -82,7 +83,40 @@ func readSettings(s *section) engine.Settings {
 		s.problem("min", "is above max")
 	}
 	set(s, "max_gap", &e.MaxGap, timetext.Interval)
+	readMethod(s, &e)
 	return e
+}
+
+func readMethod(s *section, e *engine.Settings) {
+	m, transfer := &e.Method, true
+	oneOf(s, "method", &m.Name, imputer.Methods()...)
+	oneOf(s, "kernel", &m.Kernel, imputer.Kernels()...)
+	set(s, "rank", &m.Rank, wholeNumber)
+	set(s, "horizon", &m.Horizon, wholeNumber)
+	s.boolean("transfer", &transfer)
+	m.Alone = !transfer
+	s.each("levels", func(text string) error {
+		bound, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return fmt.Errorf("%q is not a number; list the levels' upper bounds, like [35, 75, 115]", text)
+		}
+		m.Levels = append(m.Levels, bound)
+		return nil
+	})
+	for _, p := range m.Check(e.Lag) {
+		s.problem(p.Key, "%s", p.Cause)
+	}
+	if m.Horizon > 0 && !e.Rewrite {
+		s.problem("horizon", "needs rewrite = true, since an early estimate is replaced when its window is whole")
+	}
+}
+
+func wholeNumber(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a whole number", text)
+	}
+	return n, nil
 }
 
 func readSubjects(s *section) (subjects []string) {

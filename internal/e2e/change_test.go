@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sim"
 	"ekmcd/storage"
@@ -30,7 +32,7 @@ func TestEstimatesAreSettledAndReplaced(t *testing.T) {
 	s.publish("air", rows(given, 0, 16))
 	live := s.await("the gap has a live estimate", truth.Sensors[0].ID, truth.Rows[11].Time, imputed)
 	s.publish("air", rows(given, 16, 30))
-	settled := s.await("it is settled", live.Sensor, live.Time, func(p storage.Point) bool { return p != live })
+	settled := s.await("it is settled", live.Sensor, live.Time, func(p storage.Point) bool { return !cmp.Equal(p, live) })
 	if !settled.Imputed || settled.Value == live.Value || math.Abs(settled.Value-truth.Rows[11].Values[0]) > 1 {
 		t.Errorf("%+v was settled as %+v; the truth is %v", live, settled, truth.Rows[11].Values[0])
 	}
@@ -40,7 +42,7 @@ func TestEstimatesAreSettledAndReplaced(t *testing.T) {
 	got := s.await("the late reading is stored", estimate.Sensor, estimate.Time, func(p storage.Point) bool { return !p.Imputed })
 	v := truth.Rows[8].Values[1]
 	want := storage.Point{Measurement: "air", Sensor: estimate.Sensor, Time: estimate.Time, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
-	if got != want {
+	if !cmp.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	s.points("air", rows(truth, 0, 30)) // still one for each sensor and step

@@ -50,7 +50,7 @@ func TestMethodsImproveAsAHistoryGrows(t *testing.T) {
 	r := newRig(t, settings(), none)
 	r.play(truth.Fail(0, 5, 6).Fail(0, 60, 61).Fail(0, 110, 111).Fail(1, 0, 130))
 	for c, want := range map[cell]string{
-		at(truth, 0, 5): "idw", at(truth, 0, 60): "linear", at(truth, 0, 110): "ekmc",
+		at(truth, 0, 5): "idw", at(truth, 0, 60): "regression", at(truth, 0, 110): "ekmc",
 		at(truth, 1, 5): "idw", at(truth, 1, 110): "kriging",
 	} {
 		if got := r.points[c].Method; got != want {
@@ -97,7 +97,7 @@ func TestTheBudgetSpreadsOutAMassOutage(t *testing.T) {
 	s.FitsPerStep = 1
 	r := newRig(t, s, history)
 	r.play(truth.Fail(0, 5, 30).Fail(1, 5, 30).Fail(2, 5, 30))
-	for row, want := range map[int][]string{5: {"ekmc", "linear", "linear"}, 6: {"ekmc", "ekmc", "linear"}, 7: {"ekmc", "ekmc", "ekmc"}} {
+	for row, want := range map[int][]string{5: {"ekmc", "regression", "regression"}, 6: {"ekmc", "ekmc", "regression"}, 7: {"ekmc", "ekmc", "ekmc"}} {
 		for sensor := range want {
 			if got := r.points[at(truth, sensor, row)].Method; got != want[sensor] {
 				t.Errorf("row %d, sensor %d: %s, want %s", row, sensor, got, want[sensor])

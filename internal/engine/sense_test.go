@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"ekmcd/internal/sim"
 	"ekmcd/storage"
 )
@@ -90,7 +92,7 @@ func TestBoundsHoldForEstimatesAlone(t *testing.T) {
 				*v = min(max(*v, s.Min), s.Max)
 			}
 		}
-		if got := r.points[c]; got != want && !want.Suspect {
+		if got := r.points[c]; !cmp.Equal(got, want) && !want.Suspect {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

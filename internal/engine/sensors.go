@@ -70,7 +70,7 @@ func (e *Engine) setSensors(sensors []Sensor) {
 	if e.Started {
 		next = e.Now + 1
 	}
-	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen}
+	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen, Method: e.settings.Method}
 	votes := make([]bool, len(e.Sensors))
 	for i := range e.Sensors {
 		s, role := &e.Sensors[i], reporting

@@ -26,6 +26,7 @@ type Settings struct {
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
 	FitsPerStep  int           // how many fits one step may request
 	Level        float64       // the share of true values that an interval should hold
+	Method       imputer.Method
 
 	Horizon  int           // for how many steps a point may be revised
 	Rewrite  bool          // whether a point may be written more than once
@@ -46,6 +47,7 @@ func Defaults(name string, step time.Duration) Settings {
 		RetrainEvery: 24 * time.Hour,
 		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256),
 		Level:        0.9,
+		Method:       imputer.Method{Name: imputer.Methods()[0]},
 		Horizon:      168,
 		Rewrite:      true,
 		Min:          math.Inf(-1),

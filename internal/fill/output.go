@@ -10,8 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// writeWhole makes a file appear whole or not at all. It finds out that it cannot before calling write.
-func writeWhole(path string, inputs []string, stdout io.Writer, write func(io.Writer) error) error {
+// WriteWhole makes a file appear whole or not at all. It finds out that it cannot before calling write.
+func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(stdout)
 	}
@@ -19,9 +19,9 @@ func writeWhole(path string, inputs []string, stdout io.Writer, write func(io.Wr
 		if !existing.Mode().IsRegular() {
 			return writeDevice(path, write)
 		}
-		for _, input := range inputs {
+		for _, input := range []string{in.Sensors, in.Readings, in.Train} {
 			if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
-				return fmt.Errorf("%s is also an input, and would be lost; choose another --out", path)
+				return fmt.Errorf("%s is also an input, and would be lost; choose another file", path)
 			}
 		}
 		if path, err = filepath.EvalSymlinks(path); err != nil {

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/config"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/fill"
+	"ekmcd/internal/timetext"
+)
+
+// inputFlags gives a command that reads a sensor list and a table the flags that all such commands
+// have. own adds the command's own, which its help lists straight after the files.
+func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
+	in.Settings = engine.Defaults(cmd.Name(), time.Hour)
+	s, f := &in.Settings, cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&in.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
+	f.StringVar(&in.Readings, "readings", "", "the `file` of readings, wide or long")
+	own(f)
+	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
+	f.Float64Var(&s.Level, "level", s.Level, "the `share` of true values that lower and upper should enclose")
+	f.Float64Var(&s.Min, "min", s.Min, "the least `value` that an estimate may have")
+	f.Float64Var(&s.Max, "max", s.Max, "the greatest `value` that an estimate may have")
+	f.BoolVar(&s.Screen, "detect-faults", s.Screen, "neither learn nor estimate from stuck, spiking and drifting sensors")
+	f.StringVar(&s.Method.Kernel, "kernel", "", "the kernel's `name`: "+strings.Join(imputer.Kernels(), ", ")+" (default: the method's own)")
+	f.IntVar(&s.Method.Rank, "rank", 0, "the most `factors` that a completion keeps (default: chosen by validation)")
+	f.BoolVar(&s.Method.Alone, "no-transfer", false, "have ekmc learn a short history alone, without borrowing from the neighbours'")
+	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
+		if in.Step, err = timetext.Duration(text); err == nil && (in.Step < config.MinStep || in.Step > config.MaxStep) {
+			return fmt.Errorf("it is not from %s to %s", config.MinStep, timetext.FormatDuration(config.MaxStep))
+		}
+		return err
+	})
+	f.AddFlagSet(in.Table.Flags())
+	cobra.CheckErr(cmd.MarkFlagRequired("sensors"))
+	cobra.CheckErr(cmd.MarkFlagRequired("readings"))
+}
+
+func methodFlag(f *pflag.FlagSet, m *imputer.Method) {
+	f.StringVar(&m.Name, "method", m.Name, "the method's `name`: "+strings.Join(imputer.Methods(), ", "))
+}
+
+func levelsFlag(f *pflag.FlagSet, m *imputer.Method) {
+	f.Float64SliceVar(&m.Levels, "levels", nil, "the upper `bounds` of ordinal levels, like 35,75,115")
+	f.Lookup("levels").DefValue = ""
+}
+
+// checkInput returns what is wrong with the flags of inputFlags, methodFlag and levelsFlag.
+func checkInput(in fill.Input) error {
+	s := in.Settings
+	switch {
+	case s.Lag < 0 || s.Lag > engine.MaxLag:
+		return usagef("--lag is %d, not from 0 to %d", s.Lag, engine.MaxLag)
+	case !(0 < s.Level && s.Level < 1):
+		return usagef("--level is %v, not between 0 and 1 like 0.9", s.Level)
+	case !(s.Min <= s.Max):
+		return usagef("--min is %v, above --max", s.Min)
+	}
+	if problems := s.Method.Check(s.Lag); len(problems) > 0 {
+		return usagef("--%s %s", problems[0].Key, problems[0].Cause)
+	}
+	return nil
+}
