@@ -35,6 +35,7 @@ func Plane(x, y float64) Position { return Position{x, y} }
 // A Network is what the imputer must know besides the readings.
 type Network struct {
 	Sites  []Position
+	Roads  []RoadPosition // of each site, for GASM; may be nil
 	Step   time.Duration
 	Lag    int  // L
 	Screen bool // whether to look for faults

@@ -191,6 +191,9 @@ func (n *Network) readFiles(s *section) (warnings Problems) {
 		n.Table.Sensors = n.Sensors
 		return err
 	})
+	if err := n.Settings.Check(n.Sensors); err != nil {
+		s.problem("method", "%v", err)
+	}
 	s.parse("history", func(path string) error {
 		if path == "" {
 			return nil

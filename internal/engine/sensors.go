@@ -71,6 +71,7 @@ func (e *Engine) setSensors(sensors []Sensor) {
 		next = e.Now + 1
 	}
 	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen, Method: e.settings.Method}
+	e.network.Roads = e.roads(sensors)
 	votes := make([]bool, len(e.Sensors))
 	for i := range e.Sensors {
 		s, role := &e.Sensors[i], reporting

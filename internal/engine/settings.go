@@ -67,6 +67,10 @@ type Sensor struct {
 	// Hidden says that the sensor is always estimated and never an input.
 	// Whatever it does report is stored beside the series, and trains its model.
 	Hidden bool
+	// Road names the carriageway that the sensor is on, and Along is its place there in metres, if HasAlong.
+	Road     string
+	Along    float64
+	HasAlong bool
 }
 
 // Position returns where the sensor is.

@@ -28,6 +28,9 @@ func (in Input) Read(stderr io.Writer) (job batch.Job, readings *table.Table, er
 	if in.Table.Sensors, err = table.ReadSensors(in.Sensors, in.Table); err != nil {
 		return job, nil, err
 	}
+	if err := in.Settings.Check(in.Table.Sensors); err != nil {
+		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
+	}
 	readTable := func(path string) (*table.Table, error) {
 		t, err := table.ReadReadings(path, in.Table)
 		if err != nil {

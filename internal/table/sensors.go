@@ -22,9 +22,11 @@ type list struct {
 	id, x, y, hidden int // columns
 	geographic       bool
 	mark             mark
+	roads            roadColumns
 }
 
-// ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally hidden.
+// ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally
+// hidden, road and along.
 func ReadSensors(path string, o Options) ([]engine.Sensor, error) {
 	s, err := openSheet(path, o)
 	if err != nil {
@@ -38,6 +40,7 @@ func readSensors(s *sheet) ([]engine.Sensor, error) {
 	if err := l.findColumns(); err != nil {
 		return nil, err
 	}
+	l.roads = l.findRoadColumns()
 	var sensors []engine.Sensor
 	lineOf := map[string]int{}
 	for r, err := range l.body() {
@@ -133,6 +136,7 @@ func (l *list) sensor(r record) (engine.Sensor, error) {
 		return engine.Sensor{}, err
 	}
 	s := engine.Sensor{ID: r.cell(l.id), Geographic: l.geographic}
+	s.Road, s.Along, s.HasAlong = l.roads.place(r)
 	var errPosition, errHidden error
 	s.X, s.Y, errPosition = l.position(r.cell(l.x), r.cell(l.y))
 	s.Hidden, errHidden = hidden(r.cell(l.hidden))
