@@ -23,6 +23,7 @@ require (
 	golang.org/x/sys v0.51.0
 	golang.org/x/text v0.45.0
 	gonum.org/v1/gonum v0.18.0
+	gonum.org/v1/plot v0.17.0
 )
 
 require (
@@ -56,6 +57,5 @@ require (
 	golang.org/x/image v0.39.0 // indirect
 	golang.org/x/net v0.60.0 // indirect
 	golang.org/x/time v0.16.0 // indirect
-	gonum.org/v1/plot v0.17.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )

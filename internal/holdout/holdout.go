@@ -20,6 +20,8 @@ type Data struct {
 	Sensors  []engine.Sensor // none is hidden
 	Steps    []int64         // those with a reading
 	Rows     [][]float64     // for each step, each sensor's mean reading or NaN
+
+	Progress func(done, total int) // of a run, in steps; may be nil
 }
 
 // Load takes the readings of a job, which has some.
@@ -84,7 +86,7 @@ type Outcome struct {
 func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, error) {
 	grid, cut := d.Settings.Grid, d.Cut()
 	estimates, err := batch.Impute(ctx, batch.Job{
-		Settings: d.Settings, Sensors: d.Sensors, Live: !settled,
+		Settings: d.Settings, Sensors: d.Sensors, Live: !settled, Progress: d.Progress,
 		Train: d.readings(0, cut, hide), Readings: d.readings(cut, len(d.Rows), hide),
 		First: grid.Start(d.Steps[cut]), Last: grid.Start(d.Steps[len(d.Steps)-1]),
 	})
@@ -98,7 +100,7 @@ func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, erro
 	var outcomes []Outcome
 	for _, p := range estimates {
 		row, found := slices.BinarySearch(d.Steps, grid.Index(p.Time))
-		if sensor := places[p.Sensor]; found && !math.IsNaN(d.Rows[row][sensor]) {
+		if sensor := places[p.Sensor]; found && hide(row, sensor) && !math.IsNaN(d.Rows[row][sensor]) {
 			outcomes = append(outcomes, Outcome{row, sensor, d.Rows[row][sensor], p})
 		}
 	}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/evaluate"
+	"ekmcd/internal/timetext"
+)
+
+func evaluateCommand() *cobra.Command {
+	var r evaluate.Request
+	var methods, kernels string
+	cmd := &cobra.Command{
+		Use:   "evaluate --sensors FILE --readings FILE",
+		Short: "Hide known readings, and report how well each method estimates them",
+		Example: `  ekmcd evaluate --sensors sensors.csv --readings past.csv --report report.html
+  ekmcd evaluate --sensors sensors.csv --readings past.csv --methods all --case gaps --json
+  ekmcd evaluate --sensors sensors.csv --readings past.csv --methods kmc --kernels all`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			given := cmd.Flags().Changed
+			switch {
+			case !slices.Contains([]evaluate.Case{evaluate.Outage, evaluate.Gaps, evaluate.Virtual}, r.Case):
+				return usagef("--case is %q, not outage, gaps or virtual", r.Case)
+			case given("hide") && r.Count < 1:
+				return usagef("--hide is %d, not 1 or more", r.Count)
+			case given("hide-sensors") && len(r.IDs) == 0:
+				return usagef("--hide-sensors names no sensor")
+			case given("history") && r.Case == evaluate.Virtual:
+				return usagef("a virtual sensor has no history; leave out --history")
+			case given("report") && (r.Report == "" || r.Report == "-"):
+				return usagef("--report needs the name of a file, like report.html")
+			}
+			if err := checkInput(r.Input); err != nil {
+				return err
+			}
+			crossed := strings.Fields(r.Settings.Method.Kernel)
+			if given("kernels") {
+				crossed = strings.Split(kernels, ",")
+			}
+			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), crossed); err != nil {
+				return usageError{err}
+			}
+			return evaluate.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	inputFlags(cmd, &r.Input, func(f *pflag.FlagSet) {
+		f.StringVar(&methods, "methods", "ekmc,kriging,idw", "all, or `names` (each may add :kernel) from "+strings.Join(imputer.Methods(), ", "))
+		f.StringVar(&kernels, "kernels", "", "try each method with all the kernels, or with these `names`")
+		f.BoolVar(&r.JSON, "json", false, "print JSON instead of tables")
+		f.StringVar(&r.Report, "report", "", "also write a page with plots to this HTML `file`")
+		f.StringVar((*string)(&r.Case), "case", string(evaluate.Outage), "`how` sensors go dark: outage, gaps, or virtual (an outage without history)")
+		f.BoolVar(&r.Settled, "settled", false, "score settled estimates instead of live ones")
+		f.IntVar(&r.Count, "hide", 0, "the `number` of sensors to hide (default: a quarter of them, up to 12)")
+		f.StringSliceVar(&r.IDs, "hide-sensors", nil, "the `ids` of the sensors to hide")
+		f.Uint64Var(&r.Seed, "seed", 0, "a `number` that picks the sensors and the gaps")
+		f.Func("history", "leave the hidden sensors only this `duration` of history (default: all of it)", func(text string) (err error) {
+			if r.History, err = timetext.Duration(text); err == nil && r.History <= 0 {
+				return errors.New("it must be more than 0; --case virtual leaves no history")
+			}
+			return err
+		})
+		levelsFlag(f, &r.Settings.Method)
+	})
+	cmd.MarkFlagsMutuallyExclusive("hide", "hide-sensors")
+	cmd.MarkFlagsMutuallyExclusive("kernel", "kernels")
+	return cmd
+}
