@@ -43,6 +43,8 @@ func rootCommand() *cobra.Command {
 		publishCommand(),
 		demoCommand(),
 		imputeCommand(),
+		evaluateCommand(),
+		explainCommand(),
 		backfillCommand(),
 		checkCommand(),
 		decodeCommand(),

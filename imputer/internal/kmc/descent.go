@@ -94,3 +94,28 @@ func (d *Descent) divide(dst, a, s *mat.Dense) error {
 	dst.Copy(linalg.Mul(a, inverse))
 	return nil
 }
+
+// Factors returns V turned to its principal axes, as columns of unit length, and the share of ‖Z‖²
+// along each, the greatest first. Any rotation of the factors has the same objective; these are unique
+// up to sign. They are the eigenvectors of ZᵀZ = YᵀY + K within the span of V, which settles in far
+// fewer sweeps than V's scale does. There must be no test columns. Factors that μ removes are left out.
+func (d *Descent) Factors() (axes [][]float64, shares []float64) {
+	var span, within mat.SVD
+	var basis, zz, turn mat.Dense
+	if !span.Factorize(d.v, mat.SVDThinU) {
+		return nil, nil
+	}
+	span.UTo(&basis)
+	zz.Add(linalg.Gram(d.y, nil), d.k)
+	if !within.Factorize(linalg.Mul(mat.DenseCopyOf(basis.T()), linalg.Mul(&zz, &basis)), mat.SVDThinU) {
+		return nil, nil
+	}
+	within.UTo(&turn)
+	turned := linalg.Mul(&basis, &turn)
+	for k, square := range within.Values(nil) {
+		if square > d.mu*d.mu {
+			axes, shares = append(axes, mat.Col(nil, k, turned)), append(shares, square/zz.Trace())
+		}
+	}
+	return axes, shares
+}

@@ -1,0 +1,112 @@
+package explain
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+const (
+	shownRises = 6
+	shownPairs = 4
+)
+
+// number gives three significant digits, or all those of a whole part that has more.
+func number(v float64) string {
+	if math.Abs(v) >= 100 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 3, 64)
+}
+
+// A page is text whose tabs line up.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+// part starts a part with its title and verdict.
+func (p *page) part(title, verdict string) { p.line("\n%s\n  %s", title, verdict) }
+
+func (r report) write(w io.Writer) error {
+	var p page
+	if r.Chosen != "" {
+		p.line("Taking %s, %s; --sensor chooses another.", r.Sensor, r.Chosen)
+	}
+	p.line("Sensor %s by %s: fitted on %d steps; mean absolute error (MAE) %s on %d later ones.", r.Sensor, r.Method, r.Fitted, number(r.MAE), r.Measured)
+	p.importance(r.Importance)
+	p.interactions(r.Interactions)
+	p.latent(r.Latent)
+	p.pattern(r.Pattern)
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(table, p.String()); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+func (p *page) importance(m importance) {
+	p.part("1. What the estimate relies on (rise in MAE when shuffled)", m.Verdict)
+	p.line("\n  neighbour\trise\t  lag\trise\t  neighbour and lag\trise")
+	for i := range max(len(m.Lags)+1, min(len(m.Neighbours), shownRises)) {
+		neighbour, lag, cell := "\t", "\t", ""
+		if i < min(len(m.Neighbours), shownRises) {
+			neighbour = m.Neighbours[i].Sensor + "\t" + number(m.Neighbours[i].Rise)
+		}
+		if i < len(m.Lags) {
+			lag = stepName(*m.Lags[i].Lag) + "\t" + number(m.Lags[i].Rise)
+		} else if i == len(m.Lags) {
+			lag = "clock\t" + number(m.Clock)
+		}
+		if i < min(len(m.Cells), shownRises) {
+			cell = "  " + m.Cells[i].Sensor + " at " + stepName(*m.Cells[i].Lag) + "\t" + number(m.Cells[i].Rise)
+		}
+		p.line("  %s\t  %s\t%s", neighbour, lag, cell)
+	}
+}
+
+func (p *page) interactions(m interactions) {
+	p.part("2. Main effects and interactions (mean change in the estimate)", m.Verdict)
+	p.line("  U and V alone cannot tell the two apart, as every factor mixes all neighbours; shuffling pairs can.")
+	for i, pair := range m.Pairs[:min(len(m.Pairs), shownPairs)] {
+		if i == 0 {
+			p.line("\n  pair\tmain effects\tinteraction")
+		}
+		p.line("  %s, %s\t%s, %s\t%s", pair.Sensors[0], pair.Sensors[1], number(pair.Main[0]), number(pair.Main[1]), number(pair.Interaction))
+	}
+}
+
+func (p *page) latent(l latent) {
+	p.part(fmt.Sprintf("3. The latent factors V against the sensors (latest %d steps)", l.Steps), l.Verdict)
+	for k, f := range l.Factors {
+		if k == 0 {
+			p.line("\n  factor\tshare\ttarget's r\tclosest by Pearson's r\tclosest by Fréchet distance")
+		}
+		target := "-"
+		if f.Target != nil {
+			target = fmt.Sprintf("%.2f", f.Target.Pearson)
+		}
+		var byPearson, byFrechet []string
+		for i := range min(len(f.ByPearson), 2) {
+			byPearson = append(byPearson, fmt.Sprintf("%s (%.2f)", f.ByPearson[i].Sensor, f.ByPearson[i].Pearson))
+			byFrechet = append(byFrechet, fmt.Sprintf("%s (%.2f)", f.ByFrechet[i].Sensor, f.ByFrechet[i].Frechet))
+		}
+		p.line("  %d\t%.0f%%\t%s\t%s\t%s", k+1, 100*f.Share, target, strings.Join(byPearson, ", "), strings.Join(byFrechet, ", "))
+	}
+}
+
+func (p *page) pattern(m pattern) {
+	p.part("4. Clustered against scattered outages, over the whole network (Mann-Whitney U test)", m.Verdict)
+	if m.Test == nil {
+		return
+	}
+	p.line("\n  pattern\tdraws\tsensors\tmedian MAE\trange")
+	for i, draws := range [][]draw{m.Test.Clustered, m.Test.Scattered} {
+		errors := sortedErrors(draws)
+		p.line("  %s\t%d\t%d\t%s\t%s to %s", [...]string{"clustered", "scattered"}[i], len(draws), len(draws[0].Hidden),
+			number(median(errors)), number(errors[0]), number(errors[len(errors)-1]))
+	}
+	p.line("  The clustered outage has the larger error in U = %v of %d pairs of draws.", m.Test.U, len(m.Test.Clustered)*len(m.Test.Scattered))
+}
