@@ -62,14 +62,17 @@ func (c *core) targets(p panel, rows []int) []float64 {
 }
 
 // estimates returns, for each member, its estimate of z at each row of the design.
+// The trees' come next, if there are any, and the spatial estimate's last.
 func (c *core) estimates(x *mat.Dense) [][]float64 {
 	var all [][]float64
 	for _, m := range c.Members {
-		all = append(all, m.predict(x))
+		all = append(all, m.predict(x, 0))
 	}
 	rows, d := x.Dims()
 	boosted, spatial := make([]float64, rows), make([]float64, rows)
-	all = append(all, boosted)
+	if len(c.Forest) > 0 {
+		all = append(all, boosted)
+	}
 	for i := range rows {
 		row := x.RawRowView(i)
 		boosted[i] = c.Forest.Predict(row)
@@ -86,4 +89,17 @@ func (c *core) estimates(x *mat.Dense) [][]float64 {
 		spatial[i] = min(max(c.Scales[0].to(v), -maxZ), maxZ)
 	}
 	return append(all, spatial)
+}
+
+// shares returns the weight that each of the estimates has before validation. The spatial one has to earn its place.
+func (c *core) shares() []float64 {
+	var shares []float64
+	for _, m := range c.Members {
+		shares = append(shares, m.Share)
+	}
+	if len(c.Forest) > 0 {
+		shares = append(shares, 1)
+	}
+	sumToOne(shares)
+	return append(shares, 0)
 }

@@ -2,12 +2,10 @@ package imputer
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"ekmcd/imputer/internal/kernel"
 	"ekmcd/internal/linalg"
 )
 
@@ -41,47 +39,19 @@ func (c *core) design(s *scene, rows []int) *mat.Dense {
 	return x
 }
 
-// fitTrend regresses y on the design, with weights θ, and fills in and returns the design's last column.
-// The penalty is the one that best predicts each quarter of the steps from the other three.
-func (c *core) fitTrend(x *mat.Dense, y, theta []float64) []float64 {
+// setTrend fills in and returns the design's last column.
+func (c *core) setTrend(x *mat.Dense, weights []float64) []float64 {
 	n, d := x.Dims()
-	block := mat.NewDense(n, d, nil)
-	block.SetCol(0, y)
-	linalg.View(block, 0, n, 1, d).Copy(x)
-	penalties := []float64{0.1, 2, 20, 100, 500}
-	parts, losses := newFolds(block, theta), make([]float64, len(penalties))
-	for _, fold := range parts {
-		for p, penalty := range penalties {
-			losses[p] += math.Sqrt(squaredError(fold.own, ridge(fold.rest, penalty)))
-		}
-	}
-	c.Trend = ridge(parts.whole(), penalties[floats.MinIdx(losses)])
+	c.Trend = weights
 	trend := make([]float64, n)
-	linalg.MulVec(trend, linalg.View(x, 0, n, 0, d-1), c.Trend)
+	linalg.MulVec(trend, linalg.View(x, 0, n, 0, d-1), weights)
 	x.SetCol(d-1, trend)
 	return trend
 }
 
-// recipes returns the kernel members, for inputs at the given distances from the target: a smooth one
-// whose A is by distance alone, and a rough one whose A is also by what the trend found relevant.
-func (c *core) recipes(distances []float64) []recipe {
-	geo := kernel.GeoWeights(distances, c.Lag, median(distances)+1e-3)
-	sumToOne(geo)
-	learnt := make([]float64, len(geo))
-	for j := range learnt {
-		var sensor mean // a coordinate shares in the relevance of its sensor's other steps
-		for i := j % len(distances); i < len(geo); i += len(distances) {
-			sensor.add(math.Abs(c.Trend[i]), 1)
-		}
-		learnt[j] = geo[j] * (math.Abs(c.Trend[j]) + 0.3*sensor.value() + 1e-9)
-	}
-	sumToOne(learnt)
-
-	type extra = [extraCols]float64
-	with := func(window []float64, e extra) []float64 { return slices.Concat(window, e[:]) }
-	linear := with(slices.Repeat([]float64{0.1}, len(geo)), extra{colCos: 0.1, colSin: 0.1, colUsual: 0.1, colOne: 1})
-	return []recipe{
-		{kernel.RBF, 4, with(geo, extra{}), linear},
-		{kernel.Laplacian, 2, with(learnt, extra{colCos: 0.1, colSin: 0.1, colUsual: 0.1, colTrend: 0.5}), linear},
-	}
+// fitTrend regresses y on the rest of the design, with weights θ, and sets the trend.
+func (c *core) fitTrend(x *mat.Dense, y, theta []float64) []float64 {
+	n, d := x.Dims()
+	weights, _ := crossRidge(linalg.View(x, 0, n, 0, d-1), y, theta)
+	return c.setTrend(x, weights)
 }

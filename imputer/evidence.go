@@ -20,7 +20,8 @@ type evidence struct {
 }
 
 // evidence weighs up rows first to last of p, which are at least L from its ends.
-func (m *model) evidence(p panel, first, last int) []evidence {
+// If they are h steps early, the completions estimate them as their Y's row h, from a window that is whole.
+func (m *model) evidence(p panel, first, last, h int) []evidence {
 	c := m.Core
 	s := c.scene(p)
 	s.filled = c.Dynamics.Resmooth(s.seen, s.filled)
@@ -37,6 +38,13 @@ func (m *model) evidence(p panel, first, last int) []evidence {
 	ensemble, residual, disagreement := make([]float64, len(p.Steps)), make([]float64, len(p.Steps)), make([]float64, len(p.Steps))
 	estimates := c.estimates(c.design(s, rows))
 	for n, t := range rows {
+		if h > 0 && first <= t && t <= last && t-h >= c.Lag {
+			for k, member := range c.Members {
+				if h < len(member.Readouts) {
+					estimates[k][n] = member.predict(c.design(s, []int{t - h}), h)[0]
+				}
+			}
+		}
 		for k, w := range m.Mix {
 			ensemble[t] += w * estimates[k][n]
 		}

@@ -1,11 +1,10 @@
 package imputer
 
 import (
-	"math"
 	"slices"
 )
 
-// MinColumns is how many labelled steps a model needs.
+// MinColumns is how many labelled steps a model needs, unless it borrows.
 const MinColumns = 48
 
 const (
@@ -17,7 +16,15 @@ const (
 type Brief struct {
 	Target    int
 	Absent    []bool // by sensor: not to be relied on as an input
+	Dark      []bool // by sensor, or nil: not reporting just now
 	Incumbent *Model // the one in service, if any
+}
+
+// CanFit reports whether the method has models, and the survey has seen enough of a sensor for one.
+func (s *Survey) CanFit(sensor int) bool { return s != nil && s.suffice(sensor, s.Labelled(sensor)) }
+
+func (s *Survey) suffice(target, labelled int) bool {
+	return s.network.Method.modelled() && (labelled >= MinColumns || labelled >= minBorrowing && s.methodFor(target, labelled).borrows())
 }
 
 // Fit returns a model of the target, from as much of h as the survey has seen and trusts. If the
@@ -33,91 +40,74 @@ func (s *Survey) Fit(h History, b Brief) *Model {
 	return s.fit(from, labelled, b)
 }
 
-// fit learns from all the labelled steps or, if the target has changed, from those since.
-func (s *Survey) fit(from source, labelled []int64, b Brief) *Model {
-	if len(labelled) < MinColumns {
-		return nil
-	}
-	sensors, passed := s.chooseInputs(from, labelled, b)
-	if since := suspectChange(from.panel(sensors, labelled)); since > 0 {
-		// It may only be a curve that looked like a change, so real models decide.
-		cut := len(labelled) - (len(labelled)-since)/4
-		newSensors, newPassed := s.chooseInputs(from, labelled[since:cut], b)
-		all, latest := s.fitOn(from, labelled[:cut], sensors, passed), s.fitOn(from, labelled[since:cut], newSensors, newPassed)
-		if latest.m.errorOn(from, labelled[cut:]) < 0.6*all.m.errorOn(from, labelled[cut:]) {
-			labelled, sensors, passed = labelled[since:], newSensors, newPassed
-		}
-	}
-	return s.fitOn(from, labelled, sensors, passed)
+// A cast is who has a part in a model.
+type cast struct {
+	sensors []int // the target, then its inputs
+	passed  []int // absent ones that it would have preferred
+	fellows []int // that share Y with the target
 }
 
-func (s *Survey) fitOn(from source, labelled []int64, sensors, passed []int) *Model {
-	m := model{Sensors: sensors, Passed: passed, Through: labelled[len(labelled)-1], Columns: len(labelled)}
-	p := from.panel(m.Sensors, around(labelled, margin(s.network.Lag)))
-	for t, step := range p.Steps {
-		if step < labelled[0] || step > m.Through { // a margin is not to be learnt from
-			darken(p.row(t)[:1])
+// fit learns from all the labelled steps or, if the target has changed, from those since.
+func (s *Survey) fit(from source, labelled []int64, b Brief) *Model {
+	if !s.suffice(b.Target, len(labelled)) {
+		return nil
+	}
+	method := s.methodFor(b.Target, len(labelled))
+	chosen := s.chooseCast(method, from, labelled, b)
+	if len(chosen.sensors) < 2 && !method.full() {
+		return nil
+	}
+	if since := suspectChange(from.panel(chosen.sensors, labelled)); since > 0 {
+		// It may only be a curve that looked like a change, so real models decide.
+		cut := len(labelled) - (len(labelled)-since)/4
+		anew := s.chooseCast(method, from, labelled[since:cut], b)
+		all, latest := s.fitOn(method, from, labelled[:cut], chosen), s.fitOn(method, from, labelled[since:cut], anew)
+		if latest.m.errorOn(from, labelled[cut:]) < 0.6*all.m.errorOn(from, labelled[cut:]) {
+			labelled, chosen = labelled[since:], anew
 		}
 	}
+	return s.fitOn(method, from, labelled, chosen)
+}
+
+func (s *Survey) fitOn(method Method, from source, labelled []int64, chosen cast) *Model {
+	m := model{Method: method.Name, Sensors: chosen.sensors, Passed: chosen.passed, Through: labelled[len(labelled)-1], Columns: len(labelled)}
+	l := s.lesson(method, from, labelled, chosen)
+	p := l.panel
 	rows := p.labelledRows()
 	late := rows[len(rows)*3/4:]
-
-	l := lesson{network: s.network, panel: p, scales: p.scales(chooseRoots(p)), spatial: s.spatialWeights(sensors[0], sensors[1:])}
-	for _, input := range m.Sensors[1:] {
-		l.distances = append(l.distances, s.network.Sites[sensors[0]].Distance(s.network.Sites[input]))
+	if method.borrows() { // a quarter of a short history would calibrate nothing
+		late = rows[len(rows)/2:]
 	}
+
 	// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
 	var mus []float64
 	m.Core, mus = l.tune(late)
-	m.validate(p, rows, late)
-	m.Core = l.fit(mus)
+	m.validate(method, p, rows, late)
+	if m.Core = l.fit(mus); !method.full() {
+		m.Mix = m.Core.shares()
+	}
 
 	kept := p.slice(rows[max(len(rows)-keptColumns, 0)]-margin(s.network.Lag), len(p.Steps))
 	m.Kept = panel{kept.Sensors, slices.Clone(kept.Steps), slices.Clone(kept.Values)}
 	return &Model{m}
 }
 
-// chooseInputs returns the target followed by its inputs, and the absent sensors that it would have preferred.
-func (s *Survey) chooseInputs(from source, labelled []int64, b Brief) (sensors, passed []int) {
+func (s *Survey) chooseCast(method Method, from source, labelled []int64, b Brief) cast {
 	inputs := quota{nearest: 8, complementary: 8, total: 20}
+	switch {
+	case method.Name == "joint":
+		fellows, inputs := s.jointSensors(b)
+		return cast{sensors: append([]int{b.Target}, inputs...), fellows: fellows}
+	case method.borrows(): // so few steps would choose by luck
+		inputs = quota{spatialNeighbours, spatialNeighbours, spatialNeighbours}
+	}
 	near := append([]int{b.Target}, s.index.Nearest(b.Target, candidates)...)
 	sample := from.panel(near, spaced(labelled, 1500))
 	absent := func(sensor int) bool { return sensor != b.Target && b.Absent[sensor] }
 	chosen := inputs.choose(sample)
-	passed = slices.DeleteFunc(slices.Clone(chosen), func(sensor int) bool { return !absent(sensor) })
+	passed := slices.DeleteFunc(slices.Clone(chosen), func(sensor int) bool { return !absent(sensor) })
 	if len(passed) > 0 {
 		chosen = inputs.choose(sample.panel(slices.DeleteFunc(slices.Clone(near), absent), sample.Steps))
 	}
-	return append([]int{b.Target}, chosen...), passed
-}
-
-// validate chooses the members' weights, the memory, the blend and the intervals on the late rows,
-// which the core has not seen.
-func (m *model) validate(p panel, rows, late []int) {
-	c := m.Core
-	used := rows[max(len(rows)-max(len(late), 600), 0):] // fewer residuals would make a poor memory
-	estimates, y := c.estimates(c.design(c.blind(p), used)), c.targets(p, used)
-	cost, prior := make([]float64, len(y)), make([]float64, len(estimates))
-	for i := len(used) - len(late); i < len(used); i++ {
-		cost[i] = c.Scales[0].slope(y[i])
-	}
-	for k := range len(prior) - 1 { // the spatial estimate has to earn its place
-		prior[k] = 1 / float64(len(prior)-1)
-	}
-	m.Mix = mix(estimates, y, cost, prior)
-
-	residuals := slices.Repeat([]float64{math.NaN()}, used[len(used)-1]-used[0]+1)
-	for i, t := range used {
-		r := y[i]
-		for k, w := range m.Mix {
-			r -= w * estimates[k][i]
-		}
-		residuals[t-used[0]] = r
-		m.Error += cost[i] * math.Abs(r) / float64(len(late))
-	}
-	m.Memory = fitMemory(residuals, c.Period)
-
-	trials := m.rehearse(p, late)
-	m.Blend = fitBlend(trials)
-	m.Spread, m.Audit = fitSpread(trials, m.Blend), newAudit(trials, m.Blend)
+	return cast{sensors: append([]int{b.Target}, chosen...), passed: passed}
 }

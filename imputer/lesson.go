@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/imputer/internal/statespace"
 	"ekmcd/internal/linalg"
@@ -20,23 +21,59 @@ const (
 // A lesson is what a core is fitted from.
 type lesson struct {
 	network   Network
+	method    Method
 	panel     panel
+	fellows   panel // at the same steps: the other sensors that are in Y
 	scales    []scale
-	distances []float64 // from the target to each input
+	distances []float64 // to each input, from the target and its fellows together
 	spatial   []float64
 }
 
-// tune returns a core fitted to the rows before the late ones, and the μ of each member that is best on those.
+// lesson gathers what a model is fitted from.
+func (s *Survey) lesson(method Method, from source, labelled []int64, chosen cast) lesson {
+	target, inputs, steps := chosen.sensors[0], chosen.sensors[1:], labelled
+	if method.borrows() {
+		lent := from.labelled(s.donor(target))
+		steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labelled, lent[max(len(lent)-lentSteps, 0):]))))
+	}
+	p := from.panel(chosen.sensors, around(steps, margin(s.network.Lag)))
+	for t, step := range p.Steps {
+		if step < labelled[0] || step > labelled[len(labelled)-1] { // a margin is not to be learnt from
+			darken(p.row(t)[:1])
+		}
+	}
+
+	l := lesson{network: s.network, method: method, panel: p, fellows: from.panel(chosen.fellows, p.Steps), spatial: s.spatialWeights(target, inputs)}
+	if method.borrows() {
+		roots := 0
+		if others := p.panel(inputs, p.Steps); len(others.labelledRows()) >= MinColumns && !p.hasNegative() {
+			roots = chooseRoots(others)
+		}
+		l.scales = p.scales(roots)
+		l.scales[0] = borrowedScale(p, l.spatial, roots)
+	} else {
+		l.scales = p.scales(chooseRoots(p))
+	}
+	l.distances = make([]float64, len(inputs))
+	for _, hidden := range append([]int{target}, chosen.fellows...) {
+		for j, input := range inputs {
+			l.distances[j] += s.network.Sites[hidden].Distance(s.network.Sites[input])
+		}
+	}
+	return l
+}
+
+// tune returns a core fitted to the rows before the late ones, and the μ of each completion that is best on those.
 func (l lesson) tune(late []int) (*core, []float64) {
-	c, s, completions := l.factorise(late[0], tuneColumns)
+	c, s, p, completions := l.factorise(late[0], tuneColumns)
 	late = spaced(late, tuneColumns/2)
 	x, y := c.design(s, late), c.targets(l.panel, late)
 	mus := make([]float64, len(completions))
 	for m, completion := range completions {
-		features, best := completion.features(x), math.Inf(1)
+		features, best := member{Kernel: completion.kernel}.features(x), math.Inf(1)
 		estimates := make([]float64, len(y))
 		for _, mu := range []float64{2, 1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01} {
-			linalg.MulVec(estimates, features, completion.freeze(mu).Readout)
+			linalg.MulVec(estimates, features, completion.freeze(mu).Readouts[0])
 			var loss float64
 			for i, z := range estimates {
 				loss += math.Abs(c.Scales[0].from(z) - c.Scales[0].from(y[i]))
@@ -45,23 +82,21 @@ func (l lesson) tune(late []int) (*core, []float64) {
 				best, mus[m] = loss, mu
 			}
 		}
-		c.Members = append(c.Members, completion.freeze(mus[m]))
 	}
+	c.Members = l.method.members(c, p, completions, mus)
 	return c, mus
 }
 
 // fit returns a core fitted to all rows.
 func (l lesson) fit(mus []float64) *core {
-	c, _, completions := l.factorise(len(l.panel.Steps), maxColumns)
-	for m, completion := range completions {
-		c.Members = append(c.Members, completion.freeze(mus[m]))
-	}
+	c, _, p, completions := l.factorise(len(l.panel.Steps), maxColumns)
+	c.Members = l.method.members(c, p, completions, mus)
 	return c
 }
 
 // factorise fits all of a core that does not depend on μ, to the first rows of the panel.
 // It also returns the core's view of the whole panel, without the target.
-func (l lesson) factorise(rows, limit int) (*core, *scene, []completion) {
+func (l lesson) factorise(rows, limit int) (*core, *scene, problem, []completion) {
 	c := &core{Lag: l.network.Lag, Scales: l.scales, Spatial: l.spatial}
 	if period := mainPeriod(l.network.Step); float64(rows) >= 2*period {
 		c.Period = period
@@ -73,59 +108,58 @@ func (l lesson) factorise(rows, limit int) (*core, *scene, []completion) {
 
 	s, columns := c.blind(l.panel), spaced(train.labelledRows(), limit)
 	x, y := c.design(s, columns), c.targets(l.panel, columns)
-	recency := make([]float64, len(y))
-	for i := range recency { // sites change slowly, so the latest steps count up to twice
-		recency[i] = 1 + math.Exp(-float64(len(y)-i)/(0.15*float64(len(y))))
-	}
-	var trend, cost, theta []float64
-	for range 2 {
+	theta := slices.Repeat([]float64{1}, len(y))
+	var trend []float64
+	switch {
+	case l.method.borrows():
+		trend = c.setTrend(x, c.borrow(l.method, c.design(s, spaced(innerRows(rows, c.Lag), lentSteps)), x, y))
+	case l.method.full():
+		var cost []float64
+		for range 2 {
+			trend = c.fitTrend(x, y, theta)
+			cost, theta = columnWeights(y, trend, &c.Scales[0])
+		}
+		c.Forest = c.fitForest(x, y, cost)
+	default:
 		trend = c.fitTrend(x, y, theta)
-		cost, theta = columnWeights(y, trend, recency, &c.Scales[0])
 	}
-	c.Low, c.High, c.Forest = floats.Min(trend), floats.Max(trend), c.fitForest(x, y, cost)
-	landmarks := c.design(s, spaced(columns, maxLandmarks))
+	c.Low, c.High = floats.Min(trend), floats.Max(trend)
+
+	p := problem{x, c.design(s, spaced(columns, maxLandmarks)), l.block(train, columns, x), l.method.Horizon, theta, l.method.Rank}
 	var completions []completion
-	for _, r := range c.recipes(l.distances) {
-		completions = append(completions, complete(r, x, landmarks, y, theta))
+	for _, r := range l.method.recipes(c, l.distances) {
+		completions = append(completions, p.complete(r))
 	}
-	return c, s, completions
+	return c, s, p, completions
 }
 
-// chooseRoots returns how many square roots make a linear estimate from the same step best, each
-// quarter of the steps being estimated from the other three. A quantity that can be negative takes none.
-func chooseRoots(p panel) int {
-	if slices.ContainsFunc(p.Values, func(v float32) bool { return v < 0 }) {
-		return 0
+// innerRows returns those of n rows that have a whole window.
+func innerRows(n, lag int) []int {
+	var rows []int
+	for t := lag; t < n-lag; t++ {
+		rows = append(rows, t)
 	}
-	p = p.panel(p.Sensors, spaced(p.labelled(0), tuneColumns))
-	losses := make([]float64, maxRoots+1)
-	for roots := range losses {
-		scales := p.scales(roots)
-		z := p.standardise(scales)
-		for t := range p.Steps {
-			fillWithMean(z.RawRowView(t)[1:])
-		}
-		parts := newFolds(z, nil)
-		for f, fold := range parts {
-			beta := ridge(fold.rest, 3)
-			for t, end := parts.rows(f, len(p.Steps)); t < end; t++ {
-				losses[roots] += math.Abs(scales[0].from(linalg.Dot(beta, z.RawRowView(t)[1:])) - float64(p.row(t)[0]))
-			}
-		}
-	}
-	return floats.MinIdx(losses)
+	return rows
 }
 
-func fillWithMean(row []float64) {
-	var others mean
-	for _, v := range row {
-		if known(v) {
-			others.add(v, 1)
+// block returns Yᵀ for some rows of train: the target at t, …, t+H, and then each fellow at t.
+// Where one of them is unknown, a linear estimate from x stands in.
+func (l lesson) block(train panel, rows []int, x *mat.Dense) *mat.Dense {
+	horizon, fellows := l.method.Horizon, l.fellows.scales(l.scales[0].Roots)
+	y := mat.NewDense(len(rows), horizon+1+len(fellows), nil)
+	y.Apply(func(n, k int, _ float64) float64 {
+		switch t := rows[n]; {
+		case k > horizon:
+			return fellows[k-horizon-1].to(float64(l.fellows.row(t)[k-horizon-1]))
+		case t+k < len(train.Steps):
+			return l.scales[0].to(float64(train.row(t + k)[0]))
+		}
+		return math.NaN()
+	}, y)
+	for k := range y.RawMatrix().Cols {
+		if values := mat.Col(nil, k, y); floats.HasNaN(values) {
+			y.SetCol(k, fillByRidge(x, values))
 		}
 	}
-	for j, v := range row {
-		if !known(v) {
-			row[j] = others.value()
-		}
-	}
+	return y
 }

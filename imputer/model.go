@@ -9,12 +9,13 @@ import (
 type Model struct{ m model }
 
 type model struct {
+	Method  string
 	Sensors []int // the target, then its inputs
 	Core    *core
 	Mix     []float64 // the weight of each member
 	Memory  memory
-	Blend   blend
-	Spread  spread
+	Leads   []lead   // by how many steps early an estimate is, up to H
+	Grading *grading // nil without levels
 	Audit   audit
 
 	Through int64   // the last step that it was fitted on
@@ -24,26 +25,45 @@ type model struct {
 	Kept    panel   // its last labelled steps, for when the history has moved on
 }
 
+// A lead is what a rehearsal taught about making an estimate of the evidence.
+type lead struct {
+	Blend  blend
+	Spread spread
+}
+
 // Estimate returns estimates for the steps from first to last, at which the target is dark. It uses
 // all that recent holds within Reach of them. Intervals hold the given share of true values.
 func (m *Model) Estimate(recent History, first, last int64, level float64) []Estimate {
-	from, to := m.m.extent(recent, first, last)
+	return m.m.estimate(recent, first, last, 0, level)
+}
+
+// Early is like Estimate for a step of whose window the last h steps are still to come.
+func (m *Model) Early(recent History, step int64, h int, level float64) Estimate {
+	return m.m.estimate(recent, step, step, min(h, len(m.m.Leads)-1), level)[0]
+}
+
+func (m *model) estimate(recent History, first, last int64, h int, level float64) []Estimate {
+	from, to := m.extent(recent, first, last)
+	from -= int64(h)
 	steps := make([]int64, to-from+1)
 	for i := range steps {
 		steps[i] = from + int64(i)
 	}
-	p := gather(m.m.Sensors, m.m.Sensors, steps, recent.row)
-	s := &m.m.Core.Scales[0]
+	p := gather(m.Sensors, m.Sensors, steps, recent.row)
+	s, lead := &m.Core.Scales[0], &m.Leads[h]
 	floor := math.Inf(-1)
-	if s.Roots > 0 && !slices.ContainsFunc(p.Values, func(v float32) bool { return v < 0 }) {
+	if s.Roots > 0 && !p.hasNegative() {
 		floor = 0
 	}
-	low, high := m.m.Spread.Errors.bounds(level)
+	low, high := lead.Spread.Errors.bounds(level)
 	estimates := make([]Estimate, last-first+1)
-	for i, e := range m.m.evidence(p, int(first-from), int(last-from)) {
-		z := m.m.Blend.of(e)
-		width := m.m.Spread.scale(e, z)
-		estimates[i] = Estimate{max(s.from(z), floor), max(s.from(z+low*width), floor), max(s.from(z+high*width), floor), "ekmc", nil}
+	for i, e := range m.evidence(p, int(first-from), int(last-from), h) {
+		z := lead.Blend.of(e)
+		width := lead.Spread.scale(e, z)
+		estimates[i] = Estimate{max(s.from(z), floor), max(s.from(z+low*width), floor), max(s.from(z+high*width), floor), m.Method, nil}
+		if g := m.Grading; g != nil {
+			estimates[i].Levels = g.Field.Chances(g.caseOf(z, width, p.row(int(first-from)+i)))
+		}
 	}
 	return estimates
 }

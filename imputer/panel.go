@@ -50,6 +50,10 @@ func darken(values []float32) {
 	}
 }
 
+func (p panel) hasNegative() bool {
+	return slices.ContainsFunc(p.Values, func(v float32) bool { return v < 0 })
+}
+
 func (p panel) column(j int) []float64 {
 	values := make([]float64, len(p.Steps))
 	for t := range values {

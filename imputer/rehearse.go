@@ -12,13 +12,16 @@ type trial struct {
 	evidence
 	truth float64 // as z
 	cost  float64 // of an error in z, in the sensor's units
+	row   int
+	seen  []float32 // that row, as the trial had it
 }
 
-// rehearse cuts gaps of every kind around the given rows of p, and estimates them as it would in service.
-func (m *model) rehearse(p panel, rows []int) []trial {
+// rehearse cuts gaps of every kind around the given rows of p, and estimates them as it would in service
+// when that is h steps early.
+func (m *model) rehearse(p panel, rows []int, count, h int) []trial {
 	rng := rand.New(rand.NewPCG(1, 1))
 	lag := m.Core.Lag
-	trials := make([]trial, trialCount)
+	trials := make([]trial, count)
 	for i := range trials {
 		t := rows[(i*len(rows)+rng.IntN(len(rows)))/len(trials)] // spread out, but not in step with a cycle
 		// The gap is rows (t-before, t+after); rows beyond t+sight have not happened yet.
@@ -35,10 +38,14 @@ func (m *model) rehearse(p panel, rows []int) []trial {
 		case 7:
 			before, after, blackout = 1+rng.IntN(1<<rng.IntN(4)), 1+rng.IntN(2*lag+2), true
 		}
+		if h > 0 {
+			sight = lag - h
+		}
 		back := Reach / 2
 		if before == Reach {
 			back = margin(lag) + 8
 		}
+		back = max(back, lag+h)
 		from, to := max(t-back, 0), min(t+sight+lag+1, len(p.Steps))
 		cut := p.slice(from, to)
 		cut.Values = slices.Clone(cut.Values)
@@ -51,7 +58,7 @@ func (m *model) rehearse(p panel, rows []int) []trial {
 			}
 		}
 		truth := m.Core.targets(p, []int{t})[0]
-		trials[i] = trial{m.evidence(cut, t-from, t-from)[0], truth, m.Core.Scales[0].slope(truth)}
+		trials[i] = trial{m.evidence(cut, t-from, t-from, h)[0], truth, m.Core.Scales[0].slope(truth), t, cut.row(t - from)}
 	}
 	return trials
 }

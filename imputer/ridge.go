@@ -1,8 +1,10 @@
 package imputer
 
 import (
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/internal/linalg"
@@ -15,6 +17,45 @@ func ridge(g *mat.Dense, penalty float64) []float64 {
 	l.Factor(penalty)
 	l.Solve(beta)
 	return beta
+}
+
+// crossRidge regresses y on x with weights θ, by the penalty that best predicts each quarter of the rows from the other three.
+func crossRidge(x *mat.Dense, y, theta []float64) (beta []float64, penalty float64) {
+	penalties := []float64{0.1, 2, 20, 100, 500}
+	parts, losses := newFolds(withTarget(x, y), theta), make([]float64, len(penalties))
+	for _, fold := range parts {
+		for p, penalty := range penalties {
+			losses[p] += math.Sqrt(squaredError(fold.own, ridge(fold.rest, penalty)))
+		}
+	}
+	penalty = penalties[floats.MinIdx(losses)]
+	return ridge(parts.whole(), penalty), penalty
+}
+
+// fillByRidge replaces each NaN in y by its regression on x, and returns y.
+func fillByRidge(x *mat.Dense, y []float64) []float64 {
+	present := make([]float64, len(y))
+	for i, v := range y {
+		if y[i] = 0; known(v) {
+			y[i], present[i] = v, 1
+		}
+	}
+	beta := ridge(linalg.Gram(withTarget(x, y), present), 20)
+	for i := range y {
+		if present[i] == 0 {
+			y[i] = linalg.Dot(beta, x.RawRowView(i))
+		}
+	}
+	return y
+}
+
+// withTarget returns [y x].
+func withTarget(x *mat.Dense, y []float64) *mat.Dense {
+	n, d := x.Dims()
+	block := mat.NewDense(n, 1+d, nil)
+	block.SetCol(0, y)
+	linalg.View(block, 0, n, 1, 1+d).Copy(x)
+	return block
 }
 
 // squaredError returns that of a regression by ridge, over the rows whose Gram matrix is g.

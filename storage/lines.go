@@ -8,6 +8,9 @@ package storage
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
+	"strconv"
 
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
 )
@@ -46,7 +49,7 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		upper, ok3 := lineprotocol.FloatValue(p.Upper)
 		expected, ok4 := lineprotocol.FloatValue(p.Expected)
 		method, ok5 := lineprotocol.StringValue(p.Method)
-		if !ok1 || !ok2 || !ok3 || !ok4 || !ok5 {
+		if !ok1 || !ok2 || !ok3 || !ok4 || !ok5 || slices.ContainsFunc(p.Levels, math.IsNaN) {
 			rejected.add(1, fmt.Sprintf("sensor %q has a field that line protocol cannot hold", p.Sensor))
 			continue
 		}
@@ -59,6 +62,7 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		e.AddField("method", method)
 		e.AddField("suspect", lineprotocol.BoolValue(p.Suspect))
 		e.AddField("expected", expected)
+		addLevels(&e, p)
 		e.EndLine(p.Time)
 		if err := e.Err(); err != nil { // the encoder has dropped the line
 			rejected.add(1, err.Error())
@@ -66,4 +70,20 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		}
 	}
 	return e.Bytes()
+}
+
+func addLevels(e *lineprotocol.Encoder, p Point) {
+	if len(p.Levels) == 0 {
+		return
+	}
+	rounded := func(v float64) lineprotocol.Value {
+		value, _ := lineprotocol.FloatValue(math.Round(1e6*v) / 1e6)
+		return value
+	}
+	likeliest, expected := p.Level()
+	e.AddField("level", lineprotocol.IntValue(int64(likeliest)))
+	e.AddField("level_expected", rounded(expected))
+	for k, chance := range p.Levels {
+		e.AddField("level_p"+strconv.Itoa(k+1), rounded(chance))
+	}
 }

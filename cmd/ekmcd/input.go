@@ -31,6 +31,7 @@ func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
 	f.BoolVar(&s.Screen, "detect-faults", s.Screen, "neither learn nor estimate from stuck, spiking and drifting sensors")
 	f.StringVar(&s.Method.Kernel, "kernel", "", "the kernel's `name`: "+strings.Join(imputer.Kernels(), ", ")+" (default: the method's own)")
 	f.IntVar(&s.Method.Rank, "rank", 0, "the most `factors` that a completion keeps (default: chosen by validation)")
+	f.IntVar(&s.Method.Horizon, "horizon", 0, "make live estimates so many `steps` early, up to --lag")
 	f.BoolVar(&s.Method.Alone, "no-transfer", false, "have ekmc learn a short history alone, without borrowing from the neighbours'")
 	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
 		if in.Step, err = timetext.Duration(text); err == nil && (in.Step < config.MinStep || in.Step > config.MaxStep) {

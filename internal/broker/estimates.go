@@ -15,6 +15,7 @@ type estimate struct {
 	Lower   float64   `json:"lower"`
 	Upper   float64   `json:"upper"`
 	Method  string    `json:"method"`
+	Levels  []float64 `json:"levels,omitempty"`
 }
 
 // SendEstimates publishes each of the points that is one, and awaits no answer.
@@ -23,7 +24,7 @@ func (b *Broker) SendEstimates(subject string, points []storage.Point) error {
 		if !p.Imputed {
 			continue
 		}
-		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method})
+		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method, p.Levels})
 		if err == nil {
 			err = b.conn.Publish(subject, data)
 		}

@@ -106,9 +106,6 @@ func readMethod(s *section, e *engine.Settings) {
 	for _, p := range m.Check(e.Lag) {
 		s.problem(p.Key, "%s", p.Cause)
 	}
-	if m.Horizon > 0 && !e.Rewrite {
-		s.problem("horizon", "needs rewrite = true, since an early estimate is replaced when its window is whole")
-	}
 }
 
 func wholeNumber(text string) (int, error) {

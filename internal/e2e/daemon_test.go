@@ -54,7 +54,7 @@ func TestDaemonEqualsImpute(t *testing.T) {
 		}
 	}
 	var stored strings.Builder
-	check(t, table.WriteLong(&stored, estimates))
+	check(t, table.WriteLong(&stored, estimates, 1))
 
 	s.write("live.csv", live.CSV())
 	s.ekmcd("impute", "--live", "--train", "air-history.csv", "--sensors", "air-sensors.csv",

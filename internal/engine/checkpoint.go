@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 
 	"ekmcd/imputer"
@@ -84,7 +85,7 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 }
 
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
-// If the lag has changed, its models are fitted anew.
+// If the lag or the method has changed, its models are fitted anew.
 func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
 	r := root{State: state{Backfilled: map[int64]int{}}}
 	if err := open.read("engine", func(from io.Reader) error { return gob.NewDecoder(from).Decode(&r) }); err != nil {
@@ -95,7 +96,7 @@ func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
 	}
 	e := blank(s)
 	e.state = r.State
-	e.setLag(s.Lag)
+	e.setMethod(s.Lag, s.Method)
 	err := open.read("window", func(from io.Reader) (err error) {
 		e.window, err = window.Load(s.window(), from)
 		return err
@@ -147,12 +148,13 @@ func (f *fit) load(n imputer.Network, from io.Reader) (err error) {
 	return err
 }
 
-// setLag drops the models of another lag.
-func (e *Engine) setLag(lag int) {
-	if lag == e.Lag {
+// setMethod drops the models of another lag or method.
+func (e *Engine) setMethod(lag int, m imputer.Method) {
+	if lag == e.Lag && reflect.DeepEqual(m, e.Method) {
 		return
 	}
-	e.Lag = lag
+	e.Resurvey = e.Resurvey || m.Name != e.Method.Name || lag != e.Lag
+	e.Lag, e.Method = lag, m
 	e.Pending = slices.DeleteFunc(e.Pending, func(f *fit) bool { return f.Sensor != wholeNetwork })
 	for i := range e.Sensors {
 		s := &e.Sensors[i]

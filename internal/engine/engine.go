@@ -37,6 +37,7 @@ type Engine struct {
 type state struct {
 	Grid    window.Grid
 	Lag     int
+	Method  imputer.Method
 	Sensors []sensor // a retired sensor keeps its place
 
 	Started      bool
@@ -50,6 +51,7 @@ type state struct {
 	Pending    []*fit // requested, and not yet in effect
 	Survey     *fit   // the one in effect
 	NextSurvey int64
+	Resurvey   bool // the one in effect was made for another method
 }
 
 // longAgo is before any step, and safe to subtract.
@@ -58,7 +60,7 @@ const longAgo = math.MinInt64 / 4
 // New returns an engine with a first history, which may be nil. Readings in it of unknown sensors are ignored.
 func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
 	e := blank(s)
-	e.state = state{Grid: s.Grid, Lag: s.Lag, Backfilled: map[int64]int{}}
+	e.state = state{Grid: s.Grid, Lag: s.Lag, Method: s.Method, Backfilled: map[int64]int{}}
 	e.setSensors(sensors)
 	if history != nil {
 		e.loadHistory(history)
@@ -98,6 +100,9 @@ func (e *Engine) loadHistory(readings iter.Seq[Reading]) {
 
 // frozen reports whether the first history is all that is ever trained on.
 func (e *Engine) frozen() bool { return e.FirstHistory && e.settings.RetrainEvery == 0 }
+
+// delay is how many steps after its own close a step is first estimated.
+func (e *Engine) delay() int64 { return int64(e.Lag - e.Method.Horizon) }
 
 // admit takes a reading, or returns a [window.Refusal].
 func (e *Engine) admit(r Reading, stored time.Time) error {
@@ -145,6 +150,7 @@ func (e *Engine) write(p storage.Point, aside bool) {
 	if p.Measurement = e.settings.Name; aside {
 		p.Measurement += "_aside"
 	}
+	p.Levels = e.Method.Grade(imputer.Estimate{Value: p.Value, Lower: p.Lower, Upper: p.Upper, Levels: p.Levels}, e.settings.Level)
 	e.points = append(e.points, p)
 }
 

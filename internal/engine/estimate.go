@@ -31,13 +31,17 @@ func (e *Engine) estimator() *estimator {
 	return &estimator{Engine: e, recent: recent, field: imputer.NewField(e.network, e.survey(), recent)}
 }
 
-// estimate writes the live estimates for the step L before the newest, and the revisions that are due.
+// estimate writes the live estimates for the step L before the newest, the early ones for the H steps
+// after that, and the revisions that are due.
 func (e *Engine) estimate() {
 	x := e.estimator()
 
 	// That is one step, unless the lag has been changed or event time has leapt.
 	first := max(e.Live+1, e.Now-MaxLag-1)
-	e.Live = max(e.Live, e.Now-int64(e.Lag))
+	if e.Method.Horizon > 0 && e.settings.Rewrite {
+		first = min(first, e.whole())
+	}
+	e.Live = max(e.Live, e.Now-e.delay())
 	for i := range e.Sensors {
 		x.fill(i, first, e.Live)
 	}
@@ -51,17 +55,20 @@ func (e *Engine) estimate() {
 	}
 }
 
-// fill notes each run of steps from first to last at which a sensor is wanted.
+// whole returns the newest step whose window is.
+func (e *Engine) whole() int64 { return e.Now - int64(e.Lag) }
+
+// fill notes each run of steps from first to last at which a sensor is wanted. An early step is a run of its own.
 func (x *estimator) fill(i int, first, last int64) {
 	for first <= last {
 		end := first
-		for end <= last && x.wanted(i, end) {
+		for end <= last && x.wanted(i, end) && (end == first || end <= x.whole()) {
 			end++
 		}
 		if end > first {
 			x.runs = append(x.runs, run{sensor: i, first: first, last: end - 1})
 		}
-		first = end + 1
+		first = max(end, first+1)
 	}
 }
 
@@ -70,9 +77,7 @@ func (x *estimator) askModels() {
 	var next atomic.Int64
 	work := func() {
 		for n := next.Add(1) - 1; n < int64(len(x.runs)); n = next.Add(1) - 1 {
-			if r := &x.runs[n]; x.Sensors[r.sensor].Model != nil {
-				r.modelled = x.Sensors[r.sensor].Model.model.Estimate(x.recent, r.first, r.last, x.settings.Level)
-			}
+			x.askModel(&x.runs[n])
 		}
 	}
 	var others sync.WaitGroup
@@ -81,6 +86,16 @@ func (x *estimator) askModels() {
 	}
 	work()
 	others.Wait()
+}
+
+func (x *estimator) askModel(r *run) {
+	switch f, early := x.Sensors[r.sensor].Model, int(r.first-x.whole()); {
+	case f == nil:
+	case early > 0:
+		r.modelled = []imputer.Estimate{f.model.Early(x.recent, r.first, early, x.settings.Level)}
+	default:
+		r.modelled = f.model.Estimate(x.recent, r.first, r.last, x.settings.Level)
+	}
 }
 
 func (x *estimator) writeRun(r run) {
@@ -105,7 +120,7 @@ func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
 	bound := e.settings.bound
 	e.counts.Estimated++
 	e.write(storage.Point{
-		Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Imputed: true, Method: v.Method,
+		Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Imputed: true, Method: v.Method, Levels: v.Levels,
 		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value),
 	}, false)
 }

@@ -61,10 +61,19 @@ func (e *Engine) absent() []bool {
 	return absent
 }
 
+func (e *Engine) darkNow() []bool {
+	dark := make([]bool, len(e.Sensors))
+	for i := range dark {
+		dark[i] = e.dark(i, e.Now)
+	}
+	return dark
+}
+
 // requestSurvey asks for a survey, which takes effect at the given step.
 func (e *Engine) requestSurvey(due int64) {
 	f, network := e.newFit(wholeNetwork, due), e.network
 	history, absent := e.training(), e.absent()
+	e.Resurvey = false
 	f.run = func(ctx context.Context) {
 		survey, err := imputer.NewSurvey(ctx, network, history, absent)
 		f.survey, f.Empty = survey, err != nil
@@ -77,8 +86,11 @@ func (e *Engine) requestSurvey(due int64) {
 // surveyIsDue reports whether it is time to retrain, or some sensor's short history has grown by half.
 func (e *Engine) surveyIsDue() bool {
 	surveying := slices.ContainsFunc(e.Pending, func(f *fit) bool { return f.Sensor == wholeNetwork })
-	if surveying || e.frozen() || e.history.Len() < imputer.MinSurvey {
+	if surveying || e.history.Len() < imputer.MinSurvey {
 		return false
+	}
+	if e.Resurvey || e.frozen() {
+		return e.Resurvey
 	}
 	news := false
 	for i, s := range e.Sensors {
@@ -117,7 +129,7 @@ func (e *Engine) request() {
 		switch {
 		case s.Fitting:
 		case s.Model == nil:
-			if s.Review = false; needed && rested && e.survey().Labelled(i) >= imputer.MinColumns {
+			if s.Review = false; needed && rested && e.survey().CanFit(i) {
 				missing = append(missing, i)
 			}
 		case needed && rested && (s.Hidden || e.Now-s.DarkSince >= absentAfter/2) && s.Model.model.Outdated(absent):
@@ -126,18 +138,18 @@ func (e *Engine) request() {
 			reviews = append(reviews, i)
 		}
 	}
-	history := sync.OnceValue(e.training)
+	history, dark := sync.OnceValue(e.training), sync.OnceValue(e.darkNow)
 	for n, i := range slices.Concat(missing, outdated, reviews) {
 		if n < e.settings.FitsPerStep {
-			e.requestModel(i, n >= len(missing)+len(outdated), history(), absent)
+			e.requestModel(n >= len(missing)+len(outdated), history(), imputer.Brief{Target: i, Absent: absent, Dark: dark()})
 		}
 	}
 }
 
 // requestModel asks for a model, which takes effect when the newest step is estimated.
-func (e *Engine) requestModel(i int, review bool, history imputer.History, absent []bool) {
-	s, survey := &e.Sensors[i], e.survey()
-	f, brief, since := e.newFit(i, e.Now+int64(e.Lag)), imputer.Brief{Target: i, Absent: absent}, s.Reviewed
+func (e *Engine) requestModel(review bool, history imputer.History, brief imputer.Brief) {
+	s, survey := &e.Sensors[brief.Target], e.survey()
+	f, since := e.newFit(brief.Target, e.Now+e.delay()), s.Reviewed
 	if s.Model != nil {
 		brief.Incumbent = s.Model.model
 	}

@@ -31,7 +31,7 @@ type Settings struct {
 	Horizon  int           // for how many steps a point may be revised
 	Rewrite  bool          // whether a point may be written more than once
 	Min, Max float64       // bounds on estimates
-	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
+	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never, and below 0 is at once
 	Screen   bool          // whether to look for faulty sensors
 }
 

@@ -51,7 +51,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		}
 		estimates = r.wanted(estimates, job, steps)
 		if r.Long {
-			return table.WriteLong(w, estimates)
+			return table.WriteLong(w, estimates, len(job.Settings.Method.Levels)+1)
 		}
 		return readings.WriteWide(w, grid, estimates, r.AllSteps)
 	})

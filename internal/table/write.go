@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,12 +23,26 @@ func asText(id string) string {
 	return id
 }
 
-// WriteLong writes a row for each estimate.
-func WriteLong(w io.Writer, estimates []storage.Point) error {
-	out := csv.NewWriter(w)
-	_ = out.Write([]string{"time", "sensor", "value", "lower", "upper", "method"}) // Error reports every failure
+// WriteLong writes a row for each estimate, with columns for the levels if there are several.
+func WriteLong(w io.Writer, estimates []storage.Point, levels int) error {
+	out, cells := csv.NewWriter(w), []string{"time", "sensor", "value", "lower", "upper", "method"}
+	if levels > 1 {
+		cells = append(cells, "level", "level_expected")
+		for k := range levels {
+			cells = append(cells, "level_p"+strconv.Itoa(k+1))
+		}
+	}
+	_ = out.Write(cells) // Error reports every failure
 	for _, p := range estimates {
-		_ = out.Write([]string{p.Time.UTC().Format(time.RFC3339Nano), asText(p.Sensor), point.format(p.Value), point.format(p.Lower), point.format(p.Upper), p.Method})
+		cells = append(cells[:0], p.Time.UTC().Format(time.RFC3339Nano), asText(p.Sensor), point.format(p.Value), point.format(p.Lower), point.format(p.Upper), p.Method)
+		if levels > 1 {
+			likeliest, expected := p.Level()
+			cells = append(cells, strconv.Itoa(likeliest))
+			for _, v := range append([]float64{expected}, p.Levels...) {
+				cells = append(cells, strconv.FormatFloat(v, 'f', 6, 64))
+			}
+		}
+		_ = out.Write(cells)
 	}
 	out.Flush()
 	return out.Error()

@@ -1,5 +1,5 @@
-// Package kernel has the geo-weighted kernel k(x, x′) = D((x−x′)ᵀA(x−x′)/λ), where A is diagonal,
-// and its Nyström approximation.
+// Package kernel has kernels that weigh each coordinate by a diagonal A, such as the geo-weighted
+// k(x, x′) = D((x−x′)ᵀA(x−x′)/λ), and their Nyström approximation.
 package kernel
 
 import (
@@ -24,36 +24,13 @@ func GeoWeights(distances []float64, lag int, c0 float64) []float64 {
 	return a
 }
 
-// A Shape is the function D.
-type Shape int
-
-// The shapes.
-const (
-	RBF       Shape = iota // exp(−d)
-	Laplacian              // exp(−√d)
-)
-
-// apply replaces each d by D(d).
-func (s Shape) apply(d []float64) {
-	for i, v := range d {
-		if v < 0 { // by rounding
-			v = 0
-		}
-		if s == Laplacian {
-			v = math.Sqrt(v)
-		}
-		d[i] = -v
-	}
-	linalg.Exp(d)
-}
-
 // A Nystrom compares windows with a few landmark windows. With K the landmarks' Gram matrix and
 // L its Cholesky factor, φ(x) = L⁻¹k(x) is an explicit feature map that is exact on the landmarks.
 type Nystrom struct {
 	Shape Shape
 	A     []float64  // the diagonal of A/λ
-	Cross *mat.Dense // −2·A/λ times each landmark, one to a column
-	Norms []float64  // xᵀAx/λ of each landmark
+	Cross *mat.Dense // A/λ times each landmark, one to a column; for chi-squared, its u
+	Norms []float64  // xᵀAx/λ of each landmark; for chi-squared, Σ a·u/λ
 }
 
 // NewNystrom takes the rows of landmarks, and sets λ to width times their mean (x−x′)ᵀA(x−x′).
@@ -67,11 +44,17 @@ func NewNystrom(shape Shape, a []float64, width float64, landmarks *mat.Dense) *
 		spread += 2 * a[j] * (linalg.Dot(x, x)/float64(m) - mean*mean)
 	}
 	floats.ScaleTo(n.A, 1/(width*max(spread, 1e-9)), a)
-	for j := range d {
-		floats.Scale(-2*n.A[j], n.Cross.RawRowView(j))
-	}
-	for i := range m {
-		n.Norms[i] = n.norm(landmarks.RawRowView(i))
+	for j, a := range n.A {
+		x := n.Cross.RawRowView(j)
+		for i, v := range x {
+			if shape.chiSquared() {
+				x[i] = positive(v)
+				n.Norms[i] += a * x[i]
+			} else {
+				x[i] *= a
+				n.Norms[i] += x[i] * v
+			}
+		}
 	}
 	return n
 }
@@ -86,22 +69,33 @@ func (n *Nystrom) norm(x []float64) float64 {
 
 // Compare sets each row of dst, which must be zero, to k between that row of x and the landmarks.
 func (n *Nystrom) Compare(dst, x *mat.Dense) {
-	linalg.AddMul(dst, x, n.Cross)
 	rows, _ := x.Dims()
+	if n.Shape.chiSquared() {
+		for i := range rows {
+			n.compareChiSquared(dst.RawRowView(i), x.RawRowView(i))
+		}
+		return
+	}
+	linalg.AddMul(dst, x, n.Cross)
 	for i := range rows {
-		d := dst.RawRowView(i)
-		floats.Add(d, n.Norms)
-		floats.AddConst(n.norm(x.RawRowView(i)), d)
-		n.Shape.apply(d)
+		n.Shape.apply(dst.RawRowView(i), n.norm(x.RawRowView(i)), n.Norms)
 	}
 }
 
-// Factor returns L for the landmarks that n was made with.
+// Factor returns L for the landmarks that n was made with. An indefinite K has no factor, so the signs
+// of its eigenvalues are dropped first: the features then span the same functions.
 func (n *Nystrom) Factor(landmarks *mat.Dense) linalg.Skyline {
 	m := len(n.Norms)
 	k := mat.NewDense(m, m, nil)
 	n.Compare(k, landmarks)
+	if n.Shape == Sigmoid {
+		values, vectors := linalg.Eigen(k)
+		for i, v := range values {
+			values[i] = math.Abs(v)
+		}
+		k = linalg.Gram(mat.DenseCopyOf(vectors.T()), values)
+	}
 	l := linalg.Lower(m, k.At)
-	l.Factor(1e-5) // landmarks may coincide
+	l.Factor(1e-5) // landmarks may coincide, or outnumber the kernel's dimensions
 	return l
 }

@@ -14,75 +14,75 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/lapack"
-	"gonum.org/v1/gonum/lapack/gonum"
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/internal/linalg"
 )
 
-// A Spectrum holds the singular values σ and left singular vectors P of a Z whose Y is one row.
-// The optimum is the soft-thresholded decomposition [U;Q] = P·√(σ−μ)₊, so one Spectrum serves every μ.
+// A Spectrum holds the singular values σ and left singular vectors P of Z. The optimum is the
+// soft-thresholded decomposition [U;Q] = P·√(σ−μ)₊, so one Spectrum serves every μ and rank.
 type Spectrum struct {
-	basis   *mat.Dense // orthonormal rows, of which the first picks out Y
+	targets int        // the rows of Y
+	basis   *mat.Dense // orthonormal rows, of which the first pick out Y
 	vectors *mat.Dense // P in that basis, a vector to a column
-	sigma   []float64
+	sigma   []float64  // ascending
 }
 
-// Decompose finds the spectrum of Z, which has the given number of rows, Y first. gram sets dst to
+// Decompose finds the spectrum of Z, which has the given number of rows, the targets first. gram sets dst to
 // Z·Zᵀ·x. Directions that do not involve Y cannot change an estimate, so the search is confined to
-// the Krylov space of Y's row (Lanczos), of at most rank dimensions. It costs rank calls of gram.
-func Decompose(rows, rank int, gram func(dst, x []float64)) Spectrum {
-	rank = min(rank, rows)
-	basis := mat.NewDense(rank, rows, nil)
-	basis.Set(0, 0, 1)
-	diagonal, beside := make([]float64, 0, rank), make([]float64, 0, rank)
-	next, largest := make([]float64, rows), 0.0
-	for k := range rank {
+// the Krylov space of Y's rows (block Lanczos), of at most so many dimensions. Each costs a call of gram.
+func Decompose(rows, targets, dimensions int, gram func(dst, x []float64)) Spectrum {
+	dimensions = min(dimensions, rows)
+	basis, projected := mat.NewDense(dimensions, rows, nil), mat.NewDense(dimensions, dimensions, nil)
+	for k := range targets {
+		basis.Set(k, k, 1)
+	}
+	next, n, largest := make([]float64, rows), targets, 0.0
+	for k := 0; k < n; k++ {
 		gram(next, basis.RawRowView(k))
-		diagonal = append(diagonal, linalg.Dot(next, basis.RawRowView(k)))
-		largest = max(largest, diagonal[k])
-		for j := k; j >= 0; j-- {
+		for j := n - 1; j >= 0; j-- {
+			along := linalg.Dot(next, basis.RawRowView(j))
+			floats.AddScaled(next, -along, basis.RawRowView(j))
+			projected.Set(k, j, along)
+		}
+		largest = max(largest, projected.At(k, k))
+		for j := range n { // what is left may be small beside the rounding of what was taken
 			floats.AddScaled(next, -linalg.Dot(next, basis.RawRowView(j)), basis.RawRowView(j))
 		}
-		norm := math.Sqrt(linalg.Dot(next, next))
-		if k+1 == rank || !(norm > 1e-11*largest) {
-			break
+		if norm := math.Sqrt(linalg.Dot(next, next)); n < dimensions && norm > 1e-11*largest {
+			floats.ScaleTo(basis.RawRowView(n), 1/norm, next)
+			projected.Set(k, n, norm)
+			n++
 		}
-		beside = append(beside, norm)
-		floats.ScaleTo(basis.RawRowView(k+1), 1/norm, next)
 	}
 
-	n := len(diagonal)
-	vectors := mat.NewDense(n, n, nil)
-	if !(gonum.Implementation{}).Dsteqr(lapack.EVTridiag, n, diagonal, beside, vectors.RawMatrix().Data, n, make([]float64, 2*n)) {
-		clear(diagonal) // no factors: every estimate is 0
+	sigma, vectors := linalg.Eigen(linalg.View(projected, 0, n, 0, n))
+	for k, v := range sigma {
+		sigma[k] = math.Sqrt(max(v, 0))
 	}
-	for k, v := range diagonal {
-		diagonal[k] = math.Sqrt(max(v, 0))
-	}
-	return Spectrum{basis, vectors, diagonal}
+	return Spectrum{targets, linalg.View(basis, 0, n, 0, rows), vectors, sigma}
 }
 
-// Readout returns the c with which the frozen factors complete a new column φ:
-// v = (QᵀQ + μI)⁻¹Qᵀφ, and w·ŷ = Uv = cᵀφ.
+// Readouts returns the C with which the frozen factors complete a new column φ:
+// v = (QᵀQ + μI)⁻¹Qᵀφ, and w·ŷ = Uv = Cφ. A rank of 0 is no limit.
 //
-// Since QᵀQ + μI = diag(σ) − UᵀU, the inverse has a closed form (Sherman–Morrison): with
-// f = P·diag(1 − μ/σ)₊·Pᵀe₀, c is the rest of f over one less its first entry.
-func (s Spectrum) Readout(mu float64) []float64 {
-	_, rows := s.basis.Dims()
-	kept, dropped := make([]float64, len(s.sigma)), 0.0
+// Since QᵀQ + μI = diag(σ) − UᵀU, the inverse has a closed form (Woodbury): with
+// F = P·diag(1 − μ/σ)₊·Pᵀ, C = (I − F_YY)⁻¹F_YΦ.
+func (s Spectrum) Readouts(mu float64, rank int) *mat.Dense {
+	n, rows := s.basis.Dims()
+	kept, dropped := make([]float64, n), make([]float64, n)
 	for k, sigma := range s.sigma {
-		p, share := s.vectors.At(0, k), 1.0
-		if sigma > mu {
-			share = mu / sigma
+		if dropped[k] = 1; sigma > mu && (rank == 0 || k >= n-rank) {
+			dropped[k] = mu / sigma
 		}
-		kept[k] = p * (1 - share)
-		dropped += p * p * share
+		kept[k] = 1 - dropped[k]
 	}
-	f := make([]float64, rows)
-	for j := range s.sigma {
-		floats.AddScaled(f, linalg.Dot(s.vectors.RawRowView(j), kept)/dropped, s.basis.RawRowView(j))
+	top := linalg.View(s.vectors, 0, s.targets, 0, n)
+	inverse, _ := linalg.Inverse(linalg.Gram(mat.DenseCopyOf(top.T()), dropped), 0)
+	scaled, inBasis := linalg.Mul(inverse, top), mat.NewDense(s.targets, n, nil)
+	for i := range s.targets {
+		floats.Mul(scaled.RawRowView(i), kept)
+		linalg.MulVec(inBasis.RawRowView(i), s.vectors, scaled.RawRowView(i))
 	}
-	return f[1:]
+	return linalg.View(linalg.Mul(inBasis, s.basis), 0, s.targets, s.targets, rows)
 }

@@ -53,10 +53,10 @@ func optimum(t *testing.T, z *mat.Dense, mu float64) (left, right *mat.Dense, ob
 	return left, right, objective
 }
 
-func spectrumOf(z *mat.Dense) Spectrum {
+func spectrumOf(z *mat.Dense, targets int) Spectrum {
 	rows, _ := z.Dims()
 	g := linalg.Gram(mat.DenseCopyOf(z.T()), nil)
-	return Decompose(rows, rows, func(dst, x []float64) { linalg.MulVec(dst, g, x) })
+	return Decompose(rows, targets, rows, func(dst, x []float64) { linalg.MulVec(dst, g, x) })
 }
 
 func TestDescentNeverRaisesTheObjective(t *testing.T) {
@@ -105,17 +105,19 @@ func TestDescentReachesTheExplicitOptimum(t *testing.T) {
 	}
 }
 
-func TestReadoutCompletesAColumnFromTheOptimalFactors(t *testing.T) {
-	for seed, mu := range []float64{0.01, 1, 5, 100} {
-		rng := rand.New(rand.NewPCG(uint64(seed), 2))
-		z := stack(random(rng, 1, 40), random(rng, 9, 40))
-		left, _, _ := optimum(t, z, mu)
-		u, q := linalg.View(left, 0, 1, 0, 10), linalg.View(left, 1, 10, 0, 10)
-		inverse, _ := linalg.Inverse(linalg.Gram(q, nil), mu)
+func TestReadoutsCompleteAColumnFromTheOptimalFactors(t *testing.T) {
+	for seed, c := range []struct {
+		mu            float64
+		targets, rank int
+	}{{0.01, 1, 10}, {1, 1, 10}, {5, 1, 10}, {100, 1, 10}, {1, 3, 10}, {1, 1, 4}, {0.1, 2, 1}} {
+		z := random(rand.New(rand.NewPCG(uint64(seed), 2)), 10, 40)
+		left, _, _ := optimum(t, z, c.mu)
+		u, q := linalg.View(left, 0, c.targets, 0, c.rank), linalg.View(left, c.targets, 10, 0, c.rank)
+		inverse, _ := linalg.Inverse(linalg.Gram(q, nil), c.mu)
 		var want mat.Dense
 		want.Product(u, inverse, q.T())
-		if got := mat.NewDense(1, 9, spectrumOf(z).Readout(mu)); !mat.EqualApprox(got, &want, 1e-8) {
-			t.Errorf("μ = %v: readout %v, want %v", mu, got.RawRowView(0), want.RawRowView(0))
+		if got := spectrumOf(z, c.targets).Readouts(c.mu, c.rank); !mat.EqualApprox(got, &want, 1e-8) {
+			t.Errorf("%+v: read-outs\n%v\nwant\n%v", c, mat.Formatted(got), mat.Formatted(&want))
 		}
 	}
 }
@@ -133,7 +135,7 @@ func TestALowRankMatrixIsRecoveredAsMuVanishes(t *testing.T) {
 			return d.Completed()
 		},
 		"explicit": func(mu float64) *mat.Dense {
-			return linalg.Mul(mat.NewDense(1, 8, spectrumOf(linalg.View(z, 0, 9, 0, train)).Readout(mu)), phi)
+			return linalg.Mul(spectrumOf(linalg.View(z, 0, 9, 0, train), 1).Readouts(mu, 0), phi)
 		},
 	}
 	for name, complete := range forms {

@@ -1,0 +1,103 @@
+package ordinal
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Field is P.
+type Field struct {
+	Prior   Prior
+	Mean    float64   // m
+	Means   []float64 // of each neighbour
+	Weights []float64 // w; those that help are negative. Without any, P is Q.
+}
+
+// features returns, for each level, the feature of each neighbour; 0 for one that is dark.
+func (f *Field) features(c Case) [][]float64 {
+	all := make([][]float64, len(f.Prior.Thresholds)+1)
+	for r := range all {
+		all[r] = make([]float64, len(f.Means))
+		for j, level := range c.Neighbours {
+			if level >= 0 {
+				all[r][j] = logistic(math.Abs(float64(r-level) - f.Mean + f.Means[j]))
+			}
+		}
+	}
+	return all
+}
+
+// Chances returns P for each level.
+func (f *Field) Chances(c Case) []float64 {
+	if len(f.Weights) == 0 {
+		return f.Prior.Chances(c)
+	}
+	return example{f.Prior.Chances(c), f.features(c), 0}.chances(f.Weights)
+}
+
+// An example is a case with all that does not depend on w worked out.
+type example struct {
+	prior    []float64
+	features [][]float64
+	level    int
+}
+
+func (e example) chances(w []float64) []float64 {
+	p := make([]float64, len(e.prior))
+	for r := range p {
+		p[r] = floats.Dot(w, e.features[r])
+	}
+	top := floats.Max(p)
+	for r, q := range e.prior {
+		p[r] = q * math.Exp(p[r]-top)
+	}
+	floats.Scale(1/floats.Sum(p), p)
+	return p
+}
+
+// A fieldFit has the unknowns w.
+type fieldFit struct {
+	examples []example
+	lambda   float64
+}
+
+// evaluate returns the mean of −log P plus λ‖w‖²/2, and sets its gradient: E_P[f] − f + λw.
+func (f fieldFit) evaluate(gradient, w []float64) float64 {
+	floats.ScaleTo(gradient, f.lambda, w)
+	loss, share := f.lambda*floats.Dot(w, w)/2, 1/float64(len(f.examples))
+	for _, e := range f.examples {
+		p := e.chances(w)
+		loss -= share * math.Log(p[e.level])
+		p[e.level]--
+		for r, features := range e.features {
+			floats.AddScaled(gradient, share*p[r], features)
+		}
+	}
+	return loss
+}
+
+// Learn sets the weights from cases in time order. λ is the one with which each half of them best
+// predicts the other; if none does better than the prior, there are no weights.
+func (f *Field) Learn(cases []Case) {
+	if f.Weights = nil; len(f.Means) == 0 {
+		return
+	}
+	examples := make([]example, len(cases))
+	for i, c := range cases {
+		examples[i] = example{f.Prior.Chances(c), f.features(c), c.Level}
+	}
+	solve := func(examples []example, lambda float64) []float64 {
+		return minimise(fieldFit{examples, lambda}.evaluate, len(f.Means))
+	}
+	loss := func(examples []example, w []float64) float64 {
+		return fieldFit{examples, 0}.evaluate(make([]float64, len(w)), w)
+	}
+	earlier, later, none := examples[:len(cases)/2], examples[len(cases)/2:], make([]float64, len(f.Means))
+	best := loss(earlier, none) + loss(later, none)
+	for _, lambda := range []float64{0.05, 0.01, 0.002} {
+		if l := loss(earlier, solve(later, lambda)) + loss(later, solve(earlier, lambda)); l < best {
+			best, f.Weights = l, solve(examples, lambda)
+		}
+	}
+}

@@ -1,0 +1,31 @@
+package imputer
+
+import "slices"
+
+// maxJoint bounds both the sensors in one Y and their inputs, since the cost is cubic in them.
+const maxJoint = 32
+
+// jointSensors returns the sensors that are dark or absent like the target and have a history, and inputs
+// for them all: in turn, each one's nearest reporting sensor that is not yet taken.
+func (s *Survey) jointSensors(b Brief) (fellows, inputs []int) {
+	hidden := func(sensor int) bool {
+		return sensor == b.Target || b.Absent[sensor] || b.Dark != nil && b.Dark[sensor]
+	}
+	for _, sensor := range s.index.Nearest(b.Target, candidates) {
+		if hidden(sensor) && s.Labelled(sensor) >= MinColumns && len(fellows) < maxJoint-1 {
+			fellows = append(fellows, sensor)
+		}
+	}
+	var queues [][]int
+	for _, sensor := range slices.Sorted(slices.Values(append([]int{b.Target}, fellows...))) {
+		queues = append(queues, slices.DeleteFunc(s.index.Nearest(sensor, candidates), hidden))
+	}
+	for turn := range maxJoint {
+		for _, queue := range queues {
+			if turn < len(queue) && len(inputs) < maxJoint && !slices.Contains(inputs, queue[turn]) {
+				inputs = append(inputs, queue[turn])
+			}
+		}
+	}
+	return fellows, inputs
+}
