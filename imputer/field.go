@@ -1,6 +1,7 @@
 package imputer
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,18 +10,23 @@ import (
 	"ekmcd/internal/space"
 )
 
-// A Field estimates the sensors that have no model: by "regression" regression if the survey knows the
-// sensor, by "kriging" if it does not, and by "idw" if there is no survey.
+// A Field estimates the sensors that have no model: by "regression" if the survey knows the sensor, by
+// "kriging" if it does not, and by "idw" if there is no survey. Under a method that fits no models it
+// estimates by that method, from the other sensors alone; where "gasm" cannot, "idw" stands in, and
+// where "shared-knn" cannot, "kriging".
 type Field struct {
 	network Network
 	survey  *Survey
 	recent  History
 	indexes map[int]*space.Index // of the sensors that reported, by row
+
+	roadIndexes map[int]*space.Index // likewise, along their roads
+	scales      *scaler
 }
 
 // NewField returns the field of the recent steps. The survey may be nil.
 func NewField(n Network, s *Survey, recent History) *Field {
-	return &Field{n, s, recent, map[int]*space.Index{}}
+	return &Field{network: n, survey: s, recent: recent, indexes: map[int]*space.Index{}, roadIndexes: map[int]*space.Index{}}
 }
 
 // A guess is an estimate of z in the making.
@@ -39,7 +45,9 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (Estimate, bool)
 	}
 	for ; at >= 0 && at < len(f.recent.Steps); at-- {
 		if g, ok := f.guess(sensor, at); ok {
-			f.carry(&g, sensor, step)
+			if f.network.Method.modelled() {
+				f.carry(&g, sensor, step)
+			}
 			return g.estimate(level, math.Abs(float64(step-f.recent.Steps[at]))), true
 		}
 	}
@@ -49,7 +57,17 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (Estimate, bool)
 // guess estimates a sensor from the others in a row, or from itself if it is alone there.
 func (f *Field) guess(sensor, at int) (guess, bool) {
 	row := f.recent.Rows[at]
-	if c := f.survey.dossier(sensor).Check; c != nil {
+	if g := f.gasm(); g != nil {
+		if found, ok := f.alongRoad(g, sensor, at); ok {
+			return found, true
+		}
+	}
+	if k := f.shared(); k != nil {
+		if found, ok := f.byShared(k, sensor, at); ok {
+			return found, true
+		}
+	}
+	if c := f.regression(sensor); c != nil {
 		values := c.values(row)
 		v := c.view(values[:])
 		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "regression"}, true
@@ -78,17 +96,53 @@ func (f *Field) nearest(sensor, at int) []int {
 }
 
 func (f *Field) kriging() (k *kriging, method string) {
-	if f.survey != nil && len(f.survey.s.Kriging.Errors) > 0 {
+	switch name := f.network.Method.Name; {
+	case f.survey == nil:
+	case name == "idw" || name == "gasm":
+		return cmp.Or(f.survey.s.IDW, &plainIDW), "idw"
+	case len(f.survey.s.Kriging.Errors) > 0:
 		return &f.survey.s.Kriging, "kriging"
 	}
 	return &plainIDW, "idw"
 }
 
+// These return nil unless the method calls for what the survey has: it may have been made for another.
+
+func (f *Field) regression(sensor int) *check {
+	if !f.network.Method.modelled() {
+		return nil
+	}
+	return f.survey.dossier(sensor).Check
+}
+
+func (f *Field) gasm() *gasm {
+	if f.survey == nil || f.network.Method.Name != "gasm" {
+		return nil
+	}
+	return f.survey.s.GASM
+}
+
+func (f *Field) shared() *sharedKNN {
+	if f.survey == nil || f.network.Method.Name != "shared-knn" {
+		return nil
+	}
+	return f.survey.s.Shared
+}
+
 // Inputs returns the sensors that one would be estimated from at the newest step, and the share of each.
 func (f *Field) Inputs(sensor int) (sensors []int, shares []float64) {
-	if c := f.survey.dossier(sensor).Check; c != nil {
+	switch c, newest := f.regression(sensor), len(f.recent.Rows)-1; {
+	case c != nil:
 		sensors, shares = slices.Clone(c.Sensors[1:]), slices.Clone(c.Precision[0][1:len(c.Sensors)])
-	} else if newest := len(f.recent.Rows) - 1; newest >= 0 {
+	case newest < 0:
+	case f.gasm() != nil && len(f.nearestOnRoad(sensor, newest)) > 0:
+		sensors = f.nearestOnRoad(sensor, newest)
+		shares = f.gasm().shares(&f.network, sensor, sensors)
+	case f.shared() != nil:
+		sensors = f.nearest(sensor, newest)
+		shares = f.shared().shares(len(sensors))
+		sensors = sensors[:len(shares)]
+	default:
 		k, _ := f.kriging()
 		sensors = f.nearest(sensor, newest)
 		shares = k.Rules[0].Variogram.weights(f.network.Sites[sensor], pick(f.network.Sites, sensors))

@@ -118,18 +118,10 @@ func (s *Survey) spatialWeights(target int, inputs []int) []float64 {
 	return s.s.Kriging.Rules[0].Variogram.weights(s.network.Sites[target], pick(s.network.Sites, inputs))
 }
 
-// A leftOut sensor is one to try rules on.
-type leftOut struct {
-	at    Position
-	sites []Position  // of its neighbours
-	rows  [][]float64 // its value, then theirs
-}
-
 // fitKriging tries rules on sensors that are left out in turn. With few sensors the best rule may
 // be so by luck, so it keeps several, each as often as its error makes it likely to be the best.
-func (s *Survey) fitKriging(from screened) kriging {
+func fitKriging(trials []leftOut) kriging {
 	const kept = 8
-	trials := s.leaveOut(from)
 	if len(trials) == 0 {
 		return plainIDW
 	}
@@ -149,7 +141,26 @@ func (s *Survey) fitKriging(from screened) kriging {
 			k.Rules = append(k.Rules, rules[r])
 		}
 	}
+	return k.calibrated(trials)
+}
 
+// fitIDW gives inverse-distance weighting its intervals. It returns nil without trials.
+func fitIDW(trials []leftOut) *kriging {
+	if len(trials) == 0 {
+		return nil
+	}
+	var values []float64
+	for _, t := range trials {
+		for _, row := range t.rows {
+			values = append(values, row[0])
+		}
+	}
+	k := kriging{Rules: []rule{{Scale: newScale(values, 0)}}}.calibrated(trials)
+	return &k
+}
+
+// calibrated returns k with the errors that it makes on the trials.
+func (k kriging) calibrated(trials []leftOut) kriging {
 	var errors, scatters []float64
 	for _, t := range trials {
 		weights := k.weights(t.at, t.sites)
@@ -158,11 +169,8 @@ func (s *Survey) fitKriging(from screened) kriging {
 			errors, scatters = append(errors, k.Rules[0].Scale.to(row[0])-z), append(scatters, scatter)
 		}
 	}
-	k.Floor = 0.3*median(scatters) + 1e-6
-	for i := range errors {
-		errors[i] /= scatters[i] + k.Floor
-	}
-	k.Errors = newErrorSample(errors)
+	c := calibrate(errors, scatters)
+	k.Floor, k.Errors = c.Floor, c.Errors
 	return k
 }
 
@@ -212,60 +220,4 @@ func tryRules(trials []leftOut) (rules []rule, losses []float64) {
 		}
 	}
 	return rules, losses
-}
-
-// leaveOut returns a sample of the sensors, each with a sample of its steps.
-func (s *Survey) leaveOut(from screened) []leftOut {
-	var sensors []int
-	for sensor, d := range s.s.Sensors {
-		if d.Labelled > 0 {
-			sensors = append(sensors, sensor)
-		}
-	}
-	var trials []leftOut
-	steps := spaced(from.Steps, 151) // a prime, so as not to fall in step with a cycle
-	for _, sensor := range spaced(sensors, 160) {
-		near := s.index.Nearest(sensor, spatialNeighbours)
-		if rows := filledRows(from.panel(append([]int{sensor}, near...), steps)); len(rows) > 0 {
-			trials = append(trials, leftOut{s.network.Sites[sensor], pick(s.network.Sites, near), rows})
-		}
-	}
-	return trials
-}
-
-// filledRows returns the rows of p that have the target and a neighbour. A dark neighbour is
-// given its usual difference from the mean of those that are not.
-func filledRows(p panel) [][]float64 {
-	var rows [][]float64
-	var means []float64
-	offsets := make([]mean, len(p.Sensors))
-	for _, t := range p.labelledRows() {
-		row := make([]float64, len(p.Sensors))
-		for j, v := range p.row(t) {
-			row[j] = float64(v)
-		}
-		var m mean
-		for _, v := range row[1:] {
-			if known(v) {
-				m.add(v, 1)
-			}
-		}
-		if m.weight == 0 {
-			continue
-		}
-		rows, means = append(rows, row), append(means, m.value())
-		for j, v := range row {
-			if known(v) {
-				offsets[j].add(v-m.value(), 1)
-			}
-		}
-	}
-	for t, row := range rows {
-		for j, v := range row {
-			if !known(v) {
-				row[j] = means[t] + offsets[j].value()
-			}
-		}
-	}
-	return rows
 }

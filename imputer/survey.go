@@ -23,6 +23,11 @@ type survey struct {
 	Through int64 // the last step that it saw
 	Sensors []dossier
 	Kriging kriging
+
+	// Each of these is nil unless the method needs it, and the history allows it.
+	IDW    *kriging
+	GASM   *gasm
+	Shared *sharedKNN
 }
 
 // A dossier is what a survey knows of one sensor.
@@ -55,7 +60,16 @@ func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Surve
 		}
 	}
 	s.s.Sensors = dossiers
-	s.s.Kriging = s.fitKriging(screened{h, s})
+	trials := s.leaveOut(screened{h, s})
+	s.s.Kriging = fitKriging(trials)
+	switch n.Method.Name {
+	case "idw":
+		s.s.IDW = fitIDW(trials)
+	case "gasm":
+		s.s.IDW, s.s.GASM = fitIDW(trials), s.fitGASM(stretch{h, s})
+	case "shared-knn":
+		s.s.Shared = s.fitShared(stretch{h, s})
+	}
 	return s, nil
 }
 
