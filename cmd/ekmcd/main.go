@@ -45,6 +45,7 @@ func rootCommand() *cobra.Command {
 		imputeCommand(),
 		evaluateCommand(),
 		explainCommand(),
+		adviseCommand(),
 		backfillCommand(),
 		checkCommand(),
 		decodeCommand(),

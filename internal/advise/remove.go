@@ -1,0 +1,195 @@
+package advise
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"ekmcd/internal/linalg"
+	"ekmcd/internal/space"
+)
+
+// The ridge regression that ranks the sensors has so many neighbours, and at most so long a lag.
+const (
+	ridgeInputs = 10
+	ridgeLag    = 4
+)
+
+// A thinning is a network from which sensors are being removed.
+type thinning struct {
+	network
+	index   *space.Index // of the working sensors
+	z       [][]float32  // by sensor and row, standardised on the training rows
+	windows [][]int      // for each row those of its window, and itself in place of any that is missing
+	gone    []bool
+	costs   []cost
+}
+
+// A cost is what it takes to do without one sensor, in shares of its variation.
+type cost struct {
+	near  []int // the nearest that remain: its inputs, and one to spare
+	own   float64
+	harms []float64 // once it is gone, what the loss of each input would add
+}
+
+// thin removes sensors one by one: each time the one whose own error, plus what its loss adds to the
+// errors of those already gone, is least. Only the neighbours of a removed sensor are fitted again.
+func (n network) thin(ctx context.Context, count int) (chosen []int, err error) {
+	t := newThinning(n)
+	for len(chosen) < count {
+		totals := make([]float64, len(n.Sensors))
+		for i := range totals {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			c := &t.costs[i]
+			if n.working[i] && (c.near == nil || slices.ContainsFunc(c.near, func(j int) bool { return t.gone[j] })) {
+				*c = t.assess(i)
+			}
+			if totals[i] += c.own; t.gone[i] || !n.working[i] {
+				totals[i] = math.Inf(1)
+			}
+			for k, harm := range c.harms {
+				totals[c.near[k]] += harm
+			}
+		}
+		best := floats.MinIdx(totals)
+		chosen, t.gone[best], t.costs[best] = append(chosen, best), true, cost{}
+	}
+	return chosen, nil
+}
+
+func newThinning(n network) *thinning {
+	t := &thinning{
+		network: n, index: space.NewIndex(n.sites, func(i int) bool { return n.working[i] }),
+		z: make([][]float32, len(n.Sensors)), gone: make([]bool, len(n.Sensors)), costs: make([]cost, len(n.Sensors)),
+	}
+	for i, works := range n.working {
+		if works {
+			mean, deviation := stat.MeanStdDev(n.values(i, 0, n.Cut()), nil)
+			for _, row := range n.Rows {
+				t.z[i] = append(t.z[i], float32(min(max((row[i]-mean)/(deviation+1e-300), -1e4), 1e4)))
+			}
+		}
+	}
+	lag := int64(min(n.Settings.Lag, ridgeLag))
+	for row, step := range n.Steps {
+		var window []int
+		for s := step - lag; s <= step+lag; s++ {
+			other, found := slices.BinarySearch(n.Steps, s)
+			if !found {
+				other = row
+			}
+			window = append(window, other)
+		}
+		t.windows = append(t.windows, window)
+	}
+	return t
+}
+
+func (t *thinning) assess(sensor int) (c cost) {
+	for k := ridgeInputs + 1; ; k *= 2 {
+		c.near = t.index.Nearest(sensor, k)
+		all := len(c.near) < k
+		if c.near = slices.DeleteFunc(c.near, func(j int) bool { return t.gone[j] }); all || len(c.near) > ridgeInputs {
+			break
+		}
+	}
+	c.near = c.near[:min(len(c.near), ridgeInputs+1)]
+	inputs := c.near[:min(len(c.near), ridgeInputs)]
+	c.own = t.heldOutError(sensor, inputs)
+	if t.gone[sensor] {
+		for k := range inputs {
+			c.harms = append(c.harms, max(t.heldOutError(sensor, slices.Delete(slices.Clone(c.near), k, k+1))-c.own, 0))
+		}
+	}
+	return c
+}
+
+// heldOutError returns the MAE of a ridge regression on the inputs' windows, over the sensor's variation.
+func (t *thinning) heldOutError(sensor int, inputs []int) float64 {
+	train := t.design(sensor, inputs, t.rows(sensor, 0, t.Cut(), 1000))
+	rows, columns := train.Dims()
+	g := linalg.Gram(train, nil)
+	l := linalg.Lower(columns-1, func(i, j int) float64 { return g.At(i+1, j+1) })
+	l.Factor(0.001*float64(rows) + 0.05*float64(columns))
+	w := slices.Clone(g.RawRowView(0)[1:])
+	l.Solve(w)
+
+	tested := t.rows(sensor, t.Cut(), len(t.Rows), 500)
+	test, mae := t.design(sensor, inputs, tested), 0.0
+	for r := range tested {
+		x := test.RawRowView(r)
+		mae += math.Abs(linalg.Dot(w, x[1:])-x[0]) / float64(len(tested))
+	}
+	return (mae + 1e-9) / (variation(mat.Col(nil, 0, test)) + 1e-9)
+}
+
+// design has a row for each given one: the sensor's z, a 1, and the inputs' windows.
+// An input that is dark takes the mean of those that are not.
+func (t *thinning) design(sensor int, inputs, rows []int) *mat.Dense {
+	x := mat.NewDense(len(rows), 2+len(inputs)*len(t.windows[0]), nil)
+	for r, row := range rows {
+		into := x.RawRowView(r)
+		into[0], into[1] = float64(t.z[sensor][row]), 1
+		for lag, other := range t.windows[row] {
+			values := into[2+lag*len(inputs):][:len(inputs)]
+			var sum, count float64
+			for k, j := range inputs {
+				if values[k] = float64(t.z[j][other]); !math.IsNaN(values[k]) {
+					sum, count = sum+values[k], count+1
+				}
+			}
+			for k, v := range values {
+				if math.IsNaN(v) {
+					values[k] = sum / max(count, 1)
+				}
+			}
+		}
+	}
+	return x
+}
+
+// variation returns the mean distance of some values from their mean.
+func variation(values []float64) (v float64) {
+	mean := stat.Mean(values, nil)
+	for _, value := range values {
+		v += math.Abs(value-mean) / float64(len(values))
+	}
+	return v
+}
+
+// confirm has the engine estimate the chosen sensors, all dark together for the tested rows.
+func (n network) confirm(ctx context.Context, chosen []int, hidden func(sensor int) bool) ([]Removal, error) {
+	gone := make([]bool, len(n.Sensors))
+	for _, i := range chosen {
+		gone[i] = true
+	}
+	outcomes, err := n.Run(ctx, func(row, sensor int) bool { return hidden(sensor) || gone[sensor] && row >= n.Cut() }, false)
+	if err != nil {
+		return nil, err
+	}
+	errors := map[int][]float64{}
+	for _, o := range outcomes {
+		errors[o.Sensor] = append(errors[o.Sensor], math.Abs(o.Estimate.Value-o.Truth))
+	}
+	staying := space.NewIndex(n.sites, func(i int) bool { return n.working[i] && !gone[i] })
+	removals := make([]Removal, len(chosen))
+	for k, i := range chosen {
+		if len(errors[i]) == 0 {
+			return nil, fmt.Errorf("no other sensor reported in time for %q to be estimated", n.Sensors[i].ID)
+		}
+		mae, v := stat.Mean(errors[i], nil), variation(n.values(i, n.Cut(), len(n.Rows)))
+		removals[k] = Removal{n.Sensors[i].ID, mae, v, mae / (v + 1e-200), n.nearest(n.sites[i], staying.Nearest(i, 1)[0])}
+	}
+	return removals, nil
+}
+
+func (n network) nearest(to space.Point, sensor int) Nearest {
+	return Nearest{n.Sensors[sensor].ID, math.Round(to.Distance(n.sites[sensor]))}
+}
