@@ -25,8 +25,9 @@ func (c Candidate) apply(m imputer.Method) imputer.Method {
 	return m
 }
 
+// takesKernel reports whether naming a kernel changes the method. The others have none, or a fixed set.
 func takesKernel(method string) bool {
-	return !slices.Contains([]string{"linear", "kriging", "idw", "gasm"}, method)
+	return slices.Contains([]string{"ekmc", "kmc", "joint", "linear", "adaboost", "adaboost-rt"}, method)
 }
 
 // Candidates returns what the entries name, each once. An entry is a method or "all", with or

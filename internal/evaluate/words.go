@@ -71,7 +71,7 @@ func (r *result) verdict() string {
 		if gain := 1 - best.MAE/next.MAE; gain >= 0.0005 {
 			text = fmt.Sprintf("%s is best, with a mean absolute error of %s, which is %s less than that of %s", best.Name, best.MAE, gain.share(), next.Name)
 		} else {
-			text = fmt.Sprintf("%s and %s are level at the top, with a mean absolute error of %s", best.Name, next.Name, best.MAE)
+			text = fmt.Sprintf("%s and %s tie for best, with a mean absolute error of %s", best.Name, next.Name, best.MAE)
 		}
 	}
 	text += fmt.Sprintf(". The %.4g%% intervals of %s held %s of the true values.", 100*r.Level, best.Name, best.Coverage.share())

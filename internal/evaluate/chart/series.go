@@ -47,6 +47,9 @@ func Series(truth, estimates []Sample, step time.Duration) template.HTML {
 		}
 		for _, run := range estimatedRuns {
 			c.StrokeLines(draw.LineStyle{Color: orange, Width: 1.6}, line(run, value))
+			if len(run) == 2 { // too short a line to notice
+				dot(c, at((x(run[0])+x(run[1]))/2, (run[0].Value+run[1].Value)/2), 2.8, orange)
+			}
 		}
 	}))
 	return render(p, Wide, 200, "A sensor's true values and estimates over time")
