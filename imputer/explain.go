@@ -23,6 +23,7 @@ const (
 // An Explanation says what a target's model relies on when the target has long been dark.
 // Errors and effects are in the target's units. Lags run from t−L to t+L.
 type Explanation struct {
+	Method           string  // of the model; EKMC borrows for a short history
 	Inputs           []int   // the most important first
 	Fitted, Measured int     // labelled steps
 	Error            float64 // mean absolute, on the measured steps
@@ -55,14 +56,13 @@ func Explain(ctx context.Context, n Network, h History, cut int, b Brief) (*Expl
 		return nil, err
 	}
 	fitted := survey.Fit(early, b)
-	if fitted == nil {
-		return nil, fmt.Errorf("too little history: it has %d trusted readings to fit on, and a model needs %d",
-			len(screened{early, survey}.labelled(b.Target)), MinColumns)
+	if trusted := len(screened{early, survey}.labelled(b.Target)); fitted == nil && trusted < MinColumns {
+		return nil, fmt.Errorf("too little history: it has %d trusted readings to fit on, and a model needs %d", trusted, MinColumns)
 	}
-	m := &fitted.m
-	if len(m.Sensors) < 2 {
+	if fitted == nil || len(fitted.m.Sensors) < 2 {
 		return nil, errors.New("no other sensor reports while it does, so its model has no neighbours")
 	}
+	m := &fitted.m
 	if survey, err = NewSurvey(ctx, n, h, b.Absent); err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func Explain(ctx context.Context, n Network, h History, cut int, b Brief) (*Expl
 	}
 
 	p := newProbe(ctx, m, from, spaced(labelled[first:], maxProbed))
-	e := &Explanation{Fitted: m.Columns, Measured: len(p.truth), Error: p.miss(p.plain)}
+	e := &Explanation{Method: m.Method, Fitted: m.Columns, Measured: len(p.truth), Error: p.miss(p.plain)}
 	p.interactions(e, p.importance(e))
 	if err := errors.Join(ctx.Err(), e.factorise(n, m, from, labelled)); err != nil {
 		return nil, err

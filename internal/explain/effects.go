@@ -47,7 +47,7 @@ func newImportance(e *imputer.Explanation, inputs []string) importance {
 	slices.SortStableFunc(m.Cells, byRise)
 
 	top := m.Neighbours[0]
-	m.Verdict = "No one neighbour matters: without any of them, the error rises by less than 5%."
+	m.Verdict = "No one neighbour matters: shuffling any of them raises the error by less than 5%."
 	if top.Rise > 0.05*e.Error {
 		own := m.Cells[slices.IndexFunc(m.Cells, func(r rise) bool { return r.Sensor == top.Sensor })]
 		m.Verdict = fmt.Sprintf("The estimate leans most on %s, chiefly at %s: shuffling that sensor takes the error from %s to %s.",

@@ -103,7 +103,7 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 		inputs = append(inputs, n.Sensors[input].ID)
 	}
 	return report{
-		Sensor: id, Chosen: chosen, Method: s.Method.Name, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
+		Sensor: id, Chosen: chosen, Method: e.Method, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
 		Importance: newImportance(e, inputs), Interactions: newInteractions(e, inputs), Latent: n.newLatent(e, target),
 	}, nil
 }
