@@ -104,7 +104,7 @@ func (r *result) notes() (notes []string) {
 		}
 	}
 	for _, s := range r.Skipped {
-		notes = append(notes, fmt.Sprintf("%s was skipped: %s.", s.Name, s.Reason))
+		notes = append(notes, "Skipped: "+s.Reason+".") // which names the method
 	}
 	return notes
 }
