@@ -40,7 +40,7 @@ func TestOneOfTwoTwinsGoesAndAStuckSensorIsNamed(t *testing.T) {
 	for i := range s.Rows {
 		v := s.Rows[i].Values
 		v[5] += 0.5 * rng.NormFloat64() // which only its twin shares
-		s.Rows[i].Values = append(v, 1.1*v[5]+0.02*rng.NormFloat64(), 7, s.Rows[min(i, 270)].Values[2], math.NaN())
+		s.Rows[i].Values = append(s.Rows[i].Values, 1.1*v[5]+0.02*rng.NormFloat64(), 7, s.Rows[min(i, 270)].Values[2], math.NaN())
 	}
 	a := adviceFor(t, s, 4, 0)
 	twins := slices.DeleteFunc(slices.Clone(a.Remove), func(r Removal) bool { return r.Sensor != "twin" && r.Sensor != "s05" })

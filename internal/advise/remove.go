@@ -170,6 +170,10 @@ func (n network) confirm(ctx context.Context, chosen []int, hidden func(sensor i
 	for _, i := range chosen {
 		gone[i] = true
 	}
+	n.Sensors = slices.Clone(n.Sensors)
+	for i := range n.Sensors {
+		n.Sensors[i].Foreign = !gone[i] // so that no model is fitted for the others' own gaps
+	}
 	outcomes, err := n.Run(ctx, func(row, sensor int) bool { return hidden(sensor) || gone[sensor] && row >= n.Cut() }, false)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ func (a Advice) String() string {
 	if len(a.Remove) > 0 {
 		rows := []string{"sensor\tMAE\tof its variation\tnearest that stays"}
 		for _, r := range a.Remove {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f%%\t%s", r.Sensor, short(r.MAE), 100*r.Share, r.Nearest.text()))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f%%\t%s", r.Sensor, short(r.MAE), 100*r.Share, r.where()))
 		}
 		parts = append(parts, section("Easiest to do without (measured, with all of them dark for the last 30% of the steps):", rows))
 	}
@@ -30,7 +30,7 @@ func (a Advice) String() string {
 				first, second = s.Lat, s.Lon
 			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%.0f%% within %s",
-				plain(*first), plain(*second), s.Nearest.text(), short(s.Error), 100*s.Fall, length(s.Radius)))
+				plain(*first), plain(*second), s.where(), short(s.Error), 100*s.Fall, length(s.Radius)))
 		}
 		parts = append(parts, section("Best new sites (what a kriging model expects, not a measurement):", rows))
 	}
@@ -59,7 +59,7 @@ func section(title string, rows []string) string {
 	return b.String()
 }
 
-func (n Nearest) text() string { return n.ID + ", " + length(n.Distance) }
+func (n Nearest) where() string { return n.ID + ", " + length(n.Distance) }
 
 func length(metres float64) string {
 	if metres < 1000 {
