@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -30,9 +29,6 @@ func roadPositions(sensors []Sensor) (positions []imputer.RoadPosition, err erro
 		positions[i] = imputer.RoadPosition{Road: s.Road, Along: math.NaN()}
 		members[s.Road] = append(members[s.Road], i)
 	}
-	if len(sensors) > 1 && len(members) == len(sensors) {
-		return positions, errors.New("no two sensors have the same name in the sensor list's column road")
-	}
 	for i, s := range sensors {
 		if road := members[s.Road]; road[0] == i {
 			err = cmp.Or(err, placeRoad(sensors, road, positions))
@@ -42,6 +38,9 @@ func roadPositions(sensors []Sensor) (positions []imputer.RoadPosition, err erro
 }
 
 func placeRoad(sensors []Sensor, road []int, positions []imputer.RoadPosition) (err error) {
+	if s := sensors[road[0]]; len(road) == 1 { // most likely a misspelling
+		return fmt.Errorf("sensor %.60q is alone on road %.60q", s.ID, s.Road)
+	}
 	if slices.ContainsFunc(road, func(i int) bool { return sensors[i].HasAlong }) {
 		for _, i := range road {
 			if sensors[i].HasAlong {

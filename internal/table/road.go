@@ -41,7 +41,7 @@ func (l *list) findRoadColumns() roadColumns {
 
 // place returns a row's road, and how many metres along it the sensor is, if the row says.
 func (c roadColumns) place(r record) (road string, along float64, ok bool) {
-	road, cell, unit := r.cell(c.road), r.cell(c.along), c.metres
+	road, cell, unit := strings.ToLower(r.cell(c.road)), r.cell(c.along), c.metres
 	if parts := kmPlusMetres.FindStringSubmatch(cell); parts != nil {
 		cell, unit = parts[1]+parts[2], 1
 	}

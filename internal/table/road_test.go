@@ -12,17 +12,17 @@ import (
 func TestPlacesOnRoads(t *testing.T) {
 	gasm := engine.Settings{Method: imputer.Method{Name: "gasm"}}
 	for _, e := range []example{
-		{"metres", "", "id,x,y,road,along\na,0,0,east,0\nb,5,900,east,640.5", "east 0, east 640.5"},
+		{"metres", "", "id,x,y,road,along\na,0,0,east,0\nb,5,900,East,640.5", "east 0, east 640.5"},
 		{"kilometres", "", "id;lat;lon;km\na;52,1;13,1;1,250\nb;52,2;13,2;2", " 1250,  2000"},
 		{"a unit in brackets", "", "id,x,y,Chainage (km)\na,0,0,1.5\nb,1,1,12+340", " 1500,  12340"},
-		{"miles", "", "id,x,y,milepost\na,0,0,1", " 1609.344"},
+		{"miles", "", "id,x,y,milepost\na,0,0,1\nb,1,1,0", " 1609.344,  0"},
 		{"a line", "", "id,lat,lon\na,52,13\nb,52.0101,13.01\nc,52.02,13.02", " -,  -,  -"},
 		{"two lines", "", "id,x,y,road\na,0,0,n\nb,0,900,n\nc,900,0,e\nd,500,0,e", "n -, n -, e -, e -"},
 		{"no line", "", "id,x,y\na,0,0\nb,900,0\nc,500,100", "the sensors are not on a straight line"},
 		{"no number", "", "id,x,y,km\na,0,0,1\nb,1,1,exit 4", `sensor "b" has no number`},
 		{"either mark", "", "id;x;y;km\na;0;0;1\nb;1;1;1,250", `sensor "b" has no number`},
 		{"a given mark", "--decimal comma", "id;x;y;km\na;0;0;1\nb;1;1;1,250", " 1000,  1250"},
-		{"a road each", "", "id,x,y,road\na,0,0,High St\nb,1,1,Low St", "no two sensors"},
+		{"a road each", "", "id,x,y,road\na,0,0,High St\nb,1,1,Low St", `sensor "a" is alone on road "high st"`},
 	} {
 		s, err := e.sheet(t)
 		if err != nil {
