@@ -205,7 +205,11 @@ func TestSensors(t *testing.T) {
 			t.Fatal(err)
 		}
 		sensors, err := readSensors(s)
-		e.says(t, fmt.Errorf("%v %w", sensors, err))
+		var read []string
+		for _, s := range sensors {
+			read = append(read, fmt.Sprintf("{%s %v %v %v %v}", s.ID, s.X, s.Y, s.Geographic, s.Hidden))
+		}
+		e.says(t, fmt.Errorf("%v %w", read, err))
 	}
 }
 
