@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"ekmcd/imputer/internal/transfer"
 	"ekmcd/internal/linalg"
@@ -13,7 +14,7 @@ import (
 
 const (
 	minBorrowing = 12   // labelled steps that a model needs if it borrows
-	shortHistory = 300  // labelled steps below which EKMC borrows, if its neighbours have three times as many
+	shortHistory = 400  // labelled steps below which EKMC borrows, if its neighbours have three times as many
 	lentSteps    = 2000 // of the neighbours' history
 	lentRank     = 16
 )
@@ -29,8 +30,8 @@ func (s *Survey) donor(target int) int {
 
 // methodFor returns the method of a model that has so many labelled steps.
 func (s *Survey) methodFor(target, labelled int) Method {
-	m := s.network.Method
-	if m.Name = m.name(); m.Name == "ekmc" && !m.Alone && labelled < shortHistory && s.Labelled(s.donor(target)) >= 3*labelled {
+	m := s.network.Method.named()
+	if m.Name == "ekmc" && !m.Alone && labelled < shortHistory && s.Labelled(s.donor(target)) >= 3*labelled {
 		m.Name, m.Rank = "transfer-map", 0
 	}
 	return m
@@ -66,6 +67,8 @@ func (c *core) borrow(method Method, long, x *mat.Dense, y []float64) []float64 
 		trend[c.Lag*len(c.Spatial)+j] = w * s.Deviation / target.Deviation
 		trend[d-extraCols+colOne] += w * (s.Mean + s.Origin - target.Mean - target.Origin) / target.Deviation
 	}
+	spatial := slices.Clone(trend)
+	c.matchGain(trend, x, y)
 	missed := make([]float64, steps)
 	for i := range missed {
 		missed[i] = y[i] - linalg.Dot(trend, x.RawRowView(i))
@@ -97,7 +100,55 @@ func (c *core) borrow(method Method, long, x *mat.Dense, y []float64) []float64 
 	correction := linalg.Mul(mat.NewDense(1, rank, u), toV).RawRowView(0)
 	floats.Mul(correction, emphasis)
 	floats.Add(trend, correction)
-	return trend
+
+	floats.Sub(trend, spatial)
+	return floats.AddScaledTo(trend, spatial, c.reliability(long, steps), trend)
+}
+
+// reliability returns how much of what so many steps show about a site can be expected to last. The inputs
+// tell: it is the share of their mean departures from each other, over runs of that length, that is the same in all runs.
+func (c *core) reliability(long *mat.Dense, steps int) float64 {
+	total, _ := long.Dims()
+	inputs, runs := len(c.Spatial), total/steps
+	if inputs < 3 || runs < 3 {
+		return 1
+	}
+	departures, rooted := mat.NewDense(inputs, runs, nil), make([]float64, inputs)
+	for t := range runs * steps {
+		for j, z := range long.RawRowView(t)[c.Lag*inputs:][:inputs] {
+			s := &c.Scales[1+j]
+			rooted[j] = z*s.Deviation + s.Mean + s.Origin
+		}
+		floats.AddConst(-floats.Sum(rooted)/float64(inputs), rooted)
+		for j, v := range rooted {
+			departures.RawRowView(j)[t/steps] += v
+		}
+	}
+	var lasting, passing float64
+	for j := range inputs {
+		centre, variance := stat.MeanVariance(departures.RawRowView(j), nil)
+		lasting, passing = lasting+centre*centre-variance/float64(runs), passing+variance
+	}
+	return max(lasting, 0) / (max(lasting, 0) + passing/2 + 1e-300) // the factors explain some of what passes
+}
+
+// matchGain scales the spatial trend of a quantity that is never negative, if the target is of quite
+// another size than its neighbours, as a river may be. A modest difference may be chance, and is left.
+func (c *core) matchGain(trend []float64, x *mat.Dense, y []float64) {
+	s := &c.Scales[0]
+	if s.Roots == 0 {
+		return
+	}
+	zero := -(s.Mean + s.Origin) / s.Deviation
+	var own, spatial float64
+	for i, z := range y {
+		own, spatial = own+z-zero, spatial+linalg.Dot(trend, x.RawRowView(i))-zero
+	}
+	if ratio := math.Log(own / spatial); own > 0 && spatial > 0 {
+		gain := math.Exp(ratio * ratio * ratio / (ratio*ratio + 0.02))
+		floats.Scale(gain, trend)
+		trend[len(trend)+1-extraCols+colOne] += (1 - gain) * zero
+	}
 }
 
 // temporalFactor factorises the design of a long history as Q·E, and returns Q and the map from a column to its E.

@@ -1,6 +1,7 @@
 package imputer
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -38,11 +39,10 @@ func Kernels() []string {
 	return []string{"rbf", "periodic", "laplacian", "linear", "polynomial", "sigmoid", "cosine", "additive-chi2", "exp-chi2"}
 }
 
-func (m Method) name() string {
-	if m.Name == "" {
-		return Methods()[0]
-	}
-	return m.Name
+// named returns the method with the default's name, if it has none.
+func (m Method) named() Method {
+	m.Name = cmp.Or(m.Name, Methods()[0])
+	return m
 }
 
 // modelled reports whether the method fits a model for each sensor. Those that do not are a [Field]'s.
@@ -58,7 +58,7 @@ func (m Method) Check(lag int) (problems []Problem) {
 	problem := func(key, format string, args ...any) {
 		problems = append(problems, Problem{key, fmt.Sprintf(format, args...)})
 	}
-	if !slices.Contains(Methods(), m.name()) {
+	if !slices.Contains(Methods(), m.named().Name) {
 		problem("method", "%q is not one of %s", m.Name, strings.Join(Methods(), ", "))
 	}
 	if m.Kernel != "" && !slices.Contains(Kernels(), m.Kernel) {

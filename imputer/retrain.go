@@ -52,19 +52,15 @@ func (s *Survey) Review(h History, b Brief, since int64) (*Model, Verdict) {
 // errorOn returns the model's mean absolute error at some labelled steps, without the target's own readings.
 func (m *model) errorOn(from source, steps []int64) float64 {
 	c := m.Core
-	p := from.panel(m.Sensors, around(steps, margin(c.Lag)))
-	rows := make([]int, len(steps))
-	for i, step := range steps {
-		rows[i], _ = slices.BinarySearch(p.Steps, step)
-	}
-	estimates := c.estimates(c.design(c.blind(p), rows))
+	x, values := m.examples(from, steps)
+	estimates := c.estimates(x)
 	var miss mean
-	for i, t := range rows {
+	for i, value := range values {
 		var z float64
 		for k, w := range m.Mix {
 			z += w * estimates[k][i]
 		}
-		miss.add(math.Abs(c.Scales[0].from(z)-float64(p.row(t)[0])), 1)
+		miss.add(math.Abs(c.Scales[0].from(z)-value), 1)
 	}
 	return miss.value()
 }

@@ -164,4 +164,6 @@ func (e *Engine) dark(i int, step int64) bool {
 }
 
 // wanted reports whether a sensor is to be estimated at a step.
-func (e *Engine) wanted(i int, step int64) bool { return e.dark(i, step) && !e.blank.Has(step, i) }
+func (e *Engine) wanted(i int, step int64) bool {
+	return !e.Sensors[i].Foreign && e.dark(i, step) && !e.blank.Has(step, i)
+}

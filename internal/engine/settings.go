@@ -31,7 +31,7 @@ type Settings struct {
 	Horizon  int           // for how many steps a point may be revised
 	Rewrite  bool          // whether a point may be written more than once
 	Min, Max float64       // bounds on estimates
-	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never, and below 0 is at once
+	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
 	Screen   bool          // whether to look for faulty sensors
 }
 
@@ -67,6 +67,8 @@ type Sensor struct {
 	// Hidden says that the sensor is always estimated and never an input.
 	// Whatever it does report is stored beside the series, and trains its model.
 	Hidden bool
+	// Foreign says that the sensor is only an input: it is neither estimated nor written.
+	Foreign bool
 	// Road names the carriageway that the sensor is on, and Along is its place there in metres, if HasAlong.
 	Road     string
 	Along    float64

@@ -106,8 +106,7 @@ func scattered(rng *rand.Rand, index *space.Index, pool []int, size int) (sensor
 
 // outage hides some sensors for all the tested rows, and measures their live estimates.
 func (n network) outage(ctx context.Context, sensors []int) (d draw, err error) {
-	// The engine would fit a model for every sensor with a gap. This way it estimates only these.
-	n.Sensors, n.Settings.MaxGap = slices.Clone(n.Sensors), -1
+	n.Sensors = slices.Clone(n.Sensors)
 	for _, i := range sensors {
 		n.Sensors[i].Hidden = true
 		d.Hidden = append(d.Hidden, n.Sensors[i].ID)

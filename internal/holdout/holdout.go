@@ -85,8 +85,15 @@ type Outcome struct {
 // The estimates are live, unless they are to be settled.
 func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, error) {
 	grid, cut := d.Settings.Grid, d.Cut()
+	sensors := slices.Clone(d.Sensors)
+	for i := range sensors { // the others' own gaps cannot be scored, and so need no models
+		sensors[i].Foreign = true
+		for t := cut; t < len(d.Rows) && sensors[i].Foreign; t++ {
+			sensors[i].Foreign = !hide(t, i)
+		}
+	}
 	estimates, err := batch.Impute(ctx, batch.Job{
-		Settings: d.Settings, Sensors: d.Sensors, Live: !settled, Progress: d.Progress,
+		Settings: d.Settings, Sensors: sensors, Live: !settled, Progress: d.Progress,
 		Train: d.readings(0, cut, hide), Readings: d.readings(cut, len(d.Rows), hide),
 		First: grid.Start(d.Steps[cut]), Last: grid.Start(d.Steps[len(d.Steps)-1]),
 	})

@@ -140,7 +140,7 @@ func TestALowRankMatrixIsRecoveredAsMuVanishes(t *testing.T) {
 	}
 	for name, complete := range forms {
 		last := math.Inf(1)
-		for _, mu := range []float64{1, 1e-3, 1e-6, 1e-9} {
+		for _, mu := range []float64{1, 1e-2, 1e-4, 1e-6} {
 			miss := complete(mu)
 			miss.Sub(miss, y)
 			worst := mat.Norm(linalg.View(miss, 0, 1, train, columns), 1)

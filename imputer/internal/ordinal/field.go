@@ -6,12 +6,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// leastGain is the fall in log loss that a field must show: less is apt to be a passing habit of the neighbours.
+const leastGain = 0.002
+
 // A Field is P.
 type Field struct {
 	Prior   Prior
 	Mean    float64   // m
 	Means   []float64 // of each neighbour
-	Weights []float64 // w; those that help are negative. Without any, P is Q.
+	Weights []float64 // w, none positive. Without any, P is Q.
 }
 
 // features returns, for each level, the feature of each neighbour; 0 for one that is dark.
@@ -77,8 +80,21 @@ func (f fieldFit) evaluate(gradient, w []float64) float64 {
 	return loss
 }
 
+// descend keeps w from being positive: a level is never less likely for agreeing with a neighbour.
+func (f fieldFit) descend(neighbours int) []float64 {
+	w, gradient := make([]float64, neighbours), make([]float64, neighbours)
+	rate := 1 / (f.lambda + float64(neighbours)/32) // a feature lies between ½ and 1, which bounds the curvature
+	for range 100 {
+		f.evaluate(gradient, w)
+		for j, slope := range gradient {
+			w[j] = min(w[j]-rate*slope, 0)
+		}
+	}
+	return w
+}
+
 // Learn sets the weights from cases in time order. λ is the one with which each half of them best
-// predicts the other; if none does better than the prior, there are no weights.
+// predicts the other; if none does clearly better than the prior on both, there are no weights.
 func (f *Field) Learn(cases []Case) {
 	if f.Weights = nil; len(f.Means) == 0 {
 		return
@@ -88,16 +104,17 @@ func (f *Field) Learn(cases []Case) {
 		examples[i] = example{f.Prior.Chances(c), f.features(c), c.Level}
 	}
 	solve := func(examples []example, lambda float64) []float64 {
-		return minimise(fieldFit{examples, lambda}.evaluate, len(f.Means))
+		return fieldFit{examples, lambda}.descend(len(f.Means))
 	}
 	loss := func(examples []example, w []float64) float64 {
 		return fieldFit{examples, 0}.evaluate(make([]float64, len(w)), w)
 	}
 	earlier, later, none := examples[:len(cases)/2], examples[len(cases)/2:], make([]float64, len(f.Means))
-	best := loss(earlier, none) + loss(later, none)
-	for _, lambda := range []float64{0.05, 0.01, 0.002} {
-		if l := loss(earlier, solve(later, lambda)) + loss(later, solve(earlier, lambda)); l < best {
-			best, f.Weights = l, solve(examples, lambda)
+	best := leastGain
+	for _, lambda := range []float64{0.05, 0.01} {
+		gain := min(loss(earlier, none)-loss(earlier, solve(later, lambda)), loss(later, none)-loss(later, solve(earlier, lambda)))
+		if gain > best {
+			best, f.Weights = gain, solve(examples, lambda)
 		}
 	}
 }
