@@ -47,23 +47,12 @@ type cast struct {
 	fellows []int // that share Y with the target
 }
 
+// fit learns from all the labelled steps or, if the target has changed, from those since.
 func (s *Survey) fit(from source, labelled []int64, b Brief) *Model {
 	if !s.suffice(b.Target, len(labelled)) {
 		return nil
 	}
 	method := s.methodFor(b.Target, len(labelled))
-	if own, cut := s.network.Method.named(), len(labelled)*3/4; method.Name != own.Name && cut >= MinColumns {
-		// EKMC has chosen to borrow. A trial on so few steps is noisy, so it takes much to overrule that.
-		alone, borrowed := s.fitBy(own, from, labelled[:cut], b), s.fitBy(method, from, labelled[:cut], b)
-		if borrowed == nil || alone.m.errorOn(from, labelled[cut:]) < 0.6*borrowed.m.errorOn(from, labelled[cut:]) {
-			method = own
-		}
-	}
-	return s.fitBy(method, from, labelled, b)
-}
-
-// fitBy learns from all the labelled steps or, if the target has changed, from those since.
-func (s *Survey) fitBy(method Method, from source, labelled []int64, b Brief) *Model {
 	chosen := s.chooseCast(method, from, labelled, b)
 	if len(chosen.sensors) < 2 && !method.full() {
 		return nil

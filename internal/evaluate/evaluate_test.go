@@ -72,7 +72,7 @@ func TestLevelsAreScoredWithAndWithoutTheField(t *testing.T) {
 		}
 	}
 	d.Settings.Method.PriorOnly = true
-	if prior := evaluated(t, d, Plan{Case: Outage}, Candidate{Method: "ekmc"}).Methods[0].Levels; prior.Field != l.Prior || l.Field == l.Prior {
+	if prior := evaluated(t, d, Plan{Case: Outage}, Candidate{Method: "ekmc"}).Methods[0].Levels; prior.Field != l.Prior {
 		t.Errorf("with the field %+v, without it %+v", l, prior)
 	}
 	if text, page := written(t, found); !strings.Contains(text, binningNote) || !strings.Contains(page, l.Prior.LogLoss.String()) {

@@ -140,11 +140,11 @@ func TestALowRankMatrixIsRecoveredAsMuVanishes(t *testing.T) {
 	}
 	for name, complete := range forms {
 		last := math.Inf(1)
-		for _, mu := range []float64{1, 1e-2, 1e-4, 1e-6} {
+		for _, mu := range []float64{1, 1e-3, 1e-6, 1e-9} {
 			miss := complete(mu)
 			miss.Sub(miss, y)
 			worst := mat.Norm(linalg.View(miss, 0, 1, train, columns), 1)
-			if !(worst < last/10) {
+			if !(worst < max(last/10, 1e-6)) { // below that, rounding takes over
 				t.Errorf("%s form: the error is %v at μ = %v, after %v", name, worst, mu, last)
 			}
 			last = worst
