@@ -3,7 +3,10 @@
 package linalg
 
 //go:noescape
-func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int)
+func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int, rows int, cols int)
+
+//go:noescape
+func tilePackedAVX2(depth int, a *float64, aRow int, aStep int, b *float32, bRow int, c *float64, cRow int, rows int, cols int)
 
 //go:noescape
 func dotAVX2(n int, x *float64, y *float64) float64

@@ -4,12 +4,20 @@ import "golang.org/x/sys/cpu"
 
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-func tile(depth int, a, b strided, c []float64, cRow int) {
+func tile(depth int, a, b strided, c []float64, cRow, rows, cols int) {
 	if !hasAVX2 {
-		tileGo(depth, a, b, c, cRow)
+		tileGo(depth, a, b.data, b.row, c, cRow, rows, cols)
 		return
 	}
-	tileAVX2(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow)
+	tileAVX2(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow, rows, cols)
+}
+
+func tilePacked(depth int, a strided, b []float32, c []float64, cRow, rows, cols int) {
+	if !hasAVX2 {
+		tileGo(depth, a, b, tileCols, c, cRow, rows, cols)
+		return
+	}
+	tilePackedAVX2(depth, &a.data[0], a.row, a.step, &b[0], tileCols, &c[0], cRow, rows, cols)
 }
 
 // Dot returns xᵀy. y is at least as long as x.

@@ -93,11 +93,7 @@ func accumulate(c blas64.General, a strided, b blas64.General, weights []float64
 			}
 			for i := 0; i < rows; i += tileRows {
 				left, out := strided{a.data[i*a.row+k*a.step:], a.row, a.step}, c.Data[i*c.Stride+j:]
-				if rows-i >= tileRows && cols == tileCols {
-					tile(depth, left, right, out, c.Stride)
-				} else {
-					edge(depth, left, right, out, c.Stride, min(rows-i, tileRows), cols)
-				}
+				tile(depth, left, right, out, c.Stride, min(rows-i, tileRows), cols)
 			}
 		}
 	}
@@ -117,25 +113,4 @@ func pack(to *[slab * tileCols]float64, b strided, cols int, weights []float64) 
 		t[6], t[7], t[8], t[9], t[10], t[11] = w*f[6], w*f[7], w*f[8], w*f[9], w*f[10], w*f[11]
 	}
 	return strided{to[:], tileCols, 1}
-}
-
-// edge does a tile that would reach beyond c.
-func edge(depth int, a, b strided, c []float64, cRow, rows, cols int) {
-	var spill [tileRows * tileCols]float64
-	switch rows {
-	case 1:
-		a.row = 0
-	case 2, 3:
-		var padded [tileRows * slab]float64
-		for i := range rows {
-			for k := range depth {
-				padded[i*slab+k] = a.data[i*a.row+k*a.step]
-			}
-		}
-		a = strided{padded[:], slab, 1}
-	}
-	tile(depth, a, b, spill[:], tileCols)
-	for i := range rows {
-		floats.Add(c[i*cRow:][:cols], spill[i*tileCols:][:cols])
-	}
 }

@@ -64,8 +64,8 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 
 		A, b := guarded(rng, tileRows, n).RawMatrix(), guarded(rng, 1, n*tileCols).RawRowView(0)
 		fast, plain := make([]float64, tileRows*(tileCols+1)), make([]float64, tileRows*(tileCols+1))
-		tile(n, strided{A.Data, A.Stride, 1}, strided{b, tileCols, 1}, fast, tileCols+1)
-		tileGo(n, strided{A.Data, A.Stride, 1}, strided{b, tileCols, 1}, plain, tileCols+1)
+		tile(n, strided{A.Data, A.Stride, 1}, strided{b, tileCols, 1}, fast, tileCols+1, tileRows, tileCols)
+		tileGo(n, strided{A.Data, A.Stride, 1}, b, tileCols, plain, tileCols+1, tileRows, tileCols)
 		if !floats.EqualApprox(fast, plain, 1e-12) {
 			t.Errorf("tile of depth %d differs from its twin", n)
 		}

@@ -2,17 +2,20 @@ package linalg
 
 import "math"
 
-// tileGo adds to a tile of c the product of tileRows rows of a and tileCols columns of b, whose step is 1.
-func tileGo(depth int, a, b strided, c []float64, cRow int) {
-	for i := range tileRows {
-		for j := 0; j < tileCols; j += 4 {
+// tileGo adds to c the product of some rows of a and some columns of b, whose rows are bRow apart.
+// It may read b up to a whole tile's width.
+func tileGo[T float32 | float64](depth int, a strided, b []T, bRow int, c []float64, cRow, rows, cols int) {
+	for i := range rows {
+		for j := 0; j < cols; j += 4 {
 			var s0, s1, s2, s3 float64
 			for k := range depth {
-				v, row := a.data[i*a.row+k*a.step], b.data[k*b.row+j:][:4]
-				s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+				v, row := a.data[i*a.row+k*a.step], b[k*bRow+j:][:4]
+				s0, s1, s2, s3 = s0+v*float64(row[0]), s1+v*float64(row[1]), s2+v*float64(row[2]), s3+v*float64(row[3])
 			}
-			out := c[i*cRow+j:][:4]
-			out[0], out[1], out[2], out[3] = out[0]+s0, out[1]+s1, out[2]+s2, out[3]+s3
+			sums := [4]float64{s0, s1, s2, s3}
+			for l, sum := range sums[:min(4, cols-j)] {
+				c[i*cRow+j+l] += sum
+			}
 		}
 	}
 }

@@ -18,7 +18,9 @@ const (
 )
 
 func main() {
-	tile()
+	masks = maskTable()
+	tile(avx2, "tile", "float64")
+	tile(avx2, "tilePacked", "float32")
 	dot()
 	exp()
 	Generate()
@@ -34,57 +36,14 @@ func stride(name string) reg.Register {
 }
 
 // repeat runs body n times, for n of at least 1.
-func repeat(n reg.Register, body func()) {
-	Label("loop")
+func repeat(label string, n reg.Register, body func()) {
+	Label(label)
 	body()
 	DECQ(n)
-	JNZ(LabelRef("loop"))
+	JNZ(LabelRef(label))
 }
 
 func vector(base reg.Register, i int) Mem { return Mem{Base: base, Disp: 8 * lanes * i} }
-
-func tile() {
-	TEXT("tileAVX2", NOSPLIT, "func(depth int, a *float64, aRow, aStep int, b *float64, bRow int, c *float64, cRow int)")
-	Pragma("noescape")
-	depth, a, aRow, aStep, b := param("depth"), param("a"), stride("aRow"), stride("aStep"), param("b")
-	bRow, third := stride("bRow"), GP64()
-	LEAQ(Mem{Base: aRow, Index: aRow, Scale: 2}, third)
-	rows := [tileRows]Mem{{Base: a}, {Base: a, Index: aRow, Scale: 1}, {Base: a, Index: aRow, Scale: 2}, {Base: a, Index: third, Scale: 1}}
-
-	// Registers are named, since the allocator would reach for those that only AVX-512 has.
-	sums := [tileRows][tileVectors]reg.VecPhysical{
-		{reg.Y0, reg.Y1, reg.Y2}, {reg.Y3, reg.Y4, reg.Y5}, {reg.Y6, reg.Y7, reg.Y8}, {reg.Y9, reg.Y10, reg.Y11},
-	}
-	across, down := [tileVectors]reg.VecPhysical{reg.Y12, reg.Y13, reg.Y14}, reg.Y15
-	for _, row := range sums {
-		for _, sum := range row {
-			VXORPD(sum, sum, sum)
-		}
-	}
-	repeat(depth, func() {
-		for j, v := range across {
-			VMOVUPD(vector(b, j), v)
-		}
-		for i, row := range sums {
-			VBROADCASTSD(rows[i], down)
-			for j, sum := range row {
-				VFMADD231PD(across[j], down, sum)
-			}
-		}
-		ADDQ(aStep, a)
-		ADDQ(bRow, b)
-	})
-	c, cRow := param("c"), stride("cRow")
-	for _, row := range sums {
-		for j, sum := range row {
-			VADDPD(vector(c, j), sum, sum)
-			VMOVUPD(sum, vector(c, j))
-		}
-		ADDQ(cRow, c)
-	}
-	VZEROUPPER()
-	RET()
-}
 
 // dot sums four vectors at a time, then one, then what is left under a mask.
 func dot() {
@@ -156,7 +115,7 @@ func exp() {
 	TEXT("expAVX2", NOSPLIT, "func(vectors int, x *float64)")
 	Pragma("noescape")
 	vectors, x := param("vectors"), param("x")
-	repeat(vectors, func() {
+	repeat("loop", vectors, func() {
 		r, bits, n, sum := YMM(), YMM(), YMM(), YMM()
 		VMOVUPD(vector(x, 0), r)
 		VMAXPD(floor, r, r)
