@@ -1,8 +1,9 @@
 package imputer
 
 import (
-	"slices"
+	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/imputer/internal/statespace"
@@ -31,25 +32,38 @@ type scene struct {
 	filled statespace.Smoothed // and with them filled
 }
 
-func (c *core) scene(p panel) *scene {
-	s := &scene{steps: p.Steps, seen: p.standardise(c.Scales), usual: mat.NewDense(len(p.Steps), len(p.Sensors), nil)}
-	for t, step := range p.Steps {
+func (c *core) scene(p panel) *scene { return c.sceneOf(p.Steps, p.standardise(c.Scales)) }
+
+// sceneOf takes z over.
+func (c *core) sceneOf(steps []int64, z *mat.Dense) *scene {
+	s := &scene{steps: steps, seen: z, usual: mat.NewDense(len(steps), len(c.Scales), nil)}
+	for t, step := range steps {
 		for _, cycle := range c.Cycles {
 			cycle.add(s.usual.RawRowView(t), step, 1)
 		}
 	}
-	s.seen.Sub(s.seen, s.usual)
+	floats.Sub(z.RawMatrix().Data, s.usual.RawMatrix().Data)
 	s.filled = c.Dynamics.Smooth(s.seen)
 	return s
 }
 
 // blind returns the scene of p without its target, so that the inputs' gaps cannot be filled from it.
-func (c *core) blind(p panel) *scene {
-	p.Values = slices.Clone(p.Values)
-	for t := range p.Steps {
-		darken(p.row(t)[:1])
+func (c *core) blind(p panel) *scene { return c.blindScene(p.Steps, p.standardise(c.Scales)) }
+
+func (c *core) blindScene(steps []int64, z *mat.Dense) *scene {
+	for t := range steps {
+		z.Set(t, 0, math.NaN())
 	}
-	return c.scene(p)
+	return c.sceneOf(steps, z)
+}
+
+// shareLandmarks has the members keep one copy of the landmarks, which are the same for all.
+func (c *core) shareLandmarks() {
+	for _, m := range c.Members[1:] {
+		if first := c.Members[0].Kernel; first.Positive == nil && m.Kernel.Positive == nil {
+			m.Kernel.Landmarks = first.Landmarks
+		}
+	}
 }
 
 // targets returns the target's z in the given rows.

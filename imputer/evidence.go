@@ -23,6 +23,7 @@ type evidence struct {
 // If they are h steps early, the completions estimate them as their Y's row h, from a window that is whole.
 func (m *model) evidence(p panel, first, last, h int) []evidence {
 	c := m.Core
+	p = p.trim(last, c.Lag)
 	s := c.scene(p)
 	s.filled = c.Dynamics.Resmooth(s.seen, s.filled)
 	read := slices.DeleteFunc(p.labelledRows(), func(t int) bool { return t < c.Lag || t >= len(p.Steps)-c.Lag })

@@ -2,6 +2,7 @@ package imputer
 
 import (
 	"slices"
+	"sync"
 )
 
 // MinColumns is how many labelled steps a model needs, unless it borrows.
@@ -79,11 +80,19 @@ func (s *Survey) fitOn(method Method, from source, labelled []int64, chosen cast
 		late = rows[len(rows)/2:]
 	}
 
+	var final draft
+	var beside sync.WaitGroup
+	if factorise := func() { final = l.factorise(len(p.Steps), maxColumns) }; s.network.Parallel {
+		beside.Go(factorise)
+	} else {
+		factorise()
+	}
 	// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
-	var mus []float64
-	m.Core, mus = l.tune(late)
-	m.validate(method, p, rows, late)
-	if m.Core = l.fit(mus); !method.full() {
+	tuned, mus := l.tune(late)
+	m.Core = tuned.finish(method, mus)
+	m.validate(method, p, tuned.scene, rows, late)
+	beside.Wait()
+	if m.Core = final.finish(method, mus); !method.full() {
 		m.Mix = m.Core.shares()
 	}
 

@@ -1,5 +1,5 @@
 // Package imputer estimates what dark sensors would have read. It is mathematics only: no files,
-// no clock, no goroutines, and the same arguments always give the same result.
+// no clock, no goroutine that outlives a call, and the same arguments always give the same result.
 //
 // A [Survey] takes stock of a network's history. From it come a [Model] for each sensor that needs
 // one, which is EKMC with the sensor's own nearest readings carried across the gap; a [Field], which
@@ -34,12 +34,13 @@ func Plane(x, y float64) Position { return Position{x, y} }
 
 // A Network is what the imputer must know besides the readings.
 type Network struct {
-	Sites  []Position
-	Roads  []RoadPosition // of each site, for GASM; may be nil
-	Step   time.Duration
-	Lag    int  // L
-	Screen bool // whether to look for faults
-	Method Method
+	Sites    []Position
+	Roads    []RoadPosition // of each site, for GASM; may be nil
+	Step     time.Duration
+	Lag      int  // L
+	Screen   bool // whether to look for faults
+	Method   Method
+	Parallel bool // whether one fit may use two processors; it changes no result
 }
 
 // A History has a row for each of its steps, which ascend and may leave holes.

@@ -36,7 +36,7 @@ func (e *Explanation) factorise(n Network, m *model, from source, labelled []int
 	}
 	a := kernel.GeoWeights(distances, c.Lag, median(distances)+1e-3)
 	windows, k := mat.DenseCopyOf(linalg.View(x, 0, columns, 0, len(a))), mat.NewDense(columns, columns, nil)
-	kernel.NewNystrom(kernel.RBF, a, 4, windows).Compare(k, windows)
+	kernel.NewNystrom(kernel.RBF, a, 4, kernel.Round(windows)).Compare(k, windows)
 	centreGram(k)
 
 	// Spare factors make the wanted ones settle sooner.

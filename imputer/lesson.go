@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ekmcd/imputer/internal/kernel"
 	"ekmcd/imputer/internal/statespace"
 	"ekmcd/internal/linalg"
 )
@@ -25,7 +26,8 @@ type lesson struct {
 	panel     panel
 	fellows   panel // at the same steps: the other sensors that are in Y
 	scales    []scale
-	distances []float64 // to each input, from the target and its fellows together
+	z         *mat.Dense // the panel on those scales
+	distances []float64  // to each input, from the target and its fellows together
 	spatial   []float64
 }
 
@@ -54,6 +56,7 @@ func (s *Survey) lesson(method Method, from source, labelled []int64, chosen cas
 	} else {
 		l.scales = p.scales(chooseRoots(p))
 	}
+	l.z = p.standardise(l.scales)
 	l.distances = make([]float64, len(inputs))
 	for _, hidden := range append([]int{target}, chosen.fellows...) {
 		for j, input := range inputs {
@@ -63,13 +66,14 @@ func (s *Survey) lesson(method Method, from source, labelled []int64, chosen cas
 	return l
 }
 
-// tune returns a core fitted to the rows before the late ones, and the μ of each completion that is best on those.
-func (l lesson) tune(late []int) (*core, []float64) {
-	c, s, p, completions := l.factorise(late[0], tuneColumns)
+// tune returns a draft fitted to the rows before the late ones, and the μ of each completion that is best on those.
+func (l lesson) tune(late []int) (draft, []float64) {
+	d := l.factorise(late[0], tuneColumns)
+	c := d.core
 	late = spaced(late, tuneColumns/2)
-	x, y := c.design(s, late), c.targets(l.panel, late)
-	mus := make([]float64, len(completions))
-	for m, completion := range completions {
+	x, y := c.design(d.scene, late), c.targets(l.panel, late)
+	mus := make([]float64, len(d.completions))
+	for m, completion := range d.completions {
 		features, best := member{Kernel: completion.kernel}.features(x), math.Inf(1)
 		estimates := make([]float64, len(y))
 		for _, mu := range []float64{2, 1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01} {
@@ -83,30 +87,36 @@ func (l lesson) tune(late []int) (*core, []float64) {
 			}
 		}
 	}
-	c.Members = l.method.members(c, p, completions, mus)
-	return c, mus
+	return d, mus
 }
 
-// fit returns a core fitted to all rows.
-func (l lesson) fit(mus []float64) *core {
-	c, _, p, completions := l.factorise(len(l.panel.Steps), maxColumns)
-	c.Members = l.method.members(c, p, completions, mus)
-	return c
+// A draft is all of a core that does not depend on μ.
+type draft struct {
+	core        *core
+	scene       *scene // the whole panel, without the target
+	problem     problem
+	completions []completion
 }
 
-// factorise fits all of a core that does not depend on μ, to the first rows of the panel.
-// It also returns the core's view of the whole panel, without the target.
-func (l lesson) factorise(rows, limit int) (*core, *scene, problem, []completion) {
+// finish returns the draft's core with its members.
+func (d draft) finish(method Method, mus []float64) *core {
+	d.core.Members = method.members(d.core, d.problem, d.completions, mus)
+	d.core.shareLandmarks()
+	return d.core
+}
+
+// factorise fits a draft to the first rows of the panel, on at most so many labelled ones.
+func (l lesson) factorise(rows, limit int) draft {
 	c := &core{Lag: l.network.Lag, Scales: l.scales, Spatial: l.spatial}
 	if period := mainPeriod(l.network.Step); float64(rows) >= 2*period {
 		c.Period = period
 	}
 	train := l.panel.slice(0, rows)
-	z := train.standardise(c.Scales)
+	z := mat.DenseCopyOf(linalg.View(l.z, 0, rows, 0, len(c.Scales)))
 	c.Cycles = fitCycles(l.network.Step, train.Steps, z)
 	c.Dynamics = statespace.Fit(z)
 
-	s, columns := c.blind(l.panel), spaced(train.labelledRows(), limit)
+	s, columns := c.blindScene(l.panel.Steps, mat.DenseCopyOf(l.z)), spaced(train.labelledRows(), limit)
 	x, y := c.design(s, columns), c.targets(l.panel, columns)
 	theta := slices.Repeat([]float64{1}, len(y))
 	var trend []float64
@@ -125,12 +135,12 @@ func (l lesson) factorise(rows, limit int) (*core, *scene, problem, []completion
 	}
 	c.Low, c.High = floats.Min(trend), floats.Max(trend)
 
-	p := problem{x, c.design(s, spaced(columns, maxLandmarks)), l.block(train, columns, x), l.method.Horizon, theta, l.method.Rank}
+	p := problem{x, kernel.Round(c.design(s, spaced(columns, maxLandmarks))), l.block(train, columns, x), l.method.Horizon, theta, l.method.Rank}
 	var completions []completion
 	for _, r := range l.method.recipes(c, l.distances) {
 		completions = append(completions, p.complete(r))
 	}
-	return c, s, p, completions
+	return draft{c, s, p, completions}
 }
 
 // innerRows returns those of n rows that have a whole window.

@@ -48,7 +48,7 @@ func (p problem) fitPreimage(shape kernel.Shape) *preimage {
 	withOne := func(values []float64) *mat.Dense { // without a second coordinate, a cosine would be a sign
 		x := mat.NewDense(len(values), 2, slices.Repeat([]float64{1}, 2*len(values)))
 		x.SetCol(0, values)
-		return x
+		return kernel.Round(x)
 	}
 	k := kernel.NewNystrom(shape, []float64{1, 1}, 1, withOne(m.Values))
 	selves, images := mat.NewDense(tried, tried, nil), mat.NewDense(len(y), tried, nil)

@@ -67,6 +67,22 @@ func (p panel) slice(from, to int) panel {
 	return panel{p.Sensors, p.Steps[from:to], p.Values[from*len(p.Sensors) : to*len(p.Sensors)]}
 }
 
+// trim drops the rows at the end that are wholly dark, and so tell nothing, except for the windows
+// of the given row and of the target's readings.
+func (p panel) trim(row, lag int) panel {
+	end := row + lag + 1
+	for t := len(p.Steps) - 1; t > row; t-- {
+		if known(float64(p.row(t)[0])) {
+			end = max(end, t+lag+1)
+			break
+		}
+		if t >= end && slices.ContainsFunc(p.row(t), func(v float32) bool { return known(float64(v)) }) {
+			end = t + 1
+		}
+	}
+	return p.slice(0, min(end, len(p.Steps)))
+}
+
 // labelledRows returns the rows in which the target has a value.
 func (p panel) labelledRows() []int {
 	var rows []int

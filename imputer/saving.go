@@ -15,6 +15,7 @@ func LoadModel(from io.Reader) (*Model, error) {
 	if err := gob.NewDecoder(from).Decode(&m.m); err != nil {
 		return nil, err
 	}
+	m.m.Core.shareLandmarks()
 	return &m, nil
 }
 

@@ -7,10 +7,10 @@ import (
 
 // validate chooses the members' weights, the memory, the blend and the intervals on the late rows,
 // which the core has not seen.
-func (m *model) validate(method Method, p panel, rows, late []int) {
+func (m *model) validate(method Method, p panel, blind *scene, rows, late []int) {
 	c := m.Core
 	used := rows[max(len(rows)-max(len(late), 600), 0):] // fewer residuals would make a poor memory
-	estimates, y := c.estimates(c.design(c.blind(p), used)), c.targets(p, used)
+	estimates, y := c.estimates(c.design(blind, used)), c.targets(p, used)
 	cost := make([]float64, len(y))
 	for i := len(used) - len(late); i < len(used); i++ {
 		cost[i] = c.Scales[0].slope(y[i])

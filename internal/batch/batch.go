@@ -64,7 +64,7 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 	if history != nil {
 		settings.RetrainEvery = 0
 	}
-	settings.Rewrite = !job.Live
+	settings.Rewrite, settings.Parallel = !job.Live, true
 
 	d := engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
 	defer d.Close()

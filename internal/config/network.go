@@ -68,6 +68,7 @@ func readSettings(s *section) engine.Settings {
 	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
 	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)
 	s.integer("fits_per_step", &e.FitsPerStep, 1, engine.MaxSensors)
+	s.integer("max_models", &e.MaxModels, 1, engine.MaxSensors)
 	set(s, "interval_level", &e.Level, func(text string) (float64, error) {
 		if level, _ := strconv.ParseFloat(text, 64); 0 < level && level < 1 {
 			return level, nil
@@ -103,7 +104,7 @@ func readMethod(s *section, e *engine.Settings) {
 		m.Levels = append(m.Levels, bound)
 		return nil
 	})
-	for _, p := range m.Check(e.Lag) {
+	for _, p := range append(m.Check(e.Lag), Ignored(*m)...) {
 		s.problem(p.Key, "%s", p.Cause)
 	}
 }

@@ -3,9 +3,6 @@ package engine
 import (
 	"context"
 	"log/slog"
-	"runtime"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,9 +14,6 @@ import (
 // While a driver waits for a fit, it calls the sink with no points each second, as a sign of life.
 type Sink func(ctx context.Context, points []storage.Point) error
 
-// cores is shared by all networks, so that together they run no more fits than there are processors.
-var cores = make(chan struct{}, runtime.GOMAXPROCS(0))
-
 // A Driver moves an engine on. It runs the fits in the background, and waits for one that is due.
 // It is not safe for concurrent use. After an error that is not a [window.Refusal], only Close may be called.
 type Driver struct {
@@ -27,15 +21,17 @@ type Driver struct {
 	sink   Sink
 	log    *slog.Logger
 
-	fitting context.Context //nolint:containedctx // Fits outlive the call that starts them.
-	stop    context.CancelFunc
-	pulse   *time.Ticker
-	workers sync.WaitGroup
+	fitting   context.Context //nolint:containedctx // Fits outlive the call that starts them.
+	stop      context.CancelFunc
+	pulse     *time.Ticker
+	workers   sync.WaitGroup
+	borrowers chan *fit // fits that wait for a processor
+	borrower  *fit      // the one that has the driver's
 }
 
 // NewDriver takes over an engine.
 func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
-	d := &Driver{engine: e, sink: sink, log: log, pulse: time.NewTicker(time.Second)}
+	d := &Driver{engine: e, sink: sink, log: log, pulse: time.NewTicker(time.Second), borrowers: make(chan *fit)}
 	d.fitting, d.stop = context.WithCancel(context.Background())
 	e.prepare()
 	d.startFits()
@@ -147,90 +143,6 @@ func (d *Driver) flush(ctx context.Context) error {
 	}
 	d.engine.points = points[:0]
 	return d.sink(ctx, points)
-}
-
-// startFits starts those that have been requested since it was last called.
-func (d *Driver) startFits() {
-	for _, f := range d.engine.Pending {
-		if f.done == nil {
-			f.done = make(chan struct{})
-			d.workers.Go(func() { d.run(f) })
-		}
-	}
-}
-
-func (d *Driver) run(f *fit) {
-	defer close(f.done)
-	if f.run == nil { // its result came from a checkpoint
-		return
-	}
-	select {
-	case cores <- struct{}{}:
-		defer func() { <-cores }()
-	case <-d.fitting.Done():
-		return
-	}
-	// A replay would meet the same panic again, so it must not take the readings down with it.
-	defer func() {
-		if cause := recover(); cause != nil {
-			d.log.Error("a fit failed; please report this", "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	f.run(d.fitting)
-}
-
-// adopt puts the surveys, or else the models, that are due into effect.
-func (d *Driver) adopt(ctx context.Context, surveys bool) error {
-	e := d.engine
-	for _, f := range slices.Clone(e.Pending) {
-		if f.Due > e.Now || surveys != (f.Sensor == wholeNetwork) {
-			continue
-		}
-		if err := d.await(ctx, f); err != nil {
-			return err
-		}
-		e.adopt(f)
-		if !surveys {
-			d.log.Debug("fit", "sensor", e.Sensors[f.Sensor].ID, "review", f.Review, "in_service", !f.Empty)
-		}
-	}
-	return nil
-}
-
-func (d *Driver) await(ctx context.Context, f *fit) error {
-	for {
-		select {
-		case <-f.done:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-d.pulse.C:
-			if err := d.sink(ctx, nil); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func (d *Driver) awaitAll(ctx context.Context) error {
-	for _, f := range d.engine.Pending {
-		if err := d.await(ctx, f); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Busy reports whether fits are running, so that Checkpoint would wait.
-func (d *Driver) Busy() bool {
-	return slices.ContainsFunc(d.engine.Pending, func(f *fit) bool {
-		select {
-		case <-f.done:
-			return false
-		default:
-			return true
-		}
-	})
 }
 
 // Checkpoint waits for the running fits, and returns the parts from which [Restore] makes an engine

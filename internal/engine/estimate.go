@@ -74,6 +74,7 @@ func (x *estimator) fill(i int, first, last int64) {
 
 // askModels spreads the runs over the processors. Each is a pure function of the recent steps.
 func (x *estimator) askModels() {
+	const runsPerCore = 8 // fewer take less time than waking one
 	var next atomic.Int64
 	work := func() {
 		for n := next.Add(1) - 1; n < int64(len(x.runs)); n = next.Add(1) - 1 {
@@ -81,7 +82,7 @@ func (x *estimator) askModels() {
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(x.runs)/2) - 1 {
+	for range min(runtime.GOMAXPROCS(0), len(x.runs)/runsPerCore) - 1 {
 		others.Go(work)
 	}
 	work()

@@ -3,14 +3,8 @@ package engine
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"ekmcd/imputer"
-)
-
-const (
-	absentAfter = 64   // missed steps after which a sensor is not relied on as an input
-	idleAfter   = 2000 // steps for which a model that is not needed is kept
 )
 
 // A fit is a survey or a model: first a request, then its result.
@@ -19,10 +13,11 @@ type fit struct {
 	Sensor int   // or wholeNetwork
 	Due    int64 // the step at whose close it takes effect
 
-	Through int64 // the last step that it was shown
-	Review  bool  // whether it challenges a model in service
-	Verdict imputer.Verdict
-	Empty   bool // it has nothing to put in service
+	Through  int64 // the last step that it was shown
+	Review   bool  // whether it challenges a model in service
+	Presumed bool  // whether it does without sensors that had only just gone dark
+	Verdict  imputer.Verdict
+	Empty    bool // it has nothing to put in service
 
 	// run sets the result. It touches nothing else of the engine's, so it can run beside it.
 	run    func(context.Context)
@@ -55,7 +50,8 @@ func (e *Engine) training() imputer.History {
 // absent says of each sensor whether it is not to be relied on as an input.
 func (e *Engine) absent() []bool {
 	absent := make([]bool, len(e.Sensors))
-	for i, s := range e.Sensors {
+	for i := range e.Sensors {
+		s := &e.Sensors[i]
 		absent[i] = s.Hidden || s.Retired || s.Missed >= absentAfter
 	}
 	return absent
@@ -93,81 +89,23 @@ func (e *Engine) surveyIsDue() bool {
 		return e.Resurvey
 	}
 	news := false
-	for i, s := range e.Sensors {
-		known := e.survey().Labelled(i)
-		if s.Fresh >= max(imputer.MinSurvey, known/2) && 2*known < e.settings.HistorySteps {
+	for i := range e.Sensors {
+		fresh, known := e.Sensors[i].Fresh, e.survey().Labelled(i)
+		if fresh >= max(imputer.MinSurvey, known/2) && 2*known < e.settings.HistorySteps {
 			return true
 		}
-		news = news || s.Fresh > 0
+		news = news || fresh > 0
 	}
 	return news && e.settings.RetrainEvery > 0 && e.Now >= e.NextSurvey
 }
 
-// request asks for the fits that the newest step calls for, within the budget: first for dark
-// sensors that have no model, then for long-dark ones whose inputs have changed, then for reviews.
-func (e *Engine) request() {
-	if e.Now > e.end {
-		return
-	}
-	if e.surveyIsDue() {
-		const sensorsPerFit = 40 // surveying this many costs about as much as one model
-		e.NextSurvey = e.Now + int64(e.Grid.Steps(e.settings.RetrainEvery))
-		e.requestSurvey(e.Now + 1 + int64(len(e.Sensors)/(sensorsPerFit*e.settings.FitsPerStep)))
-	}
-
-	var missing, outdated, reviews []int
-	absent := e.absent()
-	for i := range e.Sensors {
-		s := &e.Sensors[i]
-		needed := e.wanted(i, e.Now)
-		if needed {
-			s.Used = e.Now
-		} else if s.Retired || e.Now-s.Used > idleAfter {
-			s.Model = nil
-		}
-		rested := e.Now-s.Tried >= absentAfter
-		switch {
-		case s.Fitting:
-		case s.Model == nil:
-			if s.Review = false; needed && rested && e.survey().CanFit(i) {
-				missing = append(missing, i)
-			}
-		case needed && rested && (s.Hidden || e.Now-s.DarkSince >= absentAfter/2) && s.Model.model.Outdated(absent):
-			outdated = append(outdated, i)
-		case s.Review:
-			reviews = append(reviews, i)
-		}
-	}
-	history, dark := sync.OnceValue(e.training), sync.OnceValue(e.darkNow)
-	for n, i := range slices.Concat(missing, outdated, reviews) {
-		if n < e.settings.FitsPerStep {
-			e.requestModel(n >= len(missing)+len(outdated), history(), imputer.Brief{Target: i, Absent: absent, Dark: dark()})
-		}
-	}
-}
-
-// requestModel asks for a model, which takes effect when the newest step is estimated.
-func (e *Engine) requestModel(review bool, history imputer.History, brief imputer.Brief) {
-	s, survey := &e.Sensors[brief.Target], e.survey()
-	f, since := e.newFit(brief.Target, e.Now+e.delay()), s.Reviewed
-	if s.Model != nil {
-		brief.Incumbent = s.Model.model
-	}
-	s.Fitting, s.Review = true, false
-	if review {
-		f.Review, f.Through = true, e.Survey.Through
-		f.Due++ // nothing waits for it
-		f.run = func(context.Context) {
-			f.model, f.Verdict = survey.Review(history, brief, since)
-			f.Empty = f.Verdict != imputer.Replaced
-		}
-		return
-	}
-	s.Tried = e.Now
-	f.run = func(context.Context) {
-		f.model = survey.Fit(history, brief)
-		f.Empty = f.model == nil
-	}
+// surveyDelay is how many steps a survey is given, so that no step has to wait for it.
+func (e *Engine) surveyDelay() int64 {
+	const (
+		sensorsPerFit  = 40  // examining this many costs about as much as one model
+		sensorsPerStep = 500 // and renewing this many, about as much as their messages do in a step
+	)
+	return int64(1 + max(len(e.Sensors)/(sensorsPerFit*e.settings.FitsPerStep), len(e.Sensors)/sensorsPerStep))
 }
 
 // adopt puts a finished fit into effect.

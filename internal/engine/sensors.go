@@ -19,6 +19,7 @@ type sensor struct {
 
 	Model    *fit  // the one in effect
 	Used     int64 // the last step that needed a model
+	Needs    int   // how many steps have, since it was last idle for long
 	Tried    int64 // the last step at which one was requested
 	Fitting  bool
 	Review   bool  // whether a survey has come since the model was last reviewed
@@ -70,7 +71,7 @@ func (e *Engine) setSensors(sensors []Sensor) {
 	if e.Started {
 		next = e.Now + 1
 	}
-	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen, Method: e.settings.Method}
+	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen, Method: e.settings.Method, Parallel: e.settings.Parallel}
 	e.network.Roads = e.roads(sensors)
 	votes := make([]bool, len(e.Sensors))
 	for i := range e.Sensors {

@@ -25,6 +25,8 @@ type Settings struct {
 	HistorySteps int           // how many steps are kept to train on
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
 	FitsPerStep  int           // how many fits one step may request
+	MaxModels    int           // how many may be in memory
+	Parallel     bool          // whether fits may take every processor, as when no reading waits for one
 	Level        float64       // the share of true values that an interval should hold
 	Method       imputer.Method
 
@@ -46,6 +48,7 @@ func Defaults(name string, step time.Duration) Settings {
 		HistorySteps: 10_000,
 		RetrainEvery: 24 * time.Hour,
 		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256),
+		MaxModels:    2000,
 		Level:        0.9,
 		Method:       imputer.Method{Name: imputer.Methods()[0]},
 		Horizon:      168,

@@ -27,58 +27,69 @@ func GeoWeights(distances []float64, lag int, c0 float64) []float64 {
 // A Nystrom compares windows with a few landmark windows. With K the landmarks' Gram matrix and
 // L its Cholesky factor, φ(x) = L⁻¹k(x) is an explicit feature map that is exact on the landmarks.
 type Nystrom struct {
-	Shape Shape
-	A     []float64  // the diagonal of A/λ
-	Cross *mat.Dense // A/λ times each landmark, one to a column; for chi-squared, its u
-	Norms []float64  // xᵀAx/λ of each landmark; for chi-squared, Σ a·u/λ
+	Shape     Shape
+	A         []float64     // the diagonal of A/λ
+	Landmarks linalg.Packed // one to a column, as float32, since reading them is most of an estimate's cost
+	Positive  *mat.Dense    // instead, for chi-squared: their u
+	Norms     []float64     // xᵀAx/λ of each landmark; for chi-squared, Σ a·u/λ
 }
 
-// NewNystrom takes the rows of landmarks, and sets λ to width times their mean (x−x′)ᵀA(x−x′).
+// NewNystrom takes the rows of landmarks, which [Round] has rounded, and sets λ to width times their mean (x−x′)ᵀA(x−x′).
 func NewNystrom(shape Shape, a []float64, width float64, landmarks *mat.Dense) *Nystrom {
 	m, d := landmarks.Dims()
-	n := &Nystrom{Shape: shape, A: make([]float64, d), Cross: mat.DenseCopyOf(landmarks.T()), Norms: make([]float64, m)}
+	n, columns := &Nystrom{Shape: shape, A: make([]float64, d), Norms: make([]float64, m)}, mat.DenseCopyOf(landmarks.T())
 	var spread float64
 	for j := range d {
-		x := n.Cross.RawRowView(j)
+		x := columns.RawRowView(j)
 		mean := floats.Sum(x) / float64(m)
 		spread += 2 * a[j] * (linalg.Dot(x, x)/float64(m) - mean*mean)
 	}
 	floats.ScaleTo(n.A, 1/(width*max(spread, 1e-9)), a)
 	for j, a := range n.A {
-		x := n.Cross.RawRowView(j)
+		x := columns.RawRowView(j)
 		for i, v := range x {
 			if shape.chiSquared() {
 				x[i] = positive(v)
 				n.Norms[i] += a * x[i]
 			} else {
-				x[i] *= a
-				n.Norms[i] += x[i] * v
+				n.Norms[i] += a * v * v
 			}
 		}
+	}
+	if shape.chiSquared() {
+		n.Positive = columns
+	} else {
+		n.Landmarks = linalg.Pack(columns)
 	}
 	return n
 }
 
-func (n *Nystrom) norm(x []float64) float64 {
-	var sum float64
-	for j, a := range n.A {
-		sum += a * x[j] * x[j]
-	}
-	return sum
+// Round makes landmarks exact in float32.
+func Round(landmarks *mat.Dense) *mat.Dense {
+	landmarks.Apply(func(_, _ int, v float64) float64 { return float64(float32(v)) }, landmarks)
+	return landmarks
 }
 
 // Compare sets each row of dst, which must be zero, to k between that row of x and the landmarks.
 func (n *Nystrom) Compare(dst, x *mat.Dense) {
-	rows, _ := x.Dims()
+	rows, d := x.Dims()
 	if n.Shape.chiSquared() {
 		for i := range rows {
 			n.compareChiSquared(dst.RawRowView(i), x.RawRowView(i))
 		}
 		return
 	}
-	linalg.AddMul(dst, x, n.Cross)
-	for i := range rows {
-		n.Shape.apply(dst.RawRowView(i), n.norm(x.RawRowView(i)), n.Norms)
+	const batch = 48 // rows that stay in the cache from the product to the shape
+	weighted := make([]float64, min(rows, batch)*d)
+	for from := 0; from < rows; from += batch {
+		count := min(batch, rows-from)
+		for i := range count {
+			floats.MulTo(weighted[i*d:][:d], x.RawRowView(from+i), n.A)
+		}
+		linalg.AddMulPacked(linalg.View(dst, from, from+count, 0, len(n.Norms)), mat.NewDense(count, d, weighted[:count*d]), n.Landmarks)
+		for i := range count {
+			n.Shape.apply(dst.RawRowView(from+i), linalg.Dot(weighted[i*d:][:d], x.RawRowView(from+i)), n.Norms)
+		}
 	}
 }
 

@@ -31,9 +31,11 @@ func (s Shape) apply(p []float64, own float64, norms []float64) {
 	switch s {
 	case RBF, Laplacian:
 		for i, v := range p {
-			if p[i] = min(2*v-own-norms[i], 0); s == Laplacian { // d can be negative by rounding
-				p[i] = -math.Sqrt(-p[i])
+			d := math.Abs(own + norms[i] - 2*v) // it can be negative by rounding
+			if s == Laplacian {
+				d = math.Sqrt(d)
 			}
+			p[i] = -d
 		}
 		linalg.Exp(p)
 	case Polynomial:
@@ -63,7 +65,7 @@ func (n *Nystrom) compareChiSquared(k, x []float64) {
 		}
 		u := positive(x[j])
 		own += a * u
-		for i, v := range n.Cross.RawRowView(j) {
+		for i, v := range n.Positive.RawRowView(j) {
 			k[i] += 2 * a * u * v / (u + v)
 		}
 	}

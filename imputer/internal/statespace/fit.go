@@ -111,7 +111,7 @@ func regress(stacked *mat.Dense, weights, seen []float64) Model {
 		row[past+i] = 1
 	}
 
-	var noise, move mat.Dense
+	var noise mat.Dense
 	noise.Mul(linalg.Mul(innovate, g), innovate.T())
 	noise.Scale(1/n, &noise)
 	start := mat.DenseCopyOf(linalg.View(g, 0, past, 0, past))
@@ -120,8 +120,11 @@ func regress(stacked *mat.Dense, weights, seen []float64) Model {
 		// A filled gap has no noise of its own, and a short history overstates correlations.
 		noise.Set(j, j, noise.At(j, j)*(1.01+float64(k)/n+0.5*(1-share)))
 	}
-	precision, _ := linalg.Inverse(&noise, 1e-8)
-	move.Mul(innovate.T(), linalg.Mul(precision, innovate))
+	l, whiten := linalg.Lower(k, noise.At), mat.DenseCopyOf(innovate.T())
+	l.Factor(1e-8)
+	for j := range past + k {
+		l.Forward(whiten.RawRowView(j))
+	}
 	start, _ = linalg.Inverse(start, 1e-6+0.05*change)
-	return Model{start, &move}
+	return Model{start, linalg.Gram(mat.DenseCopyOf(whiten.T()), nil), linalg.Pack(whiten)}
 }

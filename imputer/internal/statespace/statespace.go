@@ -22,8 +22,9 @@ const Order = 2
 
 // A Model holds the precisions of the two kinds of term in the log density.
 type Model struct {
-	Start *mat.Dense // of the first Order steps, stacked
-	Move  *mat.Dense // [−M I]ᵀN⁻¹[−M I], for Order+1 steps stacked
+	Start  *mat.Dense    // of the first Order steps, stacked
+	Move   *mat.Dense    // [−M I]ᵀN⁻¹[−M I], for Order+1 steps stacked
+	Whiten linalg.Packed // [−M I]ᵀL⁻ᵀ, where LLᵀ = N
 }
 
 // A Smoothed is a series whose gaps hold their conditional means.
@@ -58,10 +59,11 @@ func stack(z *mat.Dense) *mat.Dense {
 
 // surprises returns eᵀN⁻¹e for each row of a stacked series.
 func (m Model) surprises(stacked *mat.Dense) []float64 {
-	pulled := linalg.Mul(stacked, m.Move)
-	surprises := make([]float64, pulled.RawMatrix().Rows)
+	surprises := make([]float64, stacked.RawMatrix().Rows)
+	white := mat.NewDense(len(surprises), m.Whiten.Cols, nil)
+	linalg.AddMulPacked(white, stacked, m.Whiten)
 	for t := range surprises {
-		surprises[t] = max(linalg.Dot(pulled.RawRowView(t), stacked.RawRowView(t)), 0)
+		surprises[t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
 	}
 	return surprises
 }
@@ -69,7 +71,7 @@ func (m Model) surprises(stacked *mat.Dense) []float64 {
 // smooth takes a weight for each move; nil is all 1.
 func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
 	steps, k := z.Dims()
-	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1)}
+	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1), gaps: make([]int, 0, steps+2*k)}
 	data := s.RawMatrix().Data
 	for t := range steps {
 		for at := t * k; at < (t+1)*k; at++ {
