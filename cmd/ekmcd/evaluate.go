@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/config"
 	"ekmcd/internal/evaluate"
 	"ekmcd/internal/timetext"
 )
@@ -36,6 +37,8 @@ func evaluateCommand() *cobra.Command {
 				return usagef("a virtual sensor has no history; leave out --history")
 			case given("report") && (r.Report == "" || r.Report == "-"):
 				return usagef("--report needs the name of a file, like report.html")
+			case r.Settled && r.Settings.Method.Horizon > 0:
+				return usagef("--horizon applies only to live estimates; leave out --settled")
 			}
 			if err := checkInput(r.Input); err != nil {
 				return err
@@ -46,6 +49,9 @@ func evaluateCommand() *cobra.Command {
 			}
 			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), crossed); err != nil {
 				return usageError{err}
+			}
+			if r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, func(c evaluate.Candidate) bool { return config.TakesRank(c.Method) }) {
+				return usagef("none of these methods takes a rank")
 			}
 			return evaluate.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},

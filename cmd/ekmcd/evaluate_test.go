@@ -72,6 +72,8 @@ func TestEvaluateSaysWhatIsWrong(t *testing.T) {
 		{"--history 0s", exitUsage, "--history"},
 		{"--history 1d --case virtual", exitUsage, "no history"},
 		{"--levels 2,1", exitUsage, "--levels must"},
+		{"--methods idw,linear --rank 3", exitUsage, "takes a rank"},
+		{"--settled --horizon 1", exitUsage, "only to live estimates"},
 		{"--report -", exitUsage, "--report needs"},
 		{"--methods idw,gasm", exitFailure, "gasm needs positions along a road"},
 		{"--report absent/r.html --hide 99", exitFailure, "cannot write absent/r.html"},

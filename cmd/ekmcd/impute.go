@@ -25,6 +25,10 @@ func imputeCommand() *cobra.Command {
 				return usagef("--format is %q, not wide or long", format)
 			case r.Train != "" && cmd.Flags().Changed("retrain-every") && s.RetrainEvery > 0:
 				return usagef("with --train, models are never retrained; leave out --retrain-every")
+			case s.Method.Horizon > 0 && !r.Live:
+				return usagef("--horizon applies only to live estimates; add --live")
+			case len(s.Method.Levels) > 0 && !r.Long:
+				return usagef("a wide table has no place for --levels; add --format long")
 			}
 			if err := checkInput(r.Input); err != nil {
 				return err

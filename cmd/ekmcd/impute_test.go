@@ -75,3 +75,18 @@ func TestImputeLosesNothingWhenItRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestImputeRefusesOptionsThatWouldDoNothing(t *testing.T) {
+	inFolder(t, "sensors.csv", threeSensors, "r.csv", gappy)
+	for flags, want := range map[string]string{
+		"--method multi-kernel --kernel rbf":  "--kernel does not apply to the method multi-kernel",
+		"--method linear --rank 2":            "--rank does not apply to the method linear",
+		"--method transfer-map --no-transfer": "--no-transfer does not apply",
+		"--horizon 1":                         "add --live",
+		"--levels 1,2":                        "add --format long",
+	} {
+		if status, _, errs := invoke(t, imputeFiles+"--out - "+flags, ""); status != exitUsage || !strings.Contains(errs, want) {
+			t.Errorf("%s: status %d and %q, want %q", flags, status, errs, want)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
 	f.Float64Var(&s.Max, "max", s.Max, "the greatest `value` that an estimate may have")
 	f.BoolVar(&s.Screen, "detect-faults", s.Screen, "neither learn nor estimate from stuck, spiking and drifting sensors")
 	f.StringVar(&s.Method.Kernel, "kernel", "", "the kernel's `name`: "+strings.Join(imputer.Kernels(), ", ")+" (default: the method's own)")
-	f.IntVar(&s.Method.Rank, "rank", 0, "the most `factors` that a completion keeps (default: chosen by validation)")
+	f.IntVar(&s.Method.Rank, "rank", 0, "the most `factors` that a completion keeps (default: left to the method)")
 	f.IntVar(&s.Method.Horizon, "horizon", 0, "make live estimates so many `steps` early, up to --lag")
 	f.BoolVar(&s.Method.Alone, "no-transfer", false, "have ekmc learn a short history alone, without borrowing from the neighbours'")
 	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
@@ -64,8 +64,8 @@ func checkInput(in fill.Input) error {
 	case !(s.Min <= s.Max):
 		return usagef("--min is %v, above --max", s.Min)
 	}
-	if problems := s.Method.Check(s.Lag); len(problems) > 0 {
-		return usagef("--%s %s", problems[0].Key, problems[0].Cause)
+	if problems := append(s.Method.Check(s.Lag), config.Ignored(s.Method)...); len(problems) > 0 {
+		return usagef("--%s %s", strings.Replace(problems[0].Key, "transfer", "no-transfer", 1), problems[0].Cause)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/config"
 )
 
 const all = "all"
@@ -23,11 +24,6 @@ func (c Candidate) String() string { return strings.TrimSuffix(c.Method+":"+c.Ke
 func (c Candidate) apply(m imputer.Method) imputer.Method {
 	m.Name, m.Kernel = c.Method, c.Kernel
 	return m
-}
-
-// takesKernel reports whether naming a kernel changes the method. The others have none, or a fixed set.
-func takesKernel(method string) bool {
-	return slices.Contains([]string{"ekmc", "kmc", "joint", "linear", "adaboost", "adaboost-rt"}, method)
 }
 
 // Candidates returns what the entries name, each once. An entry is a method or "all", with or
@@ -68,12 +64,12 @@ func parseEntry(entry string, kernels []string) (found []Candidate, err error) {
 		if kernels, err = expand([]string{kernel}, "kernel", imputer.Kernels()); err != nil {
 			return nil, err
 		}
-		if !optional && !takesKernel(methods[0]) {
+		if !optional && !config.TakesKernel(methods[0]) {
 			return nil, fmt.Errorf("%s takes no kernel", methods[0])
 		}
 	}
 	for _, method := range methods {
-		if len(kernels) == 0 || !takesKernel(method) {
+		if len(kernels) == 0 || !config.TakesKernel(method) {
 			found = append(found, Candidate{method, "", optional})
 			continue
 		}
