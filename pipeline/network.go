@@ -134,6 +134,9 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 			}
 		}
 		n.sendDeadLetter(m)
+		if n.reader.Pending == 0 && 2*len(n.outbox) > len(n.Sensors) {
+			break // a step's points need not wait for others
+		}
 	}
 
 	// Time passes without messages too, so that a silent network gets its estimates.

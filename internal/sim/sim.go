@@ -40,6 +40,9 @@ type site struct {
 	offset, gain float64
 	sun, noon    float64 // the size of the daily cycle, and the angle of the day at which it peaks
 	kind         int
+
+	x, y     float64        // where its sensor last was
+	cos, sin [waves]float64 // of each wave's angle there
 }
 
 type wave struct{ kx, ky, phase, amplitude float64 }
@@ -57,6 +60,7 @@ func New(sensors int, start time.Time, step time.Duration, seed uint64) *Network
 			sun:    3 + 0.5*rng.NormFloat64(),
 			noon:   2 * math.Pi * (14 + 0.7*rng.NormFloat64()) / 24,
 			kind:   rng.IntN(kinds),
+			x:      math.NaN(),
 		})
 	}
 	const reach = 3 * spacing // the distance over which the weather changes
@@ -74,17 +78,26 @@ func (n *Network) Next() Row {
 	for i := range n.kinds {
 		n.drift(&n.kinds[i], 8)
 	}
+	var cos, sin [waves]float64
 	for i := range n.waves {
-		n.drift(&n.waves[i].amplitude, 20)
-		n.waves[i].phase -= wind * n.waves[i].kx
+		w := &n.waves[i]
+		n.drift(&w.amplitude, 20)
+		w.phase -= wind * w.kx
+		cos[i], sin[i] = 0.4*w.amplitude*math.Cos(w.phase), 0.4*w.amplitude*math.Sin(w.phase)
 	}
 
 	row := Row{Time: n.now, Values: make([]float64, len(n.sites))}
 	day := 2 * math.Pi * n.now.Sub(n.now.Truncate(24*time.Hour)).Hours() / 24
-	for i, s := range n.sites {
-		weather := 3 * n.season
-		for _, w := range n.waves {
-			weather += 0.4 * w.amplitude * math.Cos(w.kx*n.Sensors[i].X+w.ky*n.Sensors[i].Y+w.phase)
+	for i := range n.sites {
+		s, weather := &n.sites[i], 3*n.season
+		if at := &n.Sensors[i]; at.X != s.x || at.Y != s.y {
+			s.x, s.y = at.X, at.Y
+			for k, w := range n.waves {
+				s.sin[k], s.cos[k] = math.Sincos(w.kx*s.x + w.ky*s.y)
+			}
+		}
+		for k := range waves {
+			weather += cos[k]*s.cos[k] - sin[k]*s.sin[k]
 		}
 		sun := s.sun * (1 + 0.3*n.sunshine) * math.Cos(day-s.noon)
 		value := 15 + s.offset + s.gain*weather + sun + 0.5*n.kinds[s.kind] + noise*n.rng.NormFloat64()

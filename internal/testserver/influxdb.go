@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"testing"
 
 	"ekmcd/storage"
 )
@@ -44,13 +43,13 @@ log-enabled = false
 type InfluxDB struct {
 	URL string
 
-	t       testing.TB
+	t       T
 	dir     string
 	process *exec.Cmd
 }
 
 // StartInfluxDB starts a server that has Bucket and asks for Token. Settings are more lines of its [http] section.
-func StartInfluxDB(t testing.TB, settings ...string) *InfluxDB {
+func StartInfluxDB(t T, settings ...string) *InfluxDB {
 	t.Helper()
 	address := FreeAddress(t)
 	db := &InfluxDB{URL: "http://" + address, t: t, dir: t.TempDir()}

@@ -2,7 +2,6 @@ package testserver
 
 import (
 	"net"
-	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -14,13 +13,13 @@ import (
 type NATS struct {
 	URL string
 
-	t       testing.TB
+	t       T
 	options *server.Options
 	server  *server.Server
 }
 
 // StartNATS starts a server, after the edits have changed its options.
-func StartNATS(t testing.TB, edits ...func(*server.Options)) *NATS {
+func StartNATS(t T, edits ...func(*server.Options)) *NATS {
 	t.Helper()
 	n := &NATS{t: t, options: &server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true,
@@ -53,7 +52,7 @@ func (n *NATS) Stop() {
 }
 
 // JetStream returns a client that lasts for the test.
-func JetStream(t testing.TB, url string, options ...nats.Option) jetstream.JetStream {
+func JetStream(t T, url string, options ...nats.Option) jetstream.JetStream {
 	t.Helper()
 	conn, err := nats.Connect(url, options...)
 	must(t, err)

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -19,13 +18,13 @@ const natsAddress = "EKMCD_TEST_NATS_ADDRESS"
 type NATSProcess struct {
 	URL string
 
-	t            testing.TB
+	t            T
 	address, dir string
 	process      *exec.Cmd
 }
 
 // StartNATSProcess runs the test binary again as a server. Its TestMain must call [ServeNATSIfAsked].
-func StartNATSProcess(t testing.TB) *NATSProcess {
+func StartNATSProcess(t T) *NATSProcess {
 	t.Helper()
 	address := FreeAddress(t)
 	n := &NATSProcess{URL: "nats://" + address, t: t, address: address, dir: t.TempDir()}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"ekmcd/internal/engine"
+	"ekmcd/internal/sim"
+	"ekmcd/window"
+)
+
+const (
+	networkName = "temperature"
+	subject     = "sensors.temperature.reading"
+	lastSubject = "sensors.temperature.last" // of a burst
+)
+
+func simulate(sensors int) *sim.Network {
+	return sim.New(sensors, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), time.Hour, 1)
+}
+
+// writeHistory writes a network's next steps as a wide table, a few at a time.
+func (b *bench) writeHistory(path string, n *sim.Network, steps int) {
+	file, err := os.Create(path)
+	b.must(err)
+	w := bufio.NewWriter(file)
+	for done := 0; done < steps; done += 100 {
+		text := n.Take(min(100, steps-done)).CSV()
+		if done > 0 {
+			_, text, _ = bytes.Cut(text, []byte("\n"))
+		}
+		_, _ = w.Write(text) // Flush reports it
+	}
+	b.must(errors.Join(w.Flush(), file.Close()))
+}
+
+// A feed publishes a message for each reading of a network. It keeps a window like the daemon's, so
+// that a burst can end with the very message that closes a step: the last write then ends its work.
+type feed struct {
+	*bench
+	js      jetstream.JetStream
+	network *sim.Network
+	window  *window.Window
+	dark    func(sensor int) bool
+
+	row    sim.Row
+	next   int       // the sensor whose turn it is in row
+	sent   int       // messages
+	closed time.Time // the newest step that they close
+}
+
+func (b *bench) newFeed(js jetstream.JetStream, n *sim.Network) *feed {
+	s := engine.Defaults(networkName, time.Hour)
+	w := window.New(window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate})
+	w.SetVoters(slices.Repeat([]bool{true}, len(n.Sensors)))
+	return &feed{bench: b, js: js, network: n, window: w, dark: func(i int) bool { return i%10 == 0 }}
+}
+
+// publish returns when the stream holds the messages that close so many more steps.
+func (f *feed) publish(steps int) {
+	const unconfirmed = 2000 // messages that may be on their way
+	for stored := time.Now(); steps > 0; f.next++ {
+		if f.next == len(f.row.Values) {
+			f.row, f.next = f.network.Next(), 0
+		}
+		if f.dark(f.next) {
+			continue
+		}
+		value := f.row.Values[f.next]
+		_, err := f.window.Add(f.next, f.row.Time, value, stored)
+		f.must(err)
+		for step, ok := f.window.Close(); ok; step, ok = f.window.Close() {
+			steps, f.closed = steps-1, window.Grid{Step: time.Hour}.Start(step.Index)
+		}
+		data := fmt.Appendf(nil, `{"sensor":%q,"time":%q,"value":%v}`, f.network.Sensors[f.next].ID, f.row.Time.Format(time.RFC3339), value)
+		switch f.sent++; {
+		case steps <= 0:
+			_, err = f.js.Publish(f.Context(), lastSubject, data)
+		case f.sent%unconfirmed == 0:
+			_, err = f.js.Publish(f.Context(), subject, data)
+		default:
+			err = f.js.Conn().Publish(subject, data)
+		}
+		f.must(err)
+	}
+}

@@ -1,0 +1,106 @@
+// Command scale measures the daemon beside a bare relay, and how its costs grow.
+//
+//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer]
+//
+// It needs Linux. docs/performance.md explains the parts and their figures.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"ekmcd/internal/testserver"
+)
+
+// options are the command's flags.
+type options struct {
+	ekmcd                     string // the program
+	sensors, history, backlog int
+	steps, rows, runs         int
+	files, peer               string
+}
+
+func main() {
+	log.SetFlags(0)
+	serveIfAsked()
+	var o options
+	flag.StringVar(&o.ekmcd, "ekmcd", "", "the `program` to measure (default: built from this module)")
+	flag.IntVar(&o.sensors, "sensors", 10_000, "in the simulated network")
+	flag.IntVar(&o.history, "history", 4000, "steps of first history")
+	flag.IntVar(&o.backlog, "backlog", 48, "steps to drain; the daemon retrains every 24")
+	flag.IntVar(&o.steps, "steps", 26, "steps to time one by one")
+	flag.IntVar(&o.rows, "rows", 2000, "of the shorter file of the part rows")
+	flag.IntVar(&o.runs, "runs", 1, "of each command of the parts rows and peer; the fastest counts")
+	flag.StringVar(&o.files, "files", "", "`SENSORS,TRAIN,READINGS` for the part peer")
+	flag.StringVar(&o.peer, "peer", "", "a shell `command` that fills $READINGS, given $SENSORS and $TRAIN, into $OUT")
+	flag.Parse()
+	parts := flag.Args()
+	if len(parts) == 0 {
+		parts = []string{"growth", "rows"}
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	r := &rig{ctx: ctx}
+	defer r.close()
+	run(r, o, parts, func(format string, args ...any) { _, _ = fmt.Fprintf(os.Stdout, format+"\n", args...) })
+}
+
+// serveIfAsked never returns in a process that was started as a server or as the relay.
+func serveIfAsked() {
+	testserver.ServeNATSIfAsked()
+	if path := os.Getenv(relayConfig); path != "" {
+		log.Fatal(relay(context.Background(), path))
+	}
+}
+
+// A bench is what the parts share.
+type bench struct {
+	testserver.T
+	options
+	say func(format string, args ...any) // a line of the results
+}
+
+func run(t testserver.T, o options, names []string, say func(string, ...any)) {
+	b := &bench{t, o, say}
+	parts := map[string]func(){
+		"daemon": func() { b.daemon(b.sensors) },
+		"growth": b.growth,
+		"rows":   b.longerFile,
+		"peer":   b.besidePeer,
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
+		t.Fatalf("there is no part %q; choose from daemon, growth, rows and peer", names[i])
+	}
+	if b.ekmcd == "" {
+		b.ekmcd = filepath.Join(t.TempDir(), "ekmcd")
+		if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", b.ekmcd, "ekmcd/cmd/ekmcd").CombinedOutput(); err != nil {
+			t.Fatalf("building ekmcd: %v\n%s", err, output)
+		}
+	}
+	for _, name := range names {
+		parts[name]()
+	}
+}
+
+func (b *bench) must(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// write makes a file in dir, and returns its path.
+func (b *bench) write(dir, name string, content []byte) string {
+	path := filepath.Join(dir, name)
+	b.must(os.WriteFile(path, content, 0o600))
+	return path
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"ekmcd/internal/testserver"
+)
+
+func TestMain(m *testing.M) {
+	serveIfAsked()
+	if _, err := testserver.Influxd(); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
+
+func TestEveryFigureIsMeasuredOnATinyNetwork(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the command reads /proc")
+	}
+	b, dir, series := &bench{T: t}, t.TempDir(), simulate(5).Take(60)
+	train, readings := series.Split(50)
+	files := []string{
+		b.write(dir, "sensors.csv", series.SensorsCSV()), b.write(dir, "train.csv", train.CSV()), b.write(dir, "readings.csv", readings.Fail(0, 2, 5).CSV()),
+	}
+	o := options{sensors: 20, history: 200, backlog: 3, steps: 2, rows: 20, runs: 1, files: strings.Join(files, ","), peer: `cp "$READINGS" "$OUT"`}
+	var out string
+	run(t, o, []string{"daemon", "rows", "peer"}, func(format string, args ...any) { out += fmt.Sprintf(format+"\n", args...) })
+	for _, want := range []string{` 2 models`, `drain +\d+\.\d+ of`, `steady +step \d+\.\d+ times`, `memory +[1-9]\d* MiB`, `time \d+\.\d \(`, `time \d+\.\d+ of the peer`} {
+		if !regexp.MustCompile(want).MatchString(out) {
+			t.Errorf("no %q in:\n%s", want, out)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+)
+
+// A meter stands before InfluxDB and notes when it has taken points, so that nothing has to be
+// polled often while it is being timed.
+type meter struct {
+	url string
+
+	mu     sync.Mutex
+	points int
+	last   time.Time
+}
+
+func (b *bench) startMeter(influxDB string) *meter {
+	target, err := url.Parse(influxDB)
+	b.must(err)
+	m, proxy := new(meter), httputil.NewSingleHostReverseProxy(target)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var body bytes.Buffer
+		body.Grow(int(r.ContentLength) + bytes.MinRead)
+		if _, err := body.ReadFrom(r.Body); err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		lines, noting := body.Bytes(), *proxy
+		r.Body = io.NopCloser(&body)
+		noting.ModifyResponse = func(answer *http.Response) error {
+			if answer.StatusCode == http.StatusNoContent && bytes.HasPrefix(lines, []byte(networkName)) {
+				m.mu.Lock()
+				defer m.mu.Unlock()
+				m.points, m.last = m.points+bytes.Count(lines, []byte(networkName+",")), time.Now()
+			}
+			return nil
+		}
+		noting.ServeHTTP(w, r)
+	}))
+	b.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+// read returns how many points of the series have been stored, and when the last was.
+func (m *meter) read() (points int, last time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.points, m.last
+}
