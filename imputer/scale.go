@@ -20,11 +20,11 @@ type scale struct {
 
 func newScale(values []float64, roots int) scale {
 	centre, deviation := moments(values)
-	s := scale{Roots: roots, Deviation: 1}
-	if roots > 0 {
-		s.Shift = 0.02 * max(math.Abs(centre), deviation)
-		s.Origin = s.to(0)
+	if roots == 0 {
+		return scale{Mean: centre, Deviation: deviation}
 	}
+	s := scale{Roots: roots, Deviation: 1, Shift: 0.02 * max(math.Abs(centre), deviation)}
+	s.Origin = s.to(0)
 	rooted := slices.Clone(values)
 	for i, v := range rooted {
 		rooted[i] = s.to(v)

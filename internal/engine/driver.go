@@ -79,7 +79,11 @@ func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 	e := d.engine
 	e.end = e.Grid.Index(t)
 	e.window.CloseThrough(e.end + e.settleAfter())
-	return d.advance(ctx)
+	if err := d.advance(ctx); err != nil {
+		return err
+	}
+	e.writeRuns()
+	return d.flush(ctx)
 }
 
 // Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and

@@ -29,6 +29,7 @@ type Engine struct {
 
 	state
 	end    int64           // of a file: no step after it is estimated
+	runs   []run           // not yet made into points
 	points []storage.Point // not yet handed out
 	counts Counts
 }

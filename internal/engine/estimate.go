@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,14 +16,16 @@ type estimator struct {
 	*Engine
 	recent imputer.History
 	field  *imputer.Field
-	runs   []run
 }
 
 // A run is of steps at which a sensor is to be estimated.
 type run struct {
 	sensor      int
 	first, last int64
-	modelled    []imputer.Estimate // nil without a model
+	early       int // by how many steps
+	of          *estimator
+	model       *imputer.Model // nil without one
+	modelled    []imputer.Estimate
 }
 
 func (e *Engine) estimator() *estimator {
@@ -49,10 +52,21 @@ func (e *Engine) estimate() {
 		x.settle()
 		x.redoBackfilled()
 	}
-	x.askModels()
-	for _, r := range x.runs {
-		x.writeRun(r)
+	// One step of a small network is too little to share out, so a file's wait for the next ones'.
+	// What has no model cannot wait, since its failure changes the state.
+	const enough = 256
+	if !e.settings.Parallel || len(e.runs) >= enough || slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil }) {
+		e.writeRuns()
 	}
+}
+
+func (e *Engine) writeRuns() {
+	e.askModels()
+	for _, r := range e.runs {
+		r.of.writeRun(r)
+	}
+	clear(e.runs)
+	e.runs = e.runs[:0]
 }
 
 // whole returns the newest step whose window is.
@@ -66,36 +80,40 @@ func (x *estimator) fill(i int, first, last int64) {
 			end++
 		}
 		if end > first {
-			x.runs = append(x.runs, run{sensor: i, first: first, last: end - 1})
+			r := run{sensor: i, first: first, last: end - 1, early: int(first - x.whole()), of: x}
+			if f := x.Sensors[i].Model; f != nil {
+				r.model = f.model
+			}
+			x.runs = append(x.runs, r)
 		}
 		first = max(end, first+1)
 	}
 }
 
 // askModels spreads the runs over the processors. Each is a pure function of the recent steps.
-func (x *estimator) askModels() {
+func (e *Engine) askModels() {
 	const runsPerCore = 8 // fewer take less time than waking one
 	var next atomic.Int64
 	work := func() {
-		for n := next.Add(1) - 1; n < int64(len(x.runs)); n = next.Add(1) - 1 {
-			x.askModel(&x.runs[n])
+		for n := next.Add(1) - 1; n < int64(len(e.runs)); n = next.Add(1) - 1 {
+			e.runs[n].ask(e.settings.Level)
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(x.runs)/runsPerCore) - 1 {
+	for range min(runtime.GOMAXPROCS(0), len(e.runs)/runsPerCore) - 1 {
 		others.Go(work)
 	}
 	work()
 	others.Wait()
 }
 
-func (x *estimator) askModel(r *run) {
-	switch f, early := x.Sensors[r.sensor].Model, int(r.first-x.whole()); {
-	case f == nil:
-	case early > 0:
-		r.modelled = []imputer.Estimate{f.model.Early(x.recent, r.first, early, x.settings.Level)}
+func (r *run) ask(level float64) {
+	switch {
+	case r.model == nil:
+	case r.early > 0:
+		r.modelled = []imputer.Estimate{r.model.Early(r.of.recent, r.first, r.early, level)}
 	default:
-		r.modelled = f.model.Estimate(x.recent, r.first, r.last, x.settings.Level)
+		r.modelled = r.model.Estimate(r.of.recent, r.first, r.last, level)
 	}
 }
 
