@@ -105,8 +105,9 @@ func (s *Survey) chooseCast(method Method, from source, labelled []int64, b Brie
 	inputs := quota{nearest: 8, complementary: 8, total: 20}
 	switch {
 	case method.Name == "joint":
-		fellows, inputs := s.jointSensors(b)
-		return cast{sensors: append([]int{b.Target}, inputs...), fellows: fellows}
+		if fellows, inputs := s.jointSensors(b, from, spaced(labelled, 1500)); len(inputs) > 0 {
+			return cast{sensors: append([]int{b.Target}, inputs...), fellows: fellows}
+		} // in a blackout, it is a single completion
 	case method.borrows(): // so few steps would choose by luck
 		inputs = quota{spatialNeighbours, spatialNeighbours, spatialNeighbours}
 	}

@@ -119,3 +119,21 @@ func TestGrade(t *testing.T) {
 		}
 	}
 }
+
+func TestAJointModelCopesWithABlackoutAndWithANewcomer(t *testing.T) {
+	s := newSite(6, 400, func(t int, v []float64) float64 {
+		if t < 200 {
+			v[1] = math.NaN()
+			return v[0]
+		}
+		return math.NaN()
+	})
+	s.Method.Name = "joint"
+	if inputs, _ := s.fit(t, 400).Inputs(); slices.Contains(inputs, 1) {
+		t.Errorf("inputs %v, of which 1 never reported beside the target", inputs)
+	}
+	b := s.brief(nil)
+	if b.Dark = slices.Repeat([]bool{true}, 6); s.survey(t, 400).Fit(s.until(400), b) == nil {
+		t.Error("no model in a blackout")
+	}
+}

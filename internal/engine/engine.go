@@ -152,6 +152,9 @@ func (e *Engine) write(p storage.Point, aside bool) {
 		p.Measurement += "_aside"
 	}
 	p.Levels = e.Method.Grade(imputer.Estimate{Value: p.Value, Lower: p.Lower, Upper: p.Upper, Levels: p.Levels}, e.settings.Level)
+	if p.Imputed {
+		e.settings.boundLevels(p.Levels)
+	}
 	e.points = append(e.points, p)
 }
 

@@ -41,7 +41,7 @@ func (e *Engine) estimate() {
 
 	// That is one step, unless the lag has been changed or event time has leapt.
 	first := max(e.Live+1, e.Now-MaxLag-1)
-	if e.Method.Horizon > 0 && e.settings.Rewrite {
+	if e.settings.Rewrite { // which replaces the early ones
 		first = min(first, e.whole())
 	}
 	e.Live = max(e.Live, e.Now-e.delay())

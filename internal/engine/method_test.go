@@ -75,3 +75,16 @@ func TestAnotherMethodTakesOverAtARestart(t *testing.T) {
 		}
 	}
 }
+
+func TestLevelsKeepWithinMinAndMax(t *testing.T) {
+	history, truth := simulate(6, 260).Split(200)
+	s := frozen()
+	s.Method.Levels, s.Min, s.Max = []float64{10, 13, 16, 19}, 14, 16
+	r := newRig(t, s, history)
+	r.play(truth.Fail(0, 0, 60))
+	for row := range 50 {
+		if p := r.points[at(truth, 0, row)]; !floats.EqualApprox(p.Levels, []float64{0, 0, 1, 0, 0}, 1e-9) {
+			t.Fatalf("%+v", p)
+		}
+	}
+}

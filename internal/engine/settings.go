@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"ekmcd/imputer"
@@ -60,6 +61,20 @@ func Defaults(name string, step time.Duration) Settings {
 }
 
 func (s *Settings) bound(v float64) float64 { return min(max(v, s.Min), s.Max) }
+
+// boundLevels gives the probability of each level that lies wholly beyond Min or Max to the next one in.
+func (s *Settings) boundLevels(chances []float64) {
+	for k, bound := range s.Method.Levels {
+		if bound < s.Min {
+			chances[k], chances[k+1] = 0, chances[k]+chances[k+1]
+		}
+	}
+	for k, bound := range slices.Backward(s.Method.Levels) {
+		if bound >= s.Max {
+			chances[k], chances[k+1] = chances[k]+chances[k+1], 0
+		}
+	}
+}
 
 // A Sensor is a site of the network.
 type Sensor struct {
