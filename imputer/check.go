@@ -16,10 +16,10 @@ const checkSize = 9 // a sensor and its neighbours
 // the sensor's departures from it. It is cheap enough to run for every sensor at every step, so it
 // is what finds faults; it also stands in for a model that is not there yet.
 type check struct {
-	Sensors   []int // the target first
-	Scales    []scale
-	Precision [checkSize][checkSize]float64
-	Errors    errorSample // in deviations
+	Size              int
+	Sensors           [checkSize]int32 // the target first
+	Means, Deviations [checkSize]float64
+	Precision         precision
 
 	Miss      float64 // the 95th percentile of a view's miss
 	Bias      float64 // and of its running mean
@@ -27,77 +27,56 @@ type check struct {
 	Motion    float64 // the usual change in the expected z from one step to the next
 	// The chance that a reading equals the last: by pace, and by whether that one did too.
 	Repeats [paces][2]float64
+
+	Errors []float32 // an errorSample, in deviations
 }
 
-// A view is what the neighbours say about the target at one step.
-type view struct {
-	z                   float64 // what it read
-	expected, deviation float64
-	witnesses           int     // neighbours that reported
-	strangeness         float64 // how unusual their readings are among themselves; about 1 is usual
-}
-
-// miss returns the target's departure from what is expected, in deviations. It is discounted when the
-// neighbours are in disarray or far from their means, as in an event that they share.
-func (v view) miss() float64 { return (v.z - v.expected) / v.tolerance() }
-
-func (v view) tolerance() float64 {
-	return v.deviation * max(1, v.strangeness/1.5, math.Abs(v.expected)/1.5)
-}
-
-// view takes the values of the check's sensors, in their order.
-func (c *check) view(values []float32) view {
-	var z [checkSize]float64
-	k, p := len(c.Sensors), c.Precision
-	v := view{z: c.Scales[0].to(float64(values[0]))}
-	for j := 1; j < k; j++ {
-		if known(float64(values[j])) {
-			z[j] = c.Scales[j].to(float64(values[j]))
-			v.witnesses++
-			continue
-		}
-		row := p[j] // a dark neighbour is marginalised out
-		for a := range k {
-			for b, share := 0, row[a]/row[j]; b < k; b++ {
-				p[a][b] -= share * row[b]
-			}
-		}
-	}
-	var energy float64
-	for a := 1; a < k; a++ {
-		v.expected -= p[0][a] * z[a] / p[0][0]
-		for b := 1; b < k; b++ {
-			energy += z[a] * p[a][b] * z[b]
-		}
-	}
-	v.deviation = 1 / math.Sqrt(p[0][0])
-	v.strangeness = math.Sqrt(max(energy-p[0][0]*v.expected*v.expected, 0) / float64(max(v.witnesses, 1)))
-	return v
-}
+func (c *check) neighbours() []int32 { return c.Sensors[1:c.Size] }
 
 // values returns those of the check's sensors in a row of the network.
 func (c *check) values(row []float32) (values [checkSize]float32) {
-	for j, sensor := range c.Sensors {
-		values[j] = float32(cell(row, sensor))
+	for j, sensor := range c.Sensors[:c.Size] {
+		values[j] = float32(cell(row, int(sensor)))
 	}
 	return values
 }
 
-// newCheck fits a check to some rows of p, which ascend and in which the target has a value.
-func newCheck(p panel, rows []int) *check {
-	sample := panel{Sensors: p.Sensors}
-	for _, t := range spaced(rows, 701) {
-		sample.Steps, sample.Values = append(sample.Steps, p.Steps[t]), append(sample.Values, p.row(t)...)
+// A roughCheck is a check whose errors are not yet sorted, since another may take its place.
+type roughCheck struct {
+	check
+	errors []float64
+}
+
+func (d *roughCheck) finished() check {
+	sample := newErrorSample(d.errors)
+	d.Errors = make([]float32, len(sample))
+	for i, e := range sample {
+		d.Errors[i] = float32(e)
 	}
-	c := &check{Sensors: p.Sensors, Scales: sample.scales(0)}
-	c.fitGaussian(sample)
-	c.fitHabits(p, rows)
-	return c
+	return d.check
+}
+
+// newCheck fits a check to some rows of p, which ascend and in which the target has a value.
+func newCheck(p panel, rows []int) *roughCheck {
+	some := spaced(rows, 701)
+	sample := panel{p.Sensors, pick(p.Steps, some), make([]float32, 0, len(some)*len(p.Sensors))}
+	for _, t := range some {
+		sample.Values = append(sample.Values, p.row(t)...)
+	}
+	d := &roughCheck{check: check{Size: len(p.Sensors)}}
+	for j, sensor := range p.Sensors {
+		d.Sensors[j] = int32(sensor)
+	}
+	d.fitGaussian(sample)
+	d.errors = d.fitHabits(p, rows)
+	return d
 }
 
 // fitGaussian weighs the steps as Student's t would, so that a minority of faults changes little.
 func (c *check) fitGaussian(p panel) {
-	z := p.standardise(c.Scales)
+	z, means, deviations := standardised(p)
+	copy(c.Means[:], means)
+	copy(c.Deviations[:], deviations)
 	n, k := z.Dims()
 	trust := slices.Repeat([]float64{1}, n)
 	for t := range n {
@@ -107,10 +86,10 @@ func (c *check) fitGaussian(p panel) {
 		}
 	}
 	weights := slices.Clone(trust)
-	var precision *mat.Dense
+	var inverse *mat.Dense
 	for round := range 4 {
 		if round > 0 {
-			pulled := linalg.Mul(z, precision)
+			pulled := linalg.Mul(z, inverse)
 			for t := range weights {
 				weights[t] = linalg.Dot(pulled.RawRowView(t), z.RawRowView(t))
 			}
@@ -125,42 +104,52 @@ func (c *check) fitGaussian(p panel) {
 			floats.Sub(z.RawRowView(t), centre)
 		}
 		for j, shift := range centre {
-			c.Scales[j].Mean += shift * c.Scales[j].Deviation
+			c.Means[j] += shift * c.Deviations[j]
 		}
-		precision, _ = linalg.Inverse(linalg.Gram(z, weights), 1e-4+0.01/float64(n))
+		inverse, _ = linalg.Inverse(linalg.Gram(z, weights), 1e-4+0.01/float64(n))
 	}
 	for j := range k {
-		copy(c.Precision[j][:], precision.RawRowView(j))
+		copy(c.Precision[j*(j+1)/2:], inverse.RawRowView(j)[:j+1])
 	}
 }
 
 // fitHabits learns what is usual for the target, from runs of consecutive rows spread over the history.
-func (c *check) fitHabits(p panel, rows []int) {
-	const run = 100
-	var values, errors, misses, biases, motions []float64
-	for _, part := range spaced(slices.Collect(slices.Chunk(rows, run)), 15) {
+// It returns the errors in them.
+func (c *check) fitHabits(p panel, rows []int) []float64 {
+	const run, runs = 100, 15
+	room := func() []float64 { return make([]float64, 0, min(len(rows), run*runs)) }
+	values, errors, misses, biases, motions := room(), room(), room(), room(), room()
+	for _, part := range spaced(slices.Collect(slices.Chunk(rows, run)), runs) {
 		var bias float64
-		before := c.view(p.row(part[0]))
+		var v view
+		c.look(&v, p.row(part[0]))
 		for _, t := range part {
-			v := c.view(p.row(t))
+			before := v.expected
+			c.look(&v, p.row(t))
 			values, errors = append(values, float64(p.row(t)[0])), append(errors, (v.z-v.expected)/v.deviation)
-			bias += biasRate * (v.miss() - bias)
-			misses, biases = append(misses, math.Abs(v.miss())), append(biases, math.Abs(bias))
-			motions, before = append(motions, math.Abs(v.expected-before.expected)), v
+			bias += biasRate * (v.miss - bias)
+			misses, biases = append(misses, math.Abs(v.miss)), append(biases, math.Abs(bias))
+			motions = append(motions, math.Abs(v.expected-before))
 		}
 	}
-	c.Errors = newErrorSample(errors)
 	c.Miss, c.Bias = max(quantile(misses, 0.95), 1.5), max(quantile(biases, 0.95), 0.5)
-	c.Low, c.High = quantile(slices.Clone(values), 0.02), quantile(slices.Clone(values), 0.98)
-	c.Motion = median(motions) + 1e-9
+	scratch := append(misses[:0], values...)
+	c.Low, c.High = quantile(scratch, 0.02), quantile(scratch, 0.98)
+	c.Motion = quantile(append(scratch[:0], motions...), 0.5) + 1e-9
 	c.fitRepeats(values, motions)
+	return errors
 }
 
 // paces is how many degrees of the neighbours' motion are told apart: a coarse sensor repeats itself in a calm.
 const paces = 4
 
 func (c *check) pace(motion float64) int {
-	pace, _ := slices.BinarySearch([]float64{0.25, 1, 3}, motion/c.Motion)
+	pace, relative := 0, motion/c.Motion
+	for _, limit := range [paces - 1]float64{0.25, 1, 3} {
+		if relative > limit {
+			pace++
+		}
+	}
 	return pace
 }
 

@@ -18,7 +18,10 @@ type Field struct {
 	network Network
 	survey  *Survey
 	recent  History
-	indexes map[int]*space.Index // of the sensors that reported, by row
+	sites   *space.Index          // of all the sensors; nil until it is needed
+	lasting bool                  // whether that is the survey's, whose kriging weights then serve too
+	indexes map[int]*space.Subset // of the sensors that reported, by row
+	errors  errorSample           // room for a check's
 
 	roadIndexes map[int]*space.Index // likewise, along their roads
 	scales      *scaler
@@ -26,7 +29,7 @@ type Field struct {
 
 // NewField returns the field of the recent steps. The survey may be nil.
 func NewField(n Network, s *Survey, recent History) *Field {
-	return &Field{network: n, survey: s, recent: recent, indexes: map[int]*space.Index{}, roadIndexes: map[int]*space.Index{}}
+	return &Field{network: n, survey: s, recent: recent, indexes: map[int]*space.Subset{}, roadIndexes: map[int]*space.Index{}}
 }
 
 // A guess is an estimate of z in the making.
@@ -47,6 +50,13 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (Estimate, bool)
 		if g, ok := f.guess(sensor, at); ok {
 			if f.network.Method.modelled() {
 				f.carry(&g, sensor, step)
+			}
+			if c := f.regression(sensor); c != nil && g.method == "regression" {
+				f.errors = slices.Grow(f.errors[:0], len(c.Errors))[:len(c.Errors)]
+				for i, e := range c.Errors {
+					f.errors[i] = float64(e)
+				}
+				g.errors = f.errors
 			}
 			return g.estimate(level, math.Abs(float64(step-f.recent.Steps[at]))), true
 		}
@@ -69,8 +79,9 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 	}
 	if c := f.regression(sensor); c != nil {
 		values := c.values(row)
-		v := c.view(values[:])
-		return guess{v.expected, v.deviation, &c.Scales[0], c.Errors, "regression"}, true
+		var v view
+		c.look(&v, values[:])
+		return guess{v.expected, v.deviation, &scale{Mean: c.Means[0], Deviation: c.Deviations[0]}, nil, "regression"}, true
 	}
 	near := f.nearest(sensor, at)
 	if len(near) == 0 {
@@ -83,14 +94,44 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 	for n, j := range near {
 		values[n] = cell(row, j)
 	}
-	z, scatter := k.estimate(k.weights(f.network.Sites[sensor], pick(f.network.Sites, near)), values)
+	z, scatter := k.estimate(f.weights(k, sensor, near), values)
 	return guess{z, scatter + k.Floor, &k.Rules[0].Scale, k.Errors, method}, true
+}
+
+// A solution is the kriging weights of a sensor's inputs, which seldom change from one step to the next.
+type solution struct {
+	kriging *kriging
+	inputs  []int
+	weights [][]float64
+}
+
+// weights returns those of each of k's rules, which are not to be changed.
+func (f *Field) weights(k *kriging, sensor int, inputs []int) [][]float64 {
+	if f.lasting {
+		if s := f.survey.solved[sensor].Load(); s != nil && s.kriging == k && slices.Equal(s.inputs, inputs) {
+			return s.weights
+		}
+	}
+	weights := k.weights(f.network.Sites[sensor], pick(f.network.Sites, inputs))
+	if f.lasting {
+		f.survey.solved[sensor].Store(&solution{k, inputs, weights})
+	}
+	return weights
 }
 
 // nearest returns the sensors nearest to one that reported in a row.
 func (f *Field) nearest(sensor, at int) []int {
+	if f.sites == nil {
+		var surveyed *space.Index
+		if f.survey != nil {
+			surveyed = f.survey.sites()
+		}
+		f.sites = indexOfAll(f.network.Sites, surveyed)
+		f.lasting = f.sites == surveyed
+	}
 	if f.indexes[at] == nil {
-		f.indexes[at] = space.NewIndex(f.network.Sites, func(j int) bool { return known(cell(f.recent.Rows[at], j)) })
+		row := f.recent.Rows[at]
+		f.indexes[at] = f.sites.Among(func(j int) bool { return known(cell(row, j)) })
 	}
 	return f.indexes[at].Nearest(sensor, spatialNeighbours)
 }
@@ -109,10 +150,10 @@ func (f *Field) kriging() (k *kriging, method string) {
 // These return nil unless the method calls for what the survey has: it may have been made for another.
 
 func (f *Field) regression(sensor int) *check {
-	if !f.network.Method.modelled() {
-		return nil
+	if c := &f.survey.dossier(sensor).Check; c.Size > 0 && f.network.Method.modelled() {
+		return c
 	}
-	return f.survey.dossier(sensor).Check
+	return nil
 }
 
 func (f *Field) gasm() *gasm {
@@ -133,7 +174,9 @@ func (f *Field) shared() *sharedKNN {
 func (f *Field) Inputs(sensor int) (sensors []int, shares []float64) {
 	switch c, newest := f.regression(sensor), len(f.recent.Rows)-1; {
 	case c != nil:
-		sensors, shares = slices.Clone(c.Sensors[1:]), slices.Clone(c.Precision[0][1:len(c.Sensors)])
+		for j, input := range c.neighbours() {
+			sensors, shares = append(sensors, int(input)), append(shares, c.Precision.at(0, 1+j))
+		}
 	case newest < 0:
 	case f.gasm() != nil && len(f.nearestOnRoad(sensor, newest)) > 0:
 		sensors = f.nearestOnRoad(sensor, newest)
@@ -167,8 +210,7 @@ func fading(lasting float64) memory {
 
 // carry corrects g by what the same guess missed at the sensor's nearest reading on each side.
 func (f *Field) carry(g *guess, sensor int, step int64) {
-	var lags []int
-	var misses []float64
+	lags, misses := make([]int, 0, 2), make([]float64, 0, 2)
 	after, _ := slices.BinarySearch(f.recent.Steps, step)
 	for direction, at := range [2]int{after - 1, after} {
 		for ; at >= 0 && at < len(f.recent.Steps); at += 2*direction - 1 {

@@ -31,23 +31,58 @@ type variogram struct{ Range, Nugget float64 }
 
 // weights returns those of ordinary kriging, which sum to 1.
 func (v variogram) weights(at Position, sites []Position) []float64 {
-	w := make([]float64, len(sites))
-	if v.Range == 0 {
-		for i, site := range sites {
-			w[i] = math.Pow(max(at.Distance(site), 1), -2)
+	return weightsOf([]variogram{v}, at, sites)[0]
+}
+
+// weightsOf returns the weights of each variogram. Equal ones share theirs, and those of one range their covariances.
+func weightsOf(variograms []variogram, at Position, sites []Position) [][]float64 {
+	n := len(sites)
+	distances := make([]float64, 0, n*(n+3)/2) // from at, and then the lower triangle of those between the sites
+	for _, site := range sites {
+		distances = append(distances, at.Distance(site))
+	}
+	all, covariances := make([][]float64, len(variograms)), make([][]float64, len(variograms))
+	var l linalg.Skyline
+	for r, v := range variograms {
+		if same := slices.Index(variograms, v); same < r {
+			all[r] = all[same]
+			continue
 		}
-		sumToOne(w)
-		return w
+		if v.Range == 0 {
+			all[r] = make([]float64, n)
+			for i, d := range distances[:n] {
+				all[r][i] = 1 / max(d*d, 1)
+			}
+			sumToOne(all[r])
+			continue
+		}
+		if l == nil {
+			l = linalg.Lower(n, func(i, j int) float64 { return sites[i].Distance(sites[j]) })
+			for _, row := range l {
+				distances = append(distances, row...)
+			}
+		}
+		first := slices.IndexFunc(variograms, func(u variogram) bool { return u.Range == v.Range })
+		if first == r {
+			covariances[r] = floats.ScaleTo(make([]float64, len(distances)), -1/v.Range, distances)
+			linalg.Exp(covariances[r])
+		}
+		all[r] = krige(l, covariances[first], v.Nugget)
 	}
-	l := linalg.Lower(len(sites), func(i, j int) float64 { return math.Exp(-sites[i].Distance(sites[j]) / v.Range) })
-	l.Factor(v.Nugget)
-	for i, site := range sites {
-		w[i] = math.Exp(-at.Distance(site) / v.Range)
+	return all
+}
+
+// krige returns the weights for the covariances with the target and then among the sites. It works in l.
+func krige(l linalg.Skyline, covariances []float64, nugget float64) []float64 {
+	w, ones, among := slices.Clone(covariances[:len(l)]), slices.Repeat([]float64{1}, len(l)), covariances[len(l):]
+	for _, row := range l {
+		among = among[copy(row, among):]
 	}
-	ones := slices.Repeat([]float64{1}, len(sites))
-	l.Solve(w)
-	l.Solve(ones)
-	floats.AddScaled(w, (1-floats.Sum(w))/floats.Sum(ones), ones)
+	l.Factor(nugget)
+	l.Forward(w)
+	l.Forward(ones)
+	floats.AddScaled(w, (1-floats.Dot(ones, w))/floats.Dot(ones, ones), ones)
+	l.Backward(w)
 	return w
 }
 
@@ -71,8 +106,12 @@ func (r *rule) combine(weights, z []float64, order []int) float64 {
 	var middle mean
 	for _, i := range order {
 		above := below + max(weights[i], 0)/total
-		middle.add(z[i], max(min(above, 0.7)-max(below, 0.3), 0))
-		below = above
+		if above > 0.3 {
+			middle.add(z[i], max(min(above, 0.7)-max(below, 0.3), 0))
+		}
+		if below = above; below >= 0.7 {
+			break
+		}
 	}
 	return r.Scale.from(middle.value())
 }
@@ -89,22 +128,33 @@ var plainIDW = kriging{Rules: []rule{{Scale: scale{Deviation: 1}}}}
 
 // weights returns those of each rule.
 func (k *kriging) weights(at Position, sites []Position) [][]float64 {
-	all := make([][]float64, len(k.Rules))
-	for r, rule := range k.Rules {
-		all[r] = rule.Variogram.weights(at, sites)
+	variograms := make([]variogram, len(k.Rules))
+	for r := range k.Rules {
+		variograms[r] = k.Rules[r].Variogram
 	}
-	return all
+	return weightsOf(variograms, at, sites)
 }
 
 // estimate returns z at a site, and the scatter of its neighbours about that.
 func (k *kriging) estimate(weights [][]float64, values []float64) (z, scatter float64) {
 	var value, spread mean
-	order, scaled := descending(values), make([]float64, len(values))
-	for r, rule := range slices.Backward(k.Rules) {
-		for i, v := range values {
-			scaled[i] = rule.Scale.to(v)
+	var order []int
+	var last float64
+	scaled := make([]float64, len(values))
+	for r := len(k.Rules) - 1; r >= 0; r-- {
+		rule, first := &k.Rules[r], r == len(k.Rules)-1
+		if first || rule.Scale != k.Rules[r+1].Scale {
+			for i, v := range values {
+				scaled[i] = rule.Scale.to(v)
+			}
 		}
-		value.add(rule.combine(weights[r], scaled, order), 1)
+		if rule.Median && order == nil {
+			order = descending(values)
+		}
+		if first || *rule != k.Rules[r+1] {
+			last = rule.combine(weights[r], scaled, order)
+		}
+		value.add(last, 1)
 	}
 	z = k.Rules[0].Scale.to(value.value())
 	for i, v := range scaled {
@@ -201,11 +251,8 @@ func tryRules(trials []leftOut) (rules []rule, losses []float64) {
 	}
 
 	losses = make([]float64, len(rules))
-	weights := make([][]float64, len(variograms))
 	for _, t := range trials {
-		for v, variogram := range variograms {
-			weights[v] = variogram.weights(t.at, t.sites)
-		}
+		weights := weightsOf(variograms, t.at, t.sites)
 		z := make([]float64, len(t.sites))
 		for _, row := range t.rows {
 			order := descending(row[1:])

@@ -10,8 +10,8 @@ type leftOut struct {
 // leaveOut returns a sample of the sensors, each with a sample of its steps.
 func (s *Survey) leaveOut(from screened) []leftOut {
 	var sensors []int
-	for sensor, d := range s.s.Sensors {
-		if d.Labelled > 0 {
+	for sensor := range s.s.Sensors {
+		if s.Labelled(sensor) > 0 {
 			sensors = append(sensors, sensor)
 		}
 	}

@@ -37,9 +37,10 @@ func (w *watch) stuck() bool { return w.Surprise > stuckSurprise }
 // judge takes a sensor's next reading, with those of its neighbours. It returns how many
 // readings are now found faulty: this one, and as many before it.
 func (c *check) judge(w *watch, values []float32) (faulty int) {
-	v := c.view(values)
+	var v view
+	c.look(&v, values)
 	wasStuck := w.stuck()
-	if c.stuck(w, v, values) {
+	if c.stuck(w, &v, values) {
 		if w.Suspect, faulty = true, 1; !wasStuck {
 			faulty = w.Run
 		}
@@ -48,8 +49,8 @@ func (c *check) judge(w *watch, values []float32) (faulty int) {
 	// One neighbour cannot say which of the two is wrong.
 	w.Suspect = w.Drifting
 	if v.witnesses >= 2 {
-		drifting := c.drifting(w, v)
-		w.Suspect = drifting || c.spike(v, values[0])
+		drifting := c.drifting(w, &v)
+		w.Suspect = drifting || c.spike(&v, values[0])
 	}
 	if w.Suspect {
 		faulty = 1
@@ -59,7 +60,7 @@ func (c *check) judge(w *watch, values []float32) (faulty int) {
 
 // stuck reports whether the sensor has repeated itself for longer than chance allows, given how
 // often it usually does and how much its neighbours have moved meanwhile.
-func (c *check) stuck(w *watch, v view, values []float32) bool {
+func (c *check) stuck(w *watch, v *view, values []float32) bool {
 	value, motion := values[0], math.Abs(v.expected-w.Expected)
 	last := w.Last
 	w.Expected = v.expected
@@ -68,20 +69,20 @@ func (c *check) stuck(w *watch, v view, values []float32) bool {
 		return false
 	}
 	w.Run++
-	resting := c.rests(float64(value)) || value == 0 && slices.Contains(values[1:len(c.Sensors)], 0)
+	resting := c.rests(float64(value)) || value == 0 && slices.Contains(values[1:c.Size], 0)
 	switch {
 	case v.witnesses == 0 || motion == 0:
 	case !resting:
 		// It may repeat itself out of habit, or for the calm in which its neighbours do.
 		var calm float64
-		for j := 1; j < len(c.Sensors); j++ {
+		for j := 1; j < c.Size; j++ {
 			if values[j] == last[j] {
 				calm += calmShare / float64(v.witnesses)
 			}
 		}
 		habit := c.Repeats[c.pace(motion)][min(w.Run-1, 1)]
 		w.Surprise -= math.Log(habit + calm - habit*calm)
-	case math.Abs(v.miss()) > c.Miss:
+	case math.Abs(v.miss) > c.Miss:
 		w.Surprise += 2
 	case !w.stuck():
 		w.Surprise, w.Run = 0, 0
@@ -90,21 +91,28 @@ func (c *check) stuck(w *watch, v view, values []float32) bool {
 }
 
 // spike reports whether a reading is far from what is expected, or less far but well outside the sensor's range.
-func (c *check) spike(v view, value float32) bool {
-	miss := math.Abs(v.miss()) / c.Miss
-	outside := max(c.Low-float64(value), float64(value)-c.High) / c.Scales[0].Deviation
-	return miss > farMiss && math.Abs(v.z-v.expected) > 1 ||
-		miss > clearMiss && outside > 1 && math.Abs(v.z-v.expected) > 2
+func (c *check) spike(v *view, value float32) bool {
+	off := math.Abs(v.z - v.expected)
+	if off <= 1 {
+		return false
+	}
+	miss, outside := math.Abs(v.miss)/c.Miss, max(c.Low-float64(value), float64(value)-c.High)/c.Deviations[0]
+	return miss > farMiss || miss > clearMiss && outside > 1 && off > 2
 }
 
 // drifting reports whether the sensor has been off to one side for long, and not yet come back.
-func (c *check) drifting(w *watch, v view) bool {
+func (c *check) drifting(w *watch, v *view) bool {
 	// What a dark neighbour would have explained is apt to last, and so does not average out.
-	unexplained := 1 - 1/(c.Precision[0][0]*v.deviation*v.deviation)
-	usual := c.Bias + unexplained*max(c.Miss-c.Bias, 0)
-	limit := max(driftBias*usual, leastDrift/v.deviation)
-	w.Bias += biasRate * (min(max(v.miss(), -2*limit), 2*limit) - w.Bias)
-	if w.Agreeing++; math.Abs(v.miss()) > limit/2 {
+	usual := c.Bias
+	if v.witnesses < c.Size-1 && c.Miss > c.Bias {
+		usual += (1 - 1/(c.Precision[0]*v.deviation*v.deviation)) * (c.Miss - c.Bias)
+	}
+	limit, miss := max(driftBias*usual, leastDrift/v.deviation), v.miss
+	if math.Abs(miss) > 2*limit {
+		miss = math.Copysign(2*limit, miss)
+	}
+	w.Bias += biasRate * (miss - w.Bias)
+	if w.Agreeing++; math.Abs(v.miss) > limit/2 {
 		w.Agreeing = 0
 	}
 	switch {
@@ -142,13 +150,18 @@ func (m *Monitor) Screen(s *Survey, values []float64) []Fault {
 	}
 	var faults []Fault
 	judge := func(sensor int) {
-		if c := s.dossier(sensor).Check; c != nil && known(values[sensor]) && s.Labelled(sensor) >= minScreened {
-			seen := m.testimony(c, values, barred)
-			if faulty := c.judge(&m.watches[sensor], seen[:]); faulty > 0 {
-				faults = append(faults, Fault{sensor, faulty})
-			}
-		} else if known(values[sensor]) {
+		if !known(values[sensor]) {
+			return
+		}
+		d := s.dossier(sensor)
+		if d.Labelled < minScreened {
 			m.watches[sensor] = watch{}
+			return
+		}
+		var seen [checkSize]float32
+		m.testimony(&seen, &d.Check, values, barred)
+		if faulty := d.Check.judge(&m.watches[sensor], seen[:]); faulty > 0 {
+			faults = append(faults, Fault{sensor, faulty})
 		}
 	}
 	for sensor := range values {
@@ -165,10 +178,19 @@ func (m *Monitor) Screen(s *Survey, values []float64) []Fault {
 	return faults
 }
 
-// testimony returns the values that a check's target is judged by, without those of barred neighbours.
+// testimony sets seen to the values that a check's target is judged by, without those of barred neighbours.
 // If most of the neighbours that still move are barred, though, what they report is an event, and they are heard.
-func (m *Monitor) testimony(c *check, values []float64, barred []bool) (seen [checkSize]float32) {
-	neighbours, majority := c.Sensors[1:], 0
+func (m *Monitor) testimony(seen *[checkSize]float32, c *check, values []float64, barred []bool) {
+	neighbours, majority, anyBarred := c.neighbours(), 0, false
+	seen[0] = float32(values[c.Sensors[0]])
+	for j, sensor := range neighbours {
+		if seen[1+j] = float32(values[sensor]); barred[sensor] {
+			anyBarred = true
+		}
+	}
+	if !anyBarred {
+		return
+	}
 	for _, sensor := range neighbours {
 		switch {
 		case !known(values[sensor]) || m.watches[sensor].stuck():
@@ -178,13 +200,11 @@ func (m *Monitor) testimony(c *check, values []float64, barred []bool) (seen [ch
 			majority--
 		}
 	}
-	seen[0] = float32(values[c.Sensors[0]])
 	for j, sensor := range neighbours {
-		if seen[1+j] = float32(values[sensor]); barred[sensor] && (majority <= 0 || m.watches[sensor].stuck()) {
+		if barred[sensor] && (majority <= 0 || m.watches[sensor].stuck()) {
 			seen[1+j] = float32(math.NaN())
 		}
 	}
-	return seen
 }
 
 // Suspect reports whether a sensor's last reading was.

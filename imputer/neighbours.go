@@ -19,15 +19,18 @@ type quota struct {
 
 // choose returns sensors of p, whose candidates are listed nearest first, to explain its target by.
 func (q quota) choose(p panel) []int {
-	z := p.standardise(p.scales(0))
-	shares := make([]float64, len(p.Sensors))
-	z.Apply(func(_, j int, v float64) float64 {
-		if !known(v) {
-			return 0
+	z, _, _ := standardised(p)
+	shares, each := make([]float64, len(p.Sensors)), 1/float64(len(p.Steps))
+	for t := range p.Steps {
+		row := z.RawRowView(t)
+		for j, v := range row {
+			if !known(v) {
+				row[j] = 0
+			} else if shares[j] += each; math.Abs(v) > 3 {
+				row[j] = math.Copysign(3, v)
+			}
 		}
-		shares[j] += 1 / float64(len(p.Steps))
-		return min(max(v, -3), 3)
-	}, z)
+	}
 	g := linalg.Gram(z, nil)
 	left := mat.DenseCopyOf(g) // what the chosen leave unexplained
 

@@ -140,20 +140,21 @@ func outcast(cs []comparison) spans {
 	return nil
 }
 
-// livelyRows returns the rows of p that are not in a long run of equal readings of its target, or all if few are.
-func livelyRows(p panel) []int {
-	all, from := p.labelledRows(), 0
-	lively := make([]int, 0, len(all))
-	for to := 1; to <= len(all); to++ {
-		if to == len(all) || p.row(all[to])[0] != p.row(all[from])[0] {
-			if to-from < longRun {
-				lively = append(lively, all[from:to]...)
+// livelyRows takes rows of the given width, each of which starts with a reading. It returns those
+// that are not in a long run of equal readings, or all if few are.
+func livelyRows(values []float32, width int) []int {
+	rows, from := len(values)/width, 0
+	lively := make([]int, 0, rows)
+	for to := 1; to <= rows; to++ {
+		if to == rows || values[to*width] != values[from*width] {
+			for t := from; t < to && to-from < longRun; t++ {
+				lively = append(lively, t)
 			}
 			from = to
 		}
 	}
 	if len(lively) < minChange {
-		return all
+		return upTo(rows)
 	}
 	return lively
 }

@@ -9,41 +9,48 @@ const (
 	minChange   = 72  // readings for which a new relation must have held to be taken as the new normal
 )
 
-// examine fits a sensor's check and runs it over the history, as a monitor would have.
+// examine fits a sensor's check and runs it over the history, as a monitor would have. It reads no other dossier.
 func (s *Survey) examine(h History, sensor int, absent []bool) dossier {
-	from := screened{h, s}
-	labelled := from.labelled(sensor)
+	labelled, values := h.readings(sensor)
 	near := append([]int{sensor}, slices.DeleteFunc(s.index.Nearest(sensor, 40), func(j int) bool { return absent[j] })...)
 	nearest := near[:min(len(near), checkSize)]
-	judged := s.network.Screen && len(labelled) >= minScreened
+	d := dossier{Readings: len(labelled), Basis: len(labelled), Judged: s.network.Screen && len(labelled) >= minScreened}
 
 	// No check is to learn from a long fault, not even which neighbours to use.
-	steps, lively := labelled, labelled
-	if judged {
-		lively = pick(labelled, livelyRows(from.panel(near[:1], labelled)))
-		faulty := outcast(compare(from.panel(nearest, spaced(lively, 641))))
-		steps, lively = slices.DeleteFunc(slices.Clone(steps), faulty.holds), slices.DeleteFunc(lively, faulty.holds)
+	rows, lively := labelled, labelled
+	if d.Judged {
+		lively = pick(labelled, livelyRows(values, 1))
+		if faulty := outcast(compare(h.sample(nearest, spaced(lively, 641)))); faulty != nil {
+			dropped := func(t int) bool { return faulty.holds(h.Steps[t]) }
+			rows, lively = slices.DeleteFunc(slices.Clone(rows), dropped), slices.DeleteFunc(lively, dropped)
+		}
 	}
-	neighbours := quota{nearest: 3, complementary: 5, total: checkSize - 1}.choose(from.panel(near, spaced(lively, 307)))
-	p := from.panel(append([]int{sensor}, neighbours...), steps)
-	if !judged {
-		return dossier{Labelled: len(steps), Check: newCheck(p, p.labelledRows())}
+	neighbours := quota{nearest: 3, complementary: 5, total: checkSize - 1}.choose(h.sample(near, spaced(lively, 307)))
+	p := h.sample(append([]int{sensor}, neighbours...), rows)
+	if !d.Judged {
+		d.Labelled, d.Check = len(rows), newCheck(p, upTo(len(rows))).finished()
+		return d
 	}
-	c, sound := screen(p, func(rows []int) float64 {
-		return remoteness(compare(from.panel(nearest, pick(steps, spaced(rows, 101)))))
+	c, sound := screen(p, &d.Watch, func(some []int) float64 {
+		return remoteness(compare(h.sample(nearest, pick(rows, spaced(some, 101)))))
 	})
-	return dossier{Labelled: len(sound), Distrusted: complement(labelled, pick(steps, sound)), Check: c}
+	d.Labelled, d.Check, d.Distrusted = len(sound), c.finished(), complement(pick(h.Steps, labelled), pick(p.Steps, sound))
+	if d.Seen = h.Steps[labelled[len(labelled)-1]]; d.Seen != p.Steps[len(p.Steps)-1] {
+		d.Watch = watch{Drifting: true} // a long fault goes on until the check sees it end
+	}
+	return d
 }
 
-// screen returns a check of p's target, and the rows that are sound. remote gives its remoteness in some rows.
-func screen(p panel, remote func(rows []int) float64) (*check, []int) {
+// screen returns a check of p's target, which has a value in every row, and the rows that are sound.
+// It leaves w as it is after the last row. remote gives the target's remoteness in some rows.
+func screen(p panel, w *watch, remote func(rows []int) float64) (*roughCheck, []int) {
 	// The first check is fitted where the sensor is most like its neighbours, and the second on all
 	// that the first finds sound.
-	c := newCheck(p, plausibleRows(livelyRows(p), remote))
-	sound := c.soundRows(p)
+	c := newCheck(p, plausibleRows(livelyRows(p.Values, len(p.Sensors)), remote))
+	sound := c.soundRows(p, w)
 	if len(sound) >= minChange && len(sound) < len(p.Steps) {
 		c = newCheck(p, sound)
-		sound = c.soundRows(p)
+		sound = c.soundRows(p, w)
 	}
 	since, lasting := lastingChange(p, sound)
 	if !lasting {
@@ -51,23 +58,23 @@ func screen(p panel, remote func(rows []int) float64) (*check, []int) {
 	}
 	// A change that leaves the sensor among its neighbours is its new normal.
 	earlier, _ := slices.BinarySearch(sound, since)
-	if farther(remote(p.labelledRows()[since:]), remote(sound[:earlier])) {
+	if farther(remote(upTo(len(p.Steps))[since:]), remote(sound[:earlier])) {
 		return c, sound
 	}
 	p = p.slice(since, len(p.Steps))
-	c, sound = newCheck(p, livelyRows(p)), sound[:earlier]
-	for _, t := range c.soundRows(p) {
+	c, sound = newCheck(p, livelyRows(p.Values, len(p.Sensors))), sound[:earlier]
+	for _, t := range c.soundRows(p, w) {
 		sound = append(sound, since+t)
 	}
 	return c, sound
 }
 
-// soundRows returns the rows of p in which the check finds no fault.
-func (c *check) soundRows(p panel) []int {
-	var w watch
+// soundRows returns the rows of p in which the check finds no fault. It starts w afresh.
+func (c *check) soundRows(p panel, w *watch) []int {
+	*w = watch{}
 	rows := make([]int, 0, len(p.Steps))
 	for t := range p.Steps {
-		faulty := c.judge(&w, p.row(t))
+		faulty := c.judge(w, p.row(t))
 		for rows = append(rows, t); len(rows) > 0 && rows[len(rows)-1] > t-faulty; {
 			rows = rows[:len(rows)-1]
 		}
@@ -107,7 +114,7 @@ func plausibleRows(rows []int, remote func(rows []int) float64) []int {
 		distances[i] = remote(part)
 	}
 	good := slices.Sorted(slices.Values(distances))[1]
-	var plausible []int
+	plausible := make([]int, 0, len(rows))
 	for from, to := 0, 0; from < len(parts); from = to {
 		far := farther(distances[from], good)
 		for to < len(parts) && farther(distances[to], good) == far {

@@ -8,10 +8,53 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// quantile returns the p-quantile of x, which it sorts; 0 if x is empty.
+// quantile returns the p-quantile of x, which it reorders; 0 if x is empty. It takes linear time.
 func quantile(x []float64, p float64) float64 {
-	slices.Sort(x)
+	if len(x) > 0 {
+		i := int(min(max(p, 0), 1) * float64(len(x)-1))
+		if place(x, i); i+1 < len(x) {
+			place(x[i+1:], 0)
+		}
+	}
 	return quantileOfSorted(x, p)
+}
+
+// place moves to x[k] what sorting would, with nothing larger before it and nothing smaller after.
+func place(x []float64, k int) {
+	if k == 0 {
+		least := floats.MinIdx(x)
+		x[0], x[least] = x[least], x[0]
+		return
+	}
+	for tries := 64; len(x) > 8 && tries > 0; tries-- { // sorting bounds the cost of bad luck
+		a, b, c := x[len(x)/4], x[len(x)/2], x[3*len(x)/4]
+		pivot := max(min(a, b), min(max(a, b), c))
+		below := partition(x, pivot)
+		if below == 0 { // the pivot is the least, and may be most of x
+			if below = partition(x, math.Nextafter(pivot, math.Inf(1))); k < below {
+				return
+			}
+		}
+		if k < below {
+			x = x[:below]
+		} else {
+			x, k = x[below:], k-below
+		}
+	}
+	slices.Sort(x)
+}
+
+// partition moves the values below a pivot to the front, with no branch to mispredict, and counts them.
+func partition(x []float64, pivot float64) (below int) {
+	for i, v := range x {
+		x[i], x[below] = x[below], v
+		step := 0
+		if v < pivot {
+			step = 1
+		}
+		below += step
+	}
+	return below
 }
 
 func quantileOfSorted(x []float64, p float64) float64 {
@@ -53,7 +96,11 @@ func moments(x []float64) (centre, deviation float64) {
 			second.add((v-centre)*(v-centre), 1)
 		}
 	}
-	return centre, max(math.Sqrt(second.value()), 1e-6*math.Abs(centre), 1e-20)
+	return centre, deviationOf(centre, second.value())
+}
+
+func deviationOf(centre, variance float64) float64 {
+	return max(math.Sqrt(variance), 1e-6*math.Abs(centre), 1e-20)
 }
 
 // spaced returns at most n of the items, evenly spaced and including the last.
@@ -68,12 +115,18 @@ func spaced[T any](items []T, n int) []T {
 	return some
 }
 
+// upTo returns 0, 1, … n−1.
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
 // descending returns the indices of scores, the highest first.
 func descending(scores []float64) []int {
-	order := make([]int, len(scores))
-	for i := range order {
-		order[i] = i
-	}
+	order := upTo(len(scores))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(scores[j], scores[i]) })
 	return order
 }

@@ -2,7 +2,10 @@ package imputer
 
 import (
 	"context"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"ekmcd/internal/space"
 )
@@ -17,6 +20,10 @@ type Survey struct {
 	network Network
 	index   *space.Index // of the sensors that have a history
 	s       survey
+
+	// These save a field work, and change no result.
+	sites  func() *space.Index        // of all the sensors
+	solved []atomic.Pointer[solution] // each sensor's last kriging weights
 }
 
 type survey struct {
@@ -33,36 +40,55 @@ type survey struct {
 // A dossier is what a survey knows of one sensor.
 type dossier struct {
 	Labelled   int   // steps with a value to trust
+	Check      check // of size 0 if the history is too short
+	Readings   int   // steps with any value
 	Distrusted spans // steps that are not to be trained on
-	Check      *check
+
+	Basis  int   // its readings when it was examined
+	Age    int   // renewals since
+	Judged bool  // whether the check has been run over them
+	Seen   int64 // up to this step
+	Watch  watch // and what it remembered then
 }
 
-// NewSurvey surveys a history that is not empty, in time linear in the sensors. It fails only if ctx ends.
-// Sensors marked absent are surveyed too, but no other is made to rely on them.
+// NewSurvey surveys a history that is not empty, in time linear in the sensors and on all processors.
+// It fails only if ctx ends. Sensors marked absent are surveyed too, but no other is made to rely on them.
 func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Survey, error) {
-	s := &Survey{network: n, s: survey{Through: h.Steps[len(h.Steps)-1], Sensors: make([]dossier, len(n.Sites))}}
-	for _, row := range h.Rows {
-		for sensor, v := range row {
-			if known(float64(v)) {
-				s.s.Sensors[sensor].Labelled++
-			}
-		}
-	}
-	s.buildIndex()
+	s := surveyOfReadings(n, h)
+	return s.finish(ctx, h, s.examinable(), absent, runtime.GOMAXPROCS(0))
+}
 
-	dossiers := slices.Clone(s.s.Sensors) // apart, so that none depends on those made before it
-	for sensor := range dossiers {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if dossiers[sensor].Labelled >= MinSurvey {
-			dossiers[sensor] = s.examine(h, sensor, absent)
+// surveyOfReadings returns a survey that has examined no sensor, and so trusts every reading.
+func surveyOfReadings(n Network, h History) *Survey {
+	s := &Survey{s: survey{Through: h.Steps[len(h.Steps)-1], Sensors: make([]dossier, len(n.Sites))}}
+	for sensor, count := range h.count(len(n.Sites)) {
+		s.s.Sensors[sensor].Readings, s.s.Sensors[sensor].Labelled = int(count), int(count)
+	}
+	return s.For(n)
+}
+
+func (s *Survey) examinable() (sensors []int) {
+	for sensor := range s.s.Sensors {
+		if s.s.Sensors[sensor].Readings >= MinSurvey {
+			sensors = append(sensors, sensor)
 		}
 	}
-	s.s.Sensors = dossiers
+	return sensors
+}
+
+// finish examines some sensors, and then fits what concerns the whole network.
+func (s *Survey) finish(ctx context.Context, h History, sensors []int, absent []bool, workers int) (*Survey, error) {
+	share(len(sensors), workers, func(n int) {
+		if ctx.Err() == nil {
+			s.s.Sensors[sensors[n]] = s.examine(h, sensors[n], absent)
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	trials := s.leaveOut(screened{h, s})
 	s.s.Kriging = fitKriging(trials)
-	switch n.Method.Name {
+	switch s.network.Method.Name {
 	case "idw":
 		s.s.IDW = fitIDW(trials)
 	case "gasm":
@@ -73,22 +99,61 @@ func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Surve
 	return s, nil
 }
 
-func (s *Survey) buildIndex() {
-	s.index = space.NewIndex(s.network.Sites, func(sensor int) bool { return s.dossier(sensor).Labelled > 0 })
+// share has some workers, the caller among them, do each of a number of jobs. A panic in any is the caller's.
+func share(jobs, workers int, do func(job int)) {
+	var next atomic.Int64
+	work := func() {
+		for job := int(next.Add(1) - 1); job < jobs; job = int(next.Add(1) - 1) {
+			do(job)
+		}
+	}
+	var others sync.WaitGroup
+	var rethrow atomic.Pointer[func()]
+	for range min(workers, jobs) - 1 {
+		others.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					rethrow.Store(new(func() { panic(cause) }))
+				}
+			}()
+			work()
+		})
+	}
+	defer func() {
+		next.Store(int64(jobs))
+		if others.Wait(); rethrow.Load() != nil {
+			(*rethrow.Load())()
+		}
+	}()
+	work()
 }
 
 // For returns the survey for use in n, which may have gained sensors or changed its lag.
 func (s *Survey) For(n Network) *Survey {
-	other := &Survey{network: n, s: s.s}
-	other.buildIndex()
-	return other
+	index := space.NewIndex(n.Sites, func(sensor int) bool { return s.dossier(sensor).Readings > 0 })
+	return &Survey{
+		network: n, index: index, s: s.s,
+		sites:  sync.OnceValue(func() *space.Index { return indexOfAll(n.Sites, index) }),
+		solved: make([]atomic.Pointer[solution], len(n.Sites)),
+	}
 }
 
-func (s *Survey) dossier(sensor int) dossier {
-	if s == nil || sensor >= len(s.s.Sensors) {
-		return dossier{}
+// indexOfAll returns an index of all the sites: the given one, which may be nil, if that is one.
+func indexOfAll(sites []Position, index *space.Index) *space.Index {
+	if index != nil && index.Covers(sites) {
+		return index
 	}
-	return s.s.Sensors[sensor]
+	return space.NewIndex(sites, func(int) bool { return true })
+}
+
+var noDossier dossier
+
+// dossier returns what is not to be changed.
+func (s *Survey) dossier(sensor int) *dossier {
+	if s == nil || sensor >= len(s.s.Sensors) {
+		return &noDossier
+	}
+	return &s.s.Sensors[sensor]
 }
 
 // Labelled returns at how many steps the survey found a value of the sensor to trust.

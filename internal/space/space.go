@@ -11,18 +11,26 @@ import (
 type Point [3]float64
 
 // Distance returns the length of the straight line from p to q.
-func (p Point) Distance(q Point) float64 {
-	x, y, z := p[0]-q[0], p[1]-q[1], p[2]-q[2]
-	return math.Sqrt(x*x + y*y + z*z)
-}
+func (p Point) Distance(q Point) float64 { return length(p[0]-q[0], p[1]-q[1], p[2]-q[2]) }
+
+// length rounds each square, so that no compiler fuses them and equal distances are equal everywhere.
+func length(x, y, z float64) float64 { return math.Sqrt(float64(x*x) + float64(y*y) + float64(z*z)) }
 
 // An Index is a k-d tree. Of points equally far it prefers the one listed first, so that an answer
-// never depends on how the tree was built.
+// never depends on how the tree was built. It is safe for concurrent use.
 type Index struct {
 	points []Point
-	order  []int // each range has its median at its middle
-	axes   []int // along which that median splits it
+	order  []int  // each node has a range of it, and each of its children a half of that
+	nodes  []node // the root is 1, and the children of n are 2n and 2n+1
 }
+
+// A node bounds its points. With the first of them, a search can pass over a crowd at one position.
+type node struct {
+	low, high Point
+	first     int
+}
+
+const leafSize = 8
 
 // NewIndex indexes those of the points for which member is true, in time n·log²n.
 func NewIndex(points []Point, member func(int) bool) *Index {
@@ -32,30 +40,66 @@ func NewIndex(points []Point, member func(int) bool) *Index {
 			x.order = append(x.order, i)
 		}
 	}
-	x.axes = make([]int, len(x.order))
-	x.build(0, len(x.order))
+	leaves := 1
+	for leaves*leafSize < len(x.order) {
+		leaves *= 2
+	}
+	if x.nodes = make([]node, 2*leaves); len(x.order) > 0 {
+		x.build(1, x.order)
+	}
 	return x
 }
 
-func (x *Index) build(from, to int) {
-	if to-from < 2 {
-		return
-	}
-	part, axis, widest := x.order[from:to], 0, -1.0
+func (x *Index) build(n int, part []int) {
+	box := node{x.points[part[0]], x.points[part[0]], slices.Min(part)}
+	axis := 0
 	for a := range len(Point{}) {
-		low, high := math.Inf(1), math.Inf(-1)
 		for _, i := range part {
-			low, high = min(low, x.points[i][a]), max(high, x.points[i][a])
+			box.low[a], box.high[a] = min(box.low[a], x.points[i][a]), max(box.high[a], x.points[i][a])
 		}
-		if high-low > widest {
-			axis, widest = a, high-low
+		if box.high[a]-box.low[a] > box.high[axis]-box.low[axis] {
+			axis = a
 		}
 	}
-	slices.SortFunc(part, func(i, j int) int { return cmp.Compare(x.points[i][axis], x.points[j][axis]) })
-	middle := (from + to) / 2
-	x.axes[middle] = axis
-	x.build(from, middle)
-	x.build(middle+1, to)
+	if x.nodes[n] = box; len(part) > leafSize {
+		slices.SortFunc(part, func(i, j int) int { return cmp.Or(cmp.Compare(x.points[i][axis], x.points[j][axis]), i-j) })
+		x.build(2*n, part[:len(part)/2])
+		x.build(2*n+1, part[len(part)/2:])
+	}
+}
+
+// Covers reports whether the index is of all these points and no others.
+func (x *Index) Covers(points []Point) bool {
+	return len(x.order) == len(points) && slices.Equal(x.points, points)
+}
+
+// Nearest returns up to k members other than point i, the nearest to it first.
+func (x *Index) Nearest(i, k int) []int { return (&Subset{index: x}).Nearest(i, k) }
+
+// A Subset is some of an index's members. It costs next to nothing to make, and learns as it is searched
+// which parts of the tree hold none of them. So it is not safe for concurrent use.
+type Subset struct {
+	index  *Index
+	member func(int) bool // nil for all
+	barren []bool         // by node
+}
+
+// Among returns the members for which member is true, which must not change.
+func (x *Index) Among(member func(int) bool) *Subset {
+	return &Subset{x, member, make([]bool, len(x.nodes))}
+}
+
+// Nearest returns up to k members other than point i, the nearest to it first.
+func (s *Subset) Nearest(i, k int) []int {
+	q := search{Subset: s, point: i, at: s.index.points[i], hits: make([]hit, 0, k)}
+	if k > 0 {
+		q.visit(1, s.index.order)
+	}
+	nearest := make([]int, len(q.hits))
+	for n, h := range q.hits {
+		nearest[n] = h.point
+	}
+	return nearest
 }
 
 type hit struct {
@@ -63,38 +107,68 @@ type hit struct {
 	distance float64
 }
 
-func byDistance(a, b hit) int {
-	return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(a.point, b.point))
+func (h hit) before(other hit) bool {
+	return h.distance < other.distance || h.distance == other.distance && h.point < other.point
 }
 
-// Nearest returns up to k members other than point i, the nearest to it first.
-func (x *Index) Nearest(i, k int) []int {
-	at, hits := x.points[i], make([]hit, 0, k+1)
-	var search func(from, to int)
-	search = func(from, to int) {
-		if from >= to {
-			return
+type search struct {
+	*Subset
+	point int
+	at    Point
+	hits  []hit // the best so far, in order; its capacity is how many are wanted
+}
+
+func (q *search) wants(h hit) bool {
+	return len(q.hits) < cap(q.hits) || h.before(q.hits[len(q.hits)-1])
+}
+
+// bound returns a hit that none in a node is before.
+func (q *search) bound(n int) hit {
+	box := &q.index.nodes[n]
+	gap := func(a int) float64 { return max(box.low[a]-q.at[a], q.at[a]-box.high[a], 0) }
+	return hit{box.first, length(gap(0), gap(1), gap(2))}
+}
+
+func (q *search) visit(n int, part []int) {
+	if q.member != nil && q.barren[n] {
+		return
+	}
+	if len(part) <= leafSize {
+		if found := q.scan(part); q.member != nil {
+			q.barren[n] = !found
 		}
-		middle := (from + to) / 2
-		p := x.order[middle]
-		if h := (hit{p, at.Distance(x.points[p])}); p != i && (len(hits) < k || byDistance(h, hits[k-1]) < 0) {
-			place, _ := slices.BinarySearchFunc(hits, h, byDistance)
-			hits = slices.Insert(hits, place, h)[:min(len(hits)+1, k)]
-		}
-		near, far := [2]int{from, middle}, [2]int{middle + 1, to}
-		beyond := at[x.axes[middle]] - x.points[p][x.axes[middle]]
-		if beyond > 0 {
-			near, far = far, near
-		}
-		search(near[0], near[1])
-		if len(hits) < k || math.Abs(beyond) <= hits[k-1].distance {
-			search(far[0], far[1])
+		return
+	}
+	halves, bounds := [2][]int{part[:len(part)/2], part[len(part)/2:]}, [2]hit{q.bound(2 * n), q.bound(2*n + 1)}
+	near := 0
+	if bounds[1].before(bounds[0]) {
+		near = 1
+	}
+	for _, side := range [2]int{near, 1 - near} {
+		if q.wants(bounds[side]) {
+			q.visit(2*n+side, halves[side])
 		}
 	}
-	search(0, len(x.order))
-	nearest := make([]int, len(hits))
-	for n, h := range hits {
-		nearest[n] = h.point
+	if q.member != nil {
+		q.barren[n] = q.barren[2*n] && q.barren[2*n+1]
 	}
-	return nearest
+}
+
+// scan takes the hits of a leaf, and reports whether it has any member.
+func (q *search) scan(leaf []int) (found bool) {
+	for _, p := range leaf {
+		if q.member != nil && !q.member(p) {
+			continue
+		}
+		found = true
+		if h := (hit{p, q.at.Distance(q.index.points[p])}); p != q.point && q.wants(h) {
+			q.hits = q.hits[:min(len(q.hits)+1, cap(q.hits))]
+			place := len(q.hits) - 1
+			for ; place > 0 && h.before(q.hits[place-1]); place-- {
+				q.hits[place] = q.hits[place-1]
+			}
+			q.hits[place] = h
+		}
+	}
+	return found
 }

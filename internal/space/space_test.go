@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -21,13 +22,48 @@ func TestNearestAgreesWithSorting(t *testing.T) {
 				hits = append(hits, hit{i, p.Distance(points[at])})
 			}
 		}
-		slices.SortFunc(hits, byDistance)
+		slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(a.distance, b.distance) })
 		var want []int
 		for _, h := range hits[:min(k, len(hits))] {
 			want = append(want, h.point)
 		}
 		if got := NewIndex(points, member).Nearest(at, k); !slices.Equal(got, want) {
 			t.Fatalf("nearest = %v, want %v", got, want)
+		}
+		subset := NewIndex(points, everyone).Among(member)
+		for i := range points { // so that it has learnt all that it can
+			subset.Nearest(i, 3)
+		}
+		if got := subset.Nearest(at, k); !slices.Equal(got, want) {
+			t.Fatalf("nearest in a subset = %v, want %v", got, want)
+		}
+	}
+}
+
+func everyone(int) bool { return true }
+
+func TestASearchLooksAtFewPoints(t *testing.T) {
+	const n = 4000
+	for name, c := range map[string]struct {
+		place   func(i int) Point
+		members int // the last so many
+	}{
+		"all at one position": {func(int) Point { return Point{1, 2, 3} }, n},
+		"two crowds":          {func(i int) Point { return Point{float64(i % 2), float64(i % 2)} }, n},
+		"most are no members": {func(i int) Point { return Point{float64(i / 60), float64(i % 60)} }, 20},
+	} {
+		points, looks := make([]Point, n), 0
+		for i := range points {
+			points[i] = c.place(i)
+		}
+		subset := NewIndex(points, everyone).Among(func(i int) bool { looks++; return i >= n-c.members })
+		for i := range points {
+			if got := subset.Nearest(i, 12); len(got) != 12 {
+				t.Fatalf("%s: nearest = %v", name, got)
+			}
+		}
+		if looks > 100*n {
+			t.Errorf("%s: a search looks at %d points", name, looks/n)
 		}
 	}
 }
