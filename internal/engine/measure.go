@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"slices"
+	"time"
 
 	"ekmcd/imputer"
 	"ekmcd/storage"
@@ -16,19 +17,21 @@ func (e *Engine) measure(step window.Step) {
 	}
 	inputs := make([]float64, len(step.Values))
 	for i, v := range step.Values {
-		if inputs[i] = v; e.Sensors[i].Hidden {
+		s := &e.Sensors[i]
+		if inputs[i] = v; s.Hidden {
 			inputs[i] = math.NaN()
 		}
-		if spells := e.Sensors[i].Spells; len(spells) > 0 && spells[0].From == step.Index {
+		if len(s.Spells) > 0 && s.Spells[0].From == step.Index {
 			e.screenPast(i)
 		}
 	}
-	faults, suspect := e.Monitor.Screen(e.survey(), inputs), make([]bool, len(inputs))
+	faults := e.Monitor.Screen(e.survey(), inputs)
 	for _, f := range faults {
-		inputs[f.Sensor], suspect[f.Sensor] = math.NaN(), true
+		inputs[f.Sensor] = math.NaN()
 	}
 	e.keepInputs(inputs)
 
+	start := e.Grid.Start(step.Index)
 	for i, v := range step.Values {
 		if math.IsNaN(v) {
 			continue
@@ -36,8 +39,8 @@ func (e *Engine) measure(step window.Step) {
 		s := &e.Sensors[i]
 		s.Reported = true
 		s.Fresh++
-		if !suspect[i] {
-			e.write(e.measured(i, step.Index, v), s.Hidden)
+		if suspect := !s.Hidden && math.IsNaN(inputs[i]); !suspect {
+			e.writeMeasured(i, start, v, s.Hidden)
 		}
 		if !s.Hidden {
 			e.unsettle(i, s.DarkSince, step.Index-1)
@@ -71,11 +74,12 @@ func (e *Engine) keepInputs(inputs []float64) {
 // writeFaults writes suspect readings untouched, with what was expected. A stuck sensor is found
 // out only after a while, so the readings since it stuck are taken back and marked too.
 func (e *Engine) writeFaults(faults []imputer.Fault) {
-	if len(faults) == 0 {
-		return
+	type reading struct {
+		sensor int
+		step   int64
+		value  float64
 	}
-	var points []storage.Point
-	var sensors []int
+	var marked []reading
 	for _, f := range faults {
 		for step, left := e.Now, f.Readings; left > 0 && step >= e.Now-int64(e.settings.Horizon); step-- {
 			v := e.window.Value(step, f.Sensor)
@@ -84,14 +88,18 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 			}
 			left--
 			e.recent.Set(step, f.Sensor, math.NaN())
-			if step == e.Now || e.settings.Rewrite {
-				points, sensors = append(points, e.measured(f.Sensor, step, v)), append(sensors, f.Sensor)
+			if (step == e.Now || e.settings.Rewrite) && !e.Sensors[f.Sensor].Foreign {
+				marked = append(marked, reading{f.Sensor, step, v})
 			}
 		}
 	}
+	if len(marked) == 0 {
+		return
+	}
 	field := e.estimator().field
-	for n, p := range points {
-		if v, ok := field.Estimate(sensors[n], e.Grid.Index(p.Time), e.settings.Level); ok && finite(v) {
+	for _, r := range marked {
+		p := e.measured(r.sensor, e.Grid.Start(r.step), r.value)
+		if v, ok := field.Estimate(r.sensor, r.step, e.settings.Level); ok && finite(v) {
 			p.Expected = e.settings.bound(v.Value)
 		}
 		p.Suspect = true
@@ -103,12 +111,20 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 func (e *Engine) measureStray(step window.Step) {
 	for i, v := range step.Values {
 		if !math.IsNaN(v) {
-			e.write(e.measured(i, step.Index, v), e.Sensors[i].Hidden || !e.settings.Rewrite)
+			e.writeMeasured(i, e.Grid.Start(step.Index), v, e.Sensors[i].Hidden || !e.settings.Rewrite)
 		}
 	}
 }
 
-func (e *Engine) measured(i int, step int64, v float64) storage.Point {
+// writeMeasured writes a reading that is not suspect, unless its sensor is only an input.
+func (e *Engine) writeMeasured(i int, start time.Time, v float64, aside bool) {
+	if !e.Sensors[i].Foreign {
+		e.write(e.measured(i, start, v), aside)
+	}
+}
+
+// measured counts and returns the point of a reading, in the step that has the given start.
+func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
 	e.counts.Measured++
-	return storage.Point{Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
+	return storage.Point{Sensor: e.Sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
 }

@@ -100,11 +100,11 @@ func (e *Engine) measureLate(i int, a window.Admission) {
 		e.history.Set(step, i, v)
 	}
 	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
-		e.write(e.measured(i, step, v), true)
+		e.writeMeasured(i, e.Grid.Start(step), v, true)
 		return
 	}
 	vacant := e.blank.Has(step, i) || a.First && step > e.Live && e.window.Holds(step)
-	e.write(e.measured(i, step, v), !vacant && !e.settings.Rewrite)
+	e.writeMeasured(i, e.Grid.Start(step), v, !vacant && !e.settings.Rewrite)
 
 	if !e.Monitor.Suspect(i) {
 		e.recent.Set(step, i, v)
