@@ -6,10 +6,34 @@ package linalg
 func tileAVX2(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int, rows int, cols int)
 
 //go:noescape
-func tilePackedAVX2(depth int, a *float64, aRow int, aStep int, b *float32, bRow int, c *float64, cRow int, rows int, cols int)
-
-//go:noescape
 func dotAVX2(n int, x *float64, y *float64) float64
 
 //go:noescape
 func expAVX2(vectors int, x *float64)
+
+//go:noescape
+func tileAVX512(depth int, a *float64, aRow int, aStep int, b *float64, bRow int, c *float64, cRow int, rows int, cols int)
+
+//go:noescape
+func dotAVX512(n int, x *float64, y *float64) float64
+
+//go:noescape
+func expAVX512(vectors int, x *float64)
+
+//go:noescape
+func tilePackedAVX2(depth int, a *float64, aRow int, aStep int, b *float32, bRow int, c *float64, cRow int, rows int, cols int)
+
+//go:noescape
+func packAVX2(depth int, to *float64, toRow int, b *float64, bRow int, weights *float64, mask *int64)
+
+//go:noescape
+func eliminateAVX2(count int, rows *[]float64, diagonal *float64, inverse float64)
+
+//go:noescape
+func axpyAVX2(n int, y *float64, alpha float64, x *float64)
+
+//go:noescape
+func rotateAVX2(n int, x *float64, y *float64, cos float64, sin float64)
+
+//go:noescape
+func sqrtAVX2(n int, x *float64)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -52,14 +51,7 @@ func (s Skyline) Factor(ridge float64) bool {
 			definite, pivot = false, math.Inf(1)
 		}
 		above[last] = math.Sqrt(pivot)
-		inverse := 1 / above[last]
-		for below, row := range s[j+1:] {
-			n := len(row) - 2 - below
-			if n < 0 {
-				break
-			}
-			row[n] = (row[n] - Dot(row[:n], above[last-n:])) * inverse
-		}
+		eliminate(s[j+1:], above, 1/above[last])
 	}
 	return definite
 }
@@ -77,7 +69,7 @@ func (s Skyline) Backward(x []float64) {
 	for i, row := range slices.Backward(s) {
 		last := len(row) - 1
 		x[i] /= row[last]
-		floats.AddScaled(x[i-last:i], -x[i], row[:last])
+		Axpy(x[i-last:i], -x[i], row)
 	}
 }
 
@@ -93,12 +85,15 @@ func Inverse(a *mat.Dense, ridge float64) (*mat.Dense, bool) {
 	n, _ := a.Dims()
 	l := Lower(n, a.At)
 	definite := l.Factor(ridge)
-	inverse := mat.NewDense(n, n, nil)
-	for i := range n {
-		inverse.Set(i, i, 1)
-		l.Solve(inverse.RawRowView(i))
+	root := mat.NewDense(n, n, nil) // L⁻¹
+	for i, row := range l {
+		next := root.RawRowView(i)
+		next[i] = 1 / row[i]
+		for j, v := range row[:i] {
+			Axpy(next[:j+1], -v*next[i], root.RawRowView(j))
+		}
 	}
-	return inverse, definite
+	return Gram(root, nil), definite
 }
 
 // View returns rows [i, k) and columns [j, l) of m, sharing its data.

@@ -1,37 +1,91 @@
 package linalg
 
-import "golang.org/x/sys/cpu"
+import "gonum.org/v1/gonum/floats"
 
-var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
-
+// tile adds to c the product of at most tileRows rows of a and a panel's columns of b.
 func tile(depth int, a, b strided, c []float64, cRow, rows, cols int) {
-	if !hasAVX2 {
+	switch {
+	case level == plain:
 		tileGo(depth, a, b.data, b.row, c, cRow, rows, cols)
-		return
+	case cols > tileCols:
+		tileAVX512(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow, rows, cols)
+	default:
+		tileAVX2(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow, rows, cols)
 	}
-	tileAVX2(depth, &a.data[0], a.row, a.step, &b.data[0], b.row, &c[0], cRow, rows, cols)
 }
 
 func tilePacked(depth int, a strided, b []float32, c []float64, cRow, rows, cols int) {
-	if !hasAVX2 {
+	if level == plain {
 		tileGo(depth, a, b, tileCols, c, cRow, rows, cols)
 		return
 	}
 	tilePackedAVX2(depth, &a.data[0], a.row, a.step, &b[0], tileCols, &c[0], cRow, rows, cols)
 }
 
+// packMasks, read from the middle, gives any number of set lanes.
+var packMasks = [2 * tileCols]int64{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
+
+func pack(to []float64, toRow int, b strided, cols int, weights []float64) {
+	if level == plain {
+		packGo(to, toRow, b, cols, weights)
+		return
+	}
+	packAVX2(len(weights), &to[0], toRow, &b.data[0], b.row, &weights[0], &packMasks[tileCols-cols])
+}
+
+func eliminate(rows Skyline, above []float64, inverse float64) {
+	if level == plain || len(rows) == 0 {
+		eliminateGo(rows, above, inverse)
+		return
+	}
+	eliminateAVX2(len(rows), &rows[0], &above[len(above)-1], inverse)
+}
+
+func rotate(x, y []float64, cos, sin float64) {
+	if y = y[:len(x)]; level == plain {
+		rotateGo(x, y, cos, sin)
+		return
+	}
+	rotateAVX2(len(x), &x[0], &y[0], cos, sin)
+}
+
 // Dot returns xᵀy. y is at least as long as x.
 func Dot(x, y []float64) float64 {
-	if y = y[:len(x)]; !hasAVX2 || len(x) < 4 {
+	switch y = y[:len(x)]; {
+	case level == plain || len(x) < 4:
 		return dotGo(x, y)
+	case level == avx512 && len(x) >= 64:
+		return dotAVX512(len(x), &x[0], &y[0])
 	}
 	return dotAVX2(len(x), &x[0], &y[0])
+}
+
+// Axpy adds alpha·x to y. x is at least as long as y.
+func Axpy(y []float64, alpha float64, x []float64) {
+	if x = x[:len(y)]; level == plain || len(y) == 0 {
+		floats.AddScaled(y, alpha, x)
+		return
+	}
+	axpyAVX2(len(y), &y[0], alpha, &x[0])
+}
+
+// Sqrt replaces each x by √x.
+func Sqrt(x []float64) {
+	if level == plain || len(x) == 0 {
+		sqrtGo(x)
+		return
+	}
+	sqrtAVX2(len(x), &x[0])
 }
 
 // Exp replaces each x, which is at most 700 and not NaN, by eˣ. The relative error is below 1e-13;
 // results below 1e-304 may be rounded up to that.
 func Exp(x []float64) {
-	if n := len(x) &^ 3; hasAVX2 && n > 0 {
+	if n := len(x) &^ 7; level == avx512 && n > 0 {
+		expAVX512(n/8, &x[0])
+		x = x[n:]
+	}
+	if n := len(x) &^ 3; level >= avx2 && n > 0 {
 		expAVX2(n/4, &x[0])
 		x = x[n:]
 	}

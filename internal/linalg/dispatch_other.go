@@ -2,6 +2,8 @@
 
 package linalg
 
+import "gonum.org/v1/gonum/floats"
+
 func tile(depth int, a, b strided, c []float64, cRow, rows, cols int) {
 	tileGo(depth, a, b.data, b.row, c, cRow, rows, cols)
 }
@@ -15,3 +17,17 @@ func Dot(x, y []float64) float64 { return dotGo(x, y) }
 
 // Exp replaces each x by eˣ.
 func Exp(x []float64) { expGo(x) }
+
+// Sqrt replaces each x by √x.
+func Sqrt(x []float64) { sqrtGo(x) }
+
+// Axpy adds alpha·x to y. x is at least as long as y.
+func Axpy(y []float64, alpha float64, x []float64) { floats.AddScaled(y, alpha, x[:len(y)]) }
+
+func pack(to []float64, toRow int, b strided, cols int, weights []float64) {
+	packGo(to, toRow, b, cols, weights)
+}
+
+func eliminate(rows Skyline, above []float64, inverse float64) { eliminateGo(rows, above, inverse) }
+
+func rotate(x, y []float64, cos, sin float64) { rotateGo(x, y, cos, sin) }

@@ -1,14 +1,15 @@
 // Package linalg has the few dense operations that dominate a fit, on gonum's types.
-// They run on AVX2 where the processor has it, and otherwise on their twins in Go.
+// They run on AVX2 or AVX-512 where the processor has it, and otherwise on their twins in Go.
+// The two instruction sets give the same bits; the twins differ from them by rounding.
 package linalg
 
 //go:generate go run -C gen . -pkg linalg -out ../avx_amd64.s -stubs ../avx_amd64.go
 
 import (
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -19,6 +20,18 @@ const (
 	slab     = 128
 	band     = 256 // rows of the left factor that stay in the cache while the right passes
 )
+
+// An instructionSet includes those before it.
+type instructionSet int
+
+const (
+	plain instructionSet = iota
+	avx2
+	avx512
+)
+
+// level is the instruction set in use. It is chosen at start-up.
+var level instructionSet
 
 // Mul returns a·b.
 func Mul(a, b *mat.Dense) *mat.Dense {
@@ -74,43 +87,58 @@ type strided struct {
 	row, step int
 }
 
+// A panel holds a slab of a few columns of a right-hand factor, next to each other.
+type panel [slab * 2 * tileCols]float64
+
+var (
+	panels = sync.Pool{New: func() any { return new(panel) }} // clearing one would outlast a small product
+	ones   = slices.Repeat([]float64{1}, slab)
+)
+
 // accumulate adds a·diag(weights)·b to c. With upper set, it may leave out what is below the diagonal.
 func accumulate(c blas64.General, a strided, b blas64.General, weights []float64, upper bool) {
-	var packed [slab * tileCols]float64
+	p, _ := panels.Get().(*panel)
+	defer panels.Put(p)
 	for k := 0; k < b.Rows; k += slab {
 		depth := min(slab, b.Rows-k)
-		for j := 0; j < c.Cols; j += tileCols {
-			cols, rows := min(tileCols, c.Cols-j), c.Rows
+		scales := ones[:depth]
+		if weights != nil {
+			scales = weights[k : k+depth]
+		}
+		for j, cols := 0, 0; j < c.Cols; j += cols {
+			cols = panelWidth(c.Cols - j)
+			rows, right := c.Rows, strided{b.Data[k*b.Stride+j:], b.Stride, 1}
 			if upper {
 				rows = j + cols
 			}
-			right := strided{b.Data[k*b.Stride+j:], b.Stride, 1}
-			switch {
-			case weights != nil:
-				right = pack(&packed, right, cols, weights[k:k+depth])
-			case cols < tileCols || rows > 16*tileRows:
-				right = pack(&packed, right, cols, ones[:depth])
+			if weights != nil || cols < tileCols || rows > 4*tileRows {
+				right = p.fill(right, cols, scales)
 			}
 			for i := 0; i < rows; i += tileRows {
-				left, out := strided{a.data[i*a.row+k*a.step:], a.row, a.step}, c.Data[i*c.Stride+j:]
-				tile(depth, left, right, out, c.Stride, min(rows-i, tileRows), cols)
+				left := strided{a.data[i*a.row+k*a.step:], a.row, a.step}
+				tile(depth, left, right, c.Data[i*c.Stride+j:], c.Stride, min(rows-i, tileRows), cols)
 			}
 		}
 	}
 }
 
-var ones = slices.Repeat([]float64{1}, slab)
-
-// pack copies a few columns of b next to each other, a row for each weight.
-func pack(to *[slab * tileCols]float64, b strided, cols int, weights []float64) strided {
-	for k, w := range weights {
-		t, f := (*[tileCols]float64)(to[k*tileCols:]), b.data[k*b.row:][:cols]
-		if len(f) < tileCols {
-			floats.ScaleTo(t[:cols], w, f)
-			continue
-		}
-		t[0], t[1], t[2], t[3], t[4], t[5] = w*f[0], w*f[1], w*f[2], w*f[3], w*f[4], w*f[5]
-		t[6], t[7], t[8], t[9], t[10], t[11] = w*f[6], w*f[7], w*f[8], w*f[9], w*f[10], w*f[11]
+// panelWidth returns how many of the columns that are left go in the next panel.
+// The odd ones go first, where a triangle has the fewest rows.
+func panelWidth(left int) int {
+	switch {
+	case left%tileCols > 0:
+		return left % tileCols
+	case level == avx512 && left >= 2*tileCols:
+		return 2 * tileCols
 	}
-	return strided{to[:], tileCols, 1}
+	return tileCols
+}
+
+// fill copies columns of b, a row for each weight, and pads them with zeros to whole tiles.
+func (p *panel) fill(b strided, cols int, weights []float64) strided {
+	width := wholeTiles(cols)
+	for j := 0; j < cols; j += tileCols {
+		pack(p[j:], width, strided{b.data[j:], b.row, 1}, min(cols-j, tileCols), weights)
+	}
+	return strided{p[:], width, 1}
 }

@@ -1,6 +1,10 @@
 package linalg
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // tileGo adds to c the product of some rows of a and some columns of b, whose rows are bRow apart.
 // It may read b up to a whole tile's width.
@@ -31,5 +35,38 @@ func dotGo(x, y []float64) float64 {
 func expGo(x []float64) {
 	for i, v := range x {
 		x[i] = math.Exp(v)
+	}
+}
+
+// packGo copies at most tileCols columns of b, each row times its weight, and pads them with zeros.
+func packGo(to []float64, toRow int, b strided, cols int, weights []float64) {
+	for k, w := range weights {
+		row := to[k*toRow:][:tileCols]
+		floats.ScaleTo(row[:cols], w, b.data[k*b.row:][:cols])
+		clear(row[cols:])
+	}
+}
+
+// eliminateGo finishes the column of a Cholesky factor whose diagonal ends the row above.
+func eliminateGo(rows Skyline, above []float64, inverse float64) {
+	for below, row := range rows {
+		n := len(row) - 2 - below
+		if n < 0 {
+			break
+		}
+		row[n] = (row[n] - dotGo(row[:n], above[len(above)-1-n:])) * inverse
+	}
+}
+
+// rotateGo turns each point (x, y) clockwise.
+func rotateGo(x, y []float64, cos, sin float64) {
+	for i, u := range x {
+		x[i], y[i] = cos*u+sin*y[i], cos*y[i]-sin*u
+	}
+}
+
+func sqrtGo(x []float64) {
+	for i, v := range x {
+		x[i] = math.Sqrt(v)
 	}
 }

@@ -8,44 +8,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A level is an instruction set.
-type level struct {
-	name  string
-	lanes int // float64s in a register
-	spec  reg.Spec
-}
-
-var avx2 = level{"AVX2", 4, reg.S256}
-
-// register names one, since the allocator would reach for those that only AVX-512 has.
-func (l level) register(i int) reg.Register { return reg.Vector.Lookup(reg.Index(i), l.spec) }
-
-func (l level) vector(base reg.Register, i int) Mem { return Mem{Base: base, Disp: 8 * l.lanes * i} }
-
-// zero clears a register of any width, through its lowest part.
-func zero(i int) {
-	low := reg.Vector.Lookup(reg.Index(i), reg.S128)
-	VXORPD(low, low, low)
-}
-
-var masks Mem
-
-func maskTable() Mem {
-	table := GLOBL("masks", RODATA|NOPTR)
-	for i := range 2 * avx2.lanes {
-		DATA(8*i, I64(int64(i/avx2.lanes-1)))
-	}
-	return table
-}
-
-// loadMask sets the first n lanes, of four. It negates n.
-func loadMask(n, mask reg.Register) {
-	table := GP64()
-	LEAQ(masks, table)
-	NEGQ(n)
-	VMOVUPD(Mem{Base: table, Index: n, Scale: 8, Disp: 8 * avx2.lanes}, mask)
-}
-
 // tile has a body for each number of rows. Every element is summed in the order of k.
 func tile(l level, name, element string) {
 	TEXT(name+l.name, NOSPLIT,
@@ -70,6 +32,12 @@ func tile(l level, name, element string) {
 			CMPQ(height, U8(rows))
 			JB(LabelRef(label("below")))
 		}
+		out := fourRows(c, cRow)
+		for _, row := range out[:rows] {
+			for at := 0; at < 8*l.lanes*tileVectors+32; at += 64 {
+				PREFETCHT0(row.Offset(at))
+			}
+		}
 		left := fourRows(a, aRow)
 		repeat(label("loop"), depth, func() {
 			for j := range tileVectors {
@@ -93,7 +61,7 @@ func tile(l level, name, element string) {
 		})
 
 		// Add a column of vectors to c at a time, and move the next into its registers.
-		out := fourRows(c, cRow)
+		out = fourRows(c, cRow)
 		Label(label("store"))
 		CMPQ(cols, U8(l.lanes))
 		JB(LabelRef(label("rest")))
@@ -123,6 +91,33 @@ func tile(l level, name, element string) {
 		}
 	}
 	Label("done")
+	VZEROUPPER()
+	RET()
+}
+
+// pack copies rows of b, each times its weight, into a panel. It reads only the lanes that mask sets.
+func pack() {
+	TEXT("packAVX2", NOSPLIT, "func(depth int, to *float64, toRow int, b *float64, bRow int, weights *float64, mask *int64)")
+	Pragma("noescape")
+	depth, to, toRow, b, bRow := param("depth"), param("to"), stride("toRow"), param("b"), stride("bRow")
+	weights, mask := param("weights"), param("mask")
+	weight, v := avx2.register(tileVectors), avx2.register(tileVectors+1)
+	for j := range tileVectors {
+		VMOVUPD(avx2.vector(mask, j), avx2.register(j))
+	}
+	repeat("loop", depth, func() {
+		VBROADCASTSD(Mem{Base: weights}, weight)
+		for j := range tileVectors {
+			VMASKMOVPD(avx2.vector(b, j), avx2.register(j), v)
+			VMULPD(weight, v, v)
+			VMOVUPD(v, avx2.vector(to, j))
+		}
+		PREFETCHT1(Mem{Base: b, Disp: 128}) // the next panel
+		PREFETCHT1(Mem{Base: b, Disp: 192})
+		ADDQ(U8(8), weights)
+		ADDQ(bRow, b)
+		ADDQ(toRow, to)
+	})
 	VZEROUPPER()
 	RET()
 }
