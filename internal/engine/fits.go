@@ -69,10 +69,18 @@ func (e *Engine) darkNow() []bool {
 func (e *Engine) requestSurvey(due int64) {
 	f, network := e.newFit(wholeNetwork, due), e.network
 	history, absent := e.training(), e.absent()
-	e.Resurvey = false
+	old := e.survey()
+	if e.Resurvey {
+		old, e.Resurvey = nil, false
+	}
 	f.run = func(ctx context.Context) {
-		survey, err := imputer.NewSurvey(ctx, network, history, absent)
-		f.survey, f.Empty = survey, err != nil
+		var err error
+		if old == nil {
+			f.survey, err = imputer.NewSurvey(ctx, network, history, absent)
+		} else {
+			f.survey, err = old.Renew(ctx, history, absent)
+		}
+		f.Empty = err != nil
 	}
 	for i := range e.Sensors {
 		e.Sensors[i].Fresh = 0
