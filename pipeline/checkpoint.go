@@ -44,6 +44,7 @@ func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, er
 		}
 		n.log.Error("the checkpoint cannot be used; rebuilding from the history and the stream", "error", err, "moved_to", where)
 	} else if !errors.Is(err, storage.ErrNoCheckpoint) {
+		n.saved = time.Now()
 		return e, position, err
 	}
 	// Save the first history at once: after a crash, InfluxDB would give another.

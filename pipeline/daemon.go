@@ -99,6 +99,12 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 			})
 		}
 	}
+	if os.Getenv("GOGC") == "" {
+		group.Go(func() error {
+			paceCollector(ctx)
+			return nil
+		})
+	}
 	d.supervise()
 	return group.Wait()
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
@@ -16,6 +17,7 @@ func (n *network) newEngine(ctx context.Context) (*engine.Engine, error) {
 		return nil, err
 	case file != nil:
 		n.log.Info("first history read", "from", n.History)
+		defer debug.FreeOSMemory() // the table is several times the size of the history
 		return engine.New(n.Settings, n.Sensors, file.Readings()), nil
 	case n.daemon.influx == nil:
 		n.log.Info("no first history; learning while running")

@@ -13,14 +13,17 @@ type History struct {
 	steps []int64 // ascending
 	rows  [][]float32
 
-	private   map[int64]bool   // steps whose rows have not been handed out since they were made
-	revisions map[int64]uint64 // by block
-	revision  uint64
+	private   map[int64]bool // steps whose rows have not been handed out since they were made
+	revisions revisions
+
+	// The row last set, for as long as it is private and its block's revision has not been asked for.
+	open     *[]float32
+	openStep int64
 }
 
 // NewHistory returns an empty history that keeps at most limit steps.
 func NewHistory(limit int) *History {
-	return &History{limit: limit, private: map[int64]bool{}, revisions: map[int64]uint64{}}
+	return &History{limit: limit, private: map[int64]bool{}}
 }
 
 // Len returns the number of steps held.
@@ -34,27 +37,40 @@ func (h *History) Has(step int64, sensor int) bool {
 
 // Set stores one value; NaN removes it.
 func (h *History) Set(step int64, sensor int, value float64) {
+	if (h.open == nil || step != h.openStep) && !h.openRow(step, !math.IsNaN(value)) {
+		return
+	}
+	for len(*h.open) <= sensor {
+		*h.open = append(*h.open, float32(math.NaN()))
+	}
+	(*h.open)[sensor] = float32(value)
+	h.trim()
+}
+
+// openRow makes a step's row ready to be changed, unless there is none and none is to be added.
+func (h *History) openRow(step int64, add bool) bool {
 	at, found := slices.BinarySearch(h.steps, step)
 	switch {
-	case !found && (math.IsNaN(value) || at == 0 && len(h.steps) >= h.limit):
-		return
+	case !found && (!add || at == 0 && len(h.steps) >= h.limit):
+		return false
 	case !found:
-		h.steps, h.rows = slices.Insert(h.steps, at, step), slices.Insert(h.rows, at, nil)
+		var room int
+		if at > 0 {
+			room = len(h.rows[at-1])
+		}
+		h.steps, h.rows = slices.Insert(h.steps, at, step), slices.Insert(h.rows, at, make([]float32, 0, room))
 	case !h.private[step]:
 		h.rows[at] = slices.Clone(h.rows[at])
 	}
-	h.private[step] = true
-	for len(h.rows[at]) <= sensor {
-		h.rows[at] = append(h.rows[at], float32(math.NaN()))
-	}
-	h.rows[at][sensor] = float32(value)
-	h.touch(step)
-	h.trim()
+	h.private[step], h.open, h.openStep = true, &h.rows[at], step
+	h.revisions.touch(blockOf(step))
+	return true
 }
 
 // Merge stores those of a step's values that are not NaN.
 func (h *History) Merge(step int64, values []float64) {
 	at, found := slices.BinarySearch(h.steps, step)
+	h.open = nil
 	row, some := make([]float32, len(values)), false
 	for i, v := range values {
 		row[i] = float32(v)
@@ -72,7 +88,7 @@ func (h *History) Merge(step int64, values []float64) {
 	default:
 		h.steps, h.rows = slices.Insert(h.steps, at, step), slices.Insert(h.rows, at, row)
 	}
-	h.touch(step)
+	h.revisions.touch(blockOf(step))
 	h.trim()
 }
 
@@ -82,8 +98,8 @@ func (h *History) trim() {
 		h.rows[0] = nil
 		h.steps, h.rows = h.steps[1:], h.rows[1:]
 		delete(h.private, oldest)
-		if h.touch(oldest); blockOf(h.steps[0]) != blockOf(oldest) {
-			delete(h.revisions, blockOf(oldest))
+		if h.revisions.touch(blockOf(oldest)); blockOf(h.steps[0]) != blockOf(oldest) {
+			delete(h.revisions.byBlock, blockOf(oldest))
 		}
 	}
 }
@@ -91,5 +107,6 @@ func (h *History) trim() {
 // Snapshot returns all steps and their rows. It copies no row, and is safe to read while h changes.
 func (h *History) Snapshot() (steps []int64, rows [][]float32) {
 	clear(h.private)
+	h.open = nil
 	return slices.Clone(h.steps), slices.Clone(h.rows)
 }

@@ -34,9 +34,12 @@ type Config struct {
 // each call of Tick, Add and CloseThrough.
 type Window struct {
 	config  Config
-	waiting map[int]int // by sensor, the open steps that it has reported in
-	first   int64       // the earliest step in Open, or never if that is to be found out
+	waiting []int // by sensor, the open steps that it has reported in
+	first   int64 // the earliest step in Open, or never if that is to be found out
 	state
+
+	closed    map[int64]ledger // within the horizon
+	revisions revisions        // of closed
 }
 
 type state struct {
@@ -46,9 +49,8 @@ type state struct {
 	Through int64 // steps up to this one close whatever the watermark says
 	Silent  int   // how many of the latest closed steps had no reading
 
-	Open   map[int64]map[int][]sample // by step and sensor
-	Closed map[int64]ledger           // within the horizon
-	Old    map[int]oldCell            // by sensor
+	Open map[int64]map[int][]sample // by step and sensor
+	Old  []oldCell                  // by sensor
 }
 
 // An oldCell is the last step beyond the horizon that a sensor reported. It lets a backlog that
@@ -60,12 +62,10 @@ type oldCell struct {
 
 // New returns an empty window. It has no sensors until SetVoters is called.
 func New(config Config) *Window {
-	return &Window{config, map[int]int{}, never, state{
+	return &Window{config: config, first: never, closed: map[int64]ledger{}, state: state{
 		Mark:    watermark{Median: never, Base: never},
 		Through: never,
 		Open:    map[int64]map[int][]sample{},
-		Closed:  map[int64]ledger{},
-		Old:     map[int]oldCell{},
 	}}
 }
 
@@ -106,6 +106,7 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 	a := Admission{Step: w.config.Grid.Index(t)}
 	a.Late = w.Started && a.Step < w.Next
 
+	w.waiting = reaching(w.waiting, sensor)
 	samples := w.samples(a, sensor)
 	opens := len(samples) == 0 && !a.Late
 	if len(samples) >= maxPerStep || live && opens && w.runsAway(sensor, a.Step) {
@@ -142,41 +143,42 @@ func (w *Window) samples(a Admission, sensor int) []sample {
 	if !a.Late {
 		return w.Open[a.Step][sensor]
 	}
-	if l, ok := w.Closed[a.Step]; ok {
-		return l.samples(sensor)
+	if l, ok := w.closed[a.Step]; ok {
+		return slices.Clone(l.samples(sensor))
 	}
-	if old := w.Old[sensor]; old.Step == a.Step {
-		return old.Samples
+	if w.Old = reaching(w.Old, sensor); w.Old[sensor].Step == a.Step {
+		return w.Old[sensor].Samples
 	}
-	return nil
+	return w.Old[sensor].Samples[:0] // the cell is about to be replaced
+}
+
+// reaching returns a list by sensor that is long enough to hold this one.
+func reaching[T int | oldCell](list []T, sensor int) []T {
+	if sensor < len(list) {
+		return list
+	}
+	return append(list, make([]T, sensor+1-len(list))...)
 }
 
 func (w *Window) keep(a Admission, sensor int, samples []sample) {
-	l, recent := w.Closed[a.Step]
+	l, recent := w.closed[a.Step]
 	switch {
 	case recent:
-		w.Closed[a.Step] = l.with(sensor, samples)
+		w.closed[a.Step] = l.with(sensor, samples)
+		w.revisions.touch(ledgerBlock(a.Step))
 	case a.Late:
 		w.Old[sensor] = oldCell{a.Step, samples}
 	case w.Open[a.Step] == nil:
-		w.Open[a.Step], w.first = map[int][]sample{sensor: samples}, min(w.first, a.Step)
+		// A step like the last will need as much room, but a runaway clock's steps must stay small.
+		var room int
+		if len(w.Open) <= int(w.config.patience()) {
+			room = min(len(w.closed[w.Next-1].Sensors), len(w.Mark.Voters))
+		}
+		w.Open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
+		fallthrough
 	default:
 		w.Open[a.Step][sensor] = samples
 	}
-}
-
-// Holds reports whether a step has closed and is within the horizon.
-func (w *Window) Holds(step int64) bool {
-	_, ok := w.Closed[step]
-	return ok
-}
-
-// Value returns what a sensor measured at a closed step within the horizon, or else NaN.
-func (w *Window) Value(step int64, sensor int) float64 {
-	if samples := w.Closed[step].samples(sensor); len(samples) > 0 {
-		return w.config.Aggregate.of(samples)
-	}
-	return math.NaN()
 }
 
 // A Step is a closed step.
@@ -208,7 +210,7 @@ func (w *Window) Close() (Step, bool) {
 	}
 	if w.Silent > w.config.Horizon && w.Through == never {
 		if first, ok := w.firstReported(); ok && first-w.Next > maxLeap && reached-w.Next > maxLeap {
-			clear(w.Closed)
+			w.forgetThrough(w.Next - 1)
 			w.Next = min(first, reached-1)
 		}
 	}
@@ -217,9 +219,10 @@ func (w *Window) Close() (Step, bool) {
 	if w.Silent++; len(w.Open[step]) > 0 {
 		w.Silent = 0
 	}
-	w.Closed[step] = newLedger(w.Open[step], len(w.Mark.Voters))
-	maps.DeleteFunc(w.Closed, func(s int64, _ ledger) bool { return s <= step-int64(w.config.Horizon) })
+	w.closed[step] = newLedger(w.Open[step], len(w.Mark.Voters))
+	w.revisions.touch(ledgerBlock(step))
 	w.Next++
+	w.forgetThrough(step - int64(w.config.Horizon))
 	return Step{Index: step, Values: w.take(step)}, true
 }
 

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"bytes"
 	"errors"
 	"math"
 	"slices"
@@ -255,14 +254,7 @@ func TestASavedWindowGoesOnTheSame(t *testing.T) {
 				f.send(n%3, float64(n/3-n%5), float64(n))
 			}
 			if restart {
-				var saved bytes.Buffer
-				err := f.Save(&saved)
-				if err == nil {
-					f.Window, err = Load(hourly, &saved)
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
+				f.Window = reloaded(t, f.Window)
 			}
 		}
 		return f.closed
@@ -280,11 +272,7 @@ func TestARunawayClockOpensOnlySoManySteps(t *testing.T) {
 	for minute := range maxWaiting {
 		f.send(2, 24+float64(minute)/30, 1)
 	}
-	var saved bytes.Buffer
-	err := f.Save(&saved)
-	if f.Window, _ = Load(f.config, &saved); err != nil {
-		t.Fatal(err)
-	}
+	f.Window = reloaded(t, f.Window)
 	if _, err := f.Add(2, hour(23), 1, today); !errors.Is(err, ErrCrowded) {
 		t.Errorf("error = %v", err)
 	}

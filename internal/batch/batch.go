@@ -2,7 +2,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -30,11 +29,22 @@ type Job struct {
 // Impute returns the final estimate of every dark sensor at every step from First to Last,
 // ordered by time and then as the sensors are.
 func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
+	type cell struct {
+		sensor string
+		nanos  int64
+	}
 	var estimates []storage.Point
+	places := map[cell]int{}
 	err := Run(ctx, job, func(_ context.Context, points []storage.Point) error {
 		for _, p := range points {
-			if p.Imputed {
-				estimates = append(estimates, p)
+			if !p.Imputed {
+				continue
+			}
+			c := cell{p.Sensor, p.Time.UnixNano()}
+			if at, revised := places[c]; revised {
+				estimates[at] = p
+			} else {
+				places[c], estimates = len(estimates), append(estimates, p)
 			}
 		}
 		return nil
@@ -48,11 +58,13 @@ func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
 		order[s.ID] = i
 	}
 	byCell := func(a, b storage.Point) int {
-		return cmp.Or(a.Time.Compare(b.Time), order[a.Sensor]-order[b.Sensor])
+		if c := a.Time.Compare(b.Time); c != 0 {
+			return c
+		}
+		return order[a.Sensor] - order[b.Sensor]
 	}
-	slices.Reverse(estimates) // so that a revision comes first, and is what remains
-	slices.SortStableFunc(estimates, byCell)
-	return slices.CompactFunc(estimates, func(a, b storage.Point) bool { return byCell(a, b) == 0 }), nil
+	slices.SortFunc(estimates, byCell)
+	return estimates, nil
 }
 
 // Run gives the sink every point that the daemon would write for the job.

@@ -21,11 +21,18 @@ var ErrOtherGrid = errors.New("the checkpoint has another step or offset")
 // root is the part that names the others.
 type root struct {
 	State  state
-	Blocks map[string]map[int64]uint64 // of each history, with their revisions
+	Blocks map[string]map[int64]uint64 // of each history and of the closed steps, with their revisions
 }
 
-func (e *Engine) histories() map[string]*window.History {
-	return map[string]*window.History{"history": e.history, "recent": e.recent, "blank": e.blank}
+// blocks hold steps that are saved a few at a time. [window.History] documents the methods.
+type blocks interface {
+	Blocks() map[int64]uint64
+	SaveBlock(to io.Writer, number int64) error
+	LoadBlock(from io.Reader, number int64, revision uint64) error
+}
+
+func (e *Engine) histories() map[string]blocks {
+	return map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.blank}
 }
 
 // results returns the fits that have one, whether in effect or pending.

@@ -79,7 +79,10 @@ func readFile(path string) ([]byte, error) {
 
 func newSheet(path string, data []byte, o Options) (*sheet, error) {
 	s := &sheet{Options: o, path: path}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := data, error(nil)
+	if len(data) > 0 && data[0] >= 0xef { // only then can it have a mark, and decoding makes a copy
+		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	switch {
 	case err != nil || bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0:
 		return nil, s.errorf(0, "the file is not text; save it as CSV in UTF-8")

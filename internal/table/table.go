@@ -6,6 +6,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"math"
@@ -93,11 +94,12 @@ func (t *Table) Span() (first, last time.Time) {
 	return instant(t.times[0]), instant(t.times[len(t.times)-1])
 }
 
-// Readings returns the readings in time order.
+// Readings returns the readings in time order. They do not keep the file's text in memory.
 func (t *Table) Readings() iter.Seq[engine.Reading] {
+	entries, ids, rows := t.entries, t.roster.ids, t.rows
 	return func(yield func(engine.Reading) bool) {
-		for _, e := range t.entries {
-			if !yield(engine.Reading{Sensor: t.roster.ids[e.sensor], Time: instant(t.rows[e.row].time), Value: e.value}) {
+		for _, e := range entries {
+			if !yield(engine.Reading{Sensor: ids[e.sensor], Time: instant(rows[e.row].time), Value: e.value}) {
 				return
 			}
 		}
@@ -110,6 +112,7 @@ func instant(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 func (t *Table) scan() ([]stamp, error) {
 	var stamps []stamp
 	index := map[string]int{}
+	t.entries = make([]entry, 0, t.likelyEntries())
 	for r, err := range t.body() {
 		if err != nil {
 			return nil, err
@@ -135,6 +138,16 @@ func (t *Table) scan() ([]stamp, error) {
 		}
 	}
 	return stamps, nil
+}
+
+// likelyEntries counts the cells that begin like a number, so that a large table's entries need not be copied as they grow.
+func (t *Table) likelyEntries() (n int) {
+	for i, c := range t.text[1:] {
+		if rune(t.text[i]) == t.delimiter && ('0' <= c && c <= '9' || c == '-' || c == '"' || c == ' ') {
+			n++
+		}
+	}
+	return min(n, (bytes.Count(t.text, []byte("\n"))+1)*len(t.valueColumns))
 }
 
 // isRemark reports whether a record has neither a time nor a value, like a row of units or a footnote.
@@ -178,6 +191,9 @@ func (t *Table) sortEntries() error {
 	byCell := func(a, b entry) int {
 		return cmp.Or(cmp.Compare(t.rows[a.row].time, t.rows[b.row].time), cmp.Compare(a.sensor, b.sensor))
 	}
+	if t.inOrder() {
+		return nil
+	}
 	slices.SortFunc(t.entries, func(a, b entry) int { return cmp.Or(byCell(a, b), cmp.Compare(a.row, b.row)) })
 	kept := t.entries[:0]
 	for _, e := range t.entries {
@@ -196,6 +212,19 @@ func (t *Table) sortEntries() error {
 	}
 	t.entries = kept
 	return nil
+}
+
+// inOrder reports whether the readings are already as sortEntries leaves them.
+func (t *Table) inOrder() bool {
+	at, sensor := int64(never), int32(math.MaxInt32)
+	for _, e := range t.entries {
+		next := t.rows[e.row].time
+		if next < at || next == at && e.sensor <= sensor {
+			return false
+		}
+		at, sensor = next, e.sensor
+	}
+	return true
 }
 
 // warnOfMarkers points out the first number that loggers commonly write for no reading.
