@@ -98,44 +98,6 @@ func (f *Field) guess(sensor, at int) (guess, bool) {
 	return guess{z, scatter + k.Floor, &k.Rules[0].Scale, k.Errors, method}, true
 }
 
-// A solution is the kriging weights of a sensor's inputs, which seldom change from one step to the next.
-type solution struct {
-	kriging *kriging
-	inputs  []int
-	weights [][]float64
-}
-
-// weights returns those of each of k's rules, which are not to be changed.
-func (f *Field) weights(k *kriging, sensor int, inputs []int) [][]float64 {
-	if f.lasting {
-		if s := f.survey.solved[sensor].Load(); s != nil && s.kriging == k && slices.Equal(s.inputs, inputs) {
-			return s.weights
-		}
-	}
-	weights := k.weights(f.network.Sites[sensor], pick(f.network.Sites, inputs))
-	if f.lasting {
-		f.survey.solved[sensor].Store(&solution{k, inputs, weights})
-	}
-	return weights
-}
-
-// nearest returns the sensors nearest to one that reported in a row.
-func (f *Field) nearest(sensor, at int) []int {
-	if f.sites == nil {
-		var surveyed *space.Index
-		if f.survey != nil {
-			surveyed = f.survey.sites()
-		}
-		f.sites = indexOfAll(f.network.Sites, surveyed)
-		f.lasting = f.sites == surveyed
-	}
-	if f.indexes[at] == nil {
-		row := f.recent.Rows[at]
-		f.indexes[at] = f.sites.Among(func(j int) bool { return known(cell(row, j)) })
-	}
-	return f.indexes[at].Nearest(sensor, spatialNeighbours)
-}
-
 func (f *Field) kriging() (k *kriging, method string) {
 	switch name := f.network.Method.Name; {
 	case f.survey == nil:

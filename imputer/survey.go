@@ -22,8 +22,8 @@ type Survey struct {
 	s       survey
 
 	// These save a field work, and change no result.
-	sites  func() *space.Index        // of all the sensors
-	solved []atomic.Pointer[solution] // each sensor's last kriging weights
+	sites  func() *space.Index         // of all the sensors
+	solved []atomic.Pointer[solutions] // each sensor's last kriging weights
 }
 
 type survey struct {
@@ -134,7 +134,7 @@ func (s *Survey) For(n Network) *Survey {
 	return &Survey{
 		network: n, index: index, s: s.s,
 		sites:  sync.OnceValue(func() *space.Index { return indexOfAll(n.Sites, index) }),
-		solved: make([]atomic.Pointer[solution], len(n.Sites)),
+		solved: make([]atomic.Pointer[solutions], len(n.Sites)),
 	}
 }
 
