@@ -133,9 +133,11 @@ func (c *check) fitHabits(p panel, rows []int) []float64 {
 		}
 	}
 	c.Miss, c.Bias = max(quantile(misses, 0.95), 1.5), max(quantile(biases, 0.95), 0.5)
-	scratch := append(misses[:0], values...)
+	scratch := misses // which has served
+	copy(scratch, values)
 	c.Low, c.High = quantile(scratch, 0.02), quantile(scratch, 0.98)
-	c.Motion = quantile(append(scratch[:0], motions...), 0.5) + 1e-9
+	copy(scratch, motions)
+	c.Motion = quantile(scratch, 0.5) + 1e-9
 	c.fitRepeats(values, motions)
 	return errors
 }
