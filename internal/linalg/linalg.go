@@ -105,8 +105,8 @@ func accumulate(c blas64.General, a strided, b blas64.General, weights []float64
 		if weights != nil {
 			scales = weights[k : k+depth]
 		}
-		for j, cols := 0, 0; j < c.Cols; j += cols {
-			cols = panelWidth(c.Cols - j)
+		for j := 0; j < c.Cols; j += panelWidth(c.Cols - j) {
+			cols := panelWidth(c.Cols - j)
 			rows, right := c.Rows, strided{b.Data[k*b.Stride+j:], b.Stride, 1}
 			if upper {
 				rows = j + cols
