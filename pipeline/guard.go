@@ -16,6 +16,8 @@ type guard struct {
 	Through time.Time `json:"through,omitzero"` // the newest step that can have them
 }
 
+func (g guard) covers(p storage.Point) bool { return p.Imputed && !p.Time.After(g.Through) }
+
 // writeGuarded writes a batch without such estimates, and returns what is left of it.
 func (n *network) writeGuarded(ctx context.Context, batch []storage.Point) ([]storage.Point, error) {
 	kept, err := n.spareReadings(ctx, batch)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +36,7 @@ type network struct {
 	driver  *engine.Driver
 	clock   time.Time       // the stored time of the last tick
 	outbox  []storage.Point // not yet written
+	flight  flight          // being written
 	guard   guard
 	saved   time.Time // when a checkpoint was last tried
 	posted  time.Time // when the board was last brought up to date
@@ -89,6 +89,7 @@ func (n *network) consume(ctx context.Context) error {
 	}
 	n.driver = engine.NewDriver(e, n.emit, n.log)
 	defer n.driver.Close()
+	defer n.flight.writer.Wait()
 	n.reader = n.daemon.broker.NewReader(n.Subjects, position, n.log)
 	n.reader.Missed = n.missed
 	defer n.reader.Close(ctx)
@@ -134,7 +135,7 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 			}
 		}
 		n.sendDeadLetter(m)
-		if n.reader.Pending == 0 && 2*len(n.outbox) > len(n.Sensors) {
+		if n.reader.Pending == 0 && 2*(len(n.outbox)+len(n.flight.points)) > len(n.Sensors) {
 			break // a step's points need not wait for others
 		}
 	}
@@ -150,53 +151,6 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 	err = n.flush(ctx)
 	n.post()
 	return busy, err
-}
-
-// emit is the engine's sink. It writes when a batch is full or the engine is waiting for a fit.
-// While storage is down it blocks, and the backlog waits in the stream.
-func (n *network) emit(ctx context.Context, points []storage.Point) error {
-	n.pulse.beat()
-	n.outbox = append(n.outbox, points...)
-	if waiting := len(points) == 0; !waiting && len(n.outbox) < batchSize {
-		return nil
-	}
-	return n.flush(ctx)
-}
-
-// flush returns nil once storage has taken every point so far, or rejected it for good.
-func (n *network) flush(ctx context.Context) error {
-	for batch := range slices.Chunk(n.outbox, batchSize) {
-		err := n.retry(ctx, "writing points", func(ctx context.Context) (err error) {
-			batch, err = n.writeGuarded(ctx, batch)
-			n.board.Wrote(batch, err)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		n.sendEstimates(batch)
-		if stored := n.daemon.hooks.Stored; stored != nil {
-			stored(batch)
-		}
-		n.changed = true
-	}
-	n.outbox = n.outbox[:0]
-	return nil
-}
-
-func (n *network) write(ctx context.Context, batch []storage.Point) error {
-	written := len(batch)
-	err := n.daemon.sink.Write(ctx, batch)
-	if rejected, ok := errors.AsType[*storage.RejectedError](err); ok {
-		written = max(written-rejected.Points, 0)
-		n.metrics.rejected.Add(float64(rejected.Points))
-		n.log.Error("storage rejects points for good", "points", rejected.Points, "cause", rejected.Cause)
-	} else if err != nil {
-		n.metrics.writeFailures.Inc()
-		return err
-	}
-	n.metrics.written.Add(float64(written))
-	return nil
 }
 
 // drain takes the messages that are waiting, unless they are a long backlog, and saves a checkpoint.
