@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 )
 
 // What [Checkpoint.Load] may find.
@@ -23,7 +24,11 @@ var (
 	ErrDamaged      = errors.New("damaged checkpoint")
 )
 
-const manifestFile = "manifest.json"
+const (
+	manifestFile = "manifest.json"
+	// maxSyncs is how many parts wait for the disk together, so that a thousand models do not wait in turn.
+	maxSyncs = 16
+)
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -116,18 +121,11 @@ func (c *Checkpoint) Save(ctx context.Context, parts []Part) error {
 
 // commit writes the parts that have changed, lists all in next, and makes that the manifest.
 func (c *Checkpoint) commit(ctx context.Context, parts []Part, next manifest) error {
-	for _, part := range parts {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		file := c.parts[part.Name]
-		if part.Revision == 0 || part.Revision != file.Revision {
-			var err error
-			if file, err = c.write(part); err != nil {
-				return fmt.Errorf("checkpoint part %s: %w", part.Name, err)
-			}
-		}
-		next[part.Name] = file
+	var syncs errgroup.Group
+	syncs.SetLimit(maxSyncs)
+	err := c.writeChanged(ctx, parts, next, &syncs)
+	if err := errors.Join(err, syncs.Wait()); err != nil {
+		return err
 	}
 	text, err := json.Marshal(next)
 	if err != nil {
@@ -139,7 +137,25 @@ func (c *Checkpoint) commit(ctx context.Context, parts []Part, next manifest) er
 	return renameio.WriteFile(filepath.Join(c.dir, manifestFile), text, fileMode, renameio.WithTempDir(c.dir))
 }
 
-func (c *Checkpoint) write(part Part) (partFile, error) {
+func (c *Checkpoint) writeChanged(ctx context.Context, parts []Part, next manifest, syncs *errgroup.Group) error {
+	for _, part := range parts {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		file := c.parts[part.Name]
+		if part.Revision == 0 || part.Revision != file.Revision {
+			var err error
+			if file, err = c.write(part, syncs); err != nil {
+				return fmt.Errorf("checkpoint part %s: %w", part.Name, err)
+			}
+		}
+		next[part.Name] = file
+	}
+	return nil
+}
+
+// write leaves it to syncs to sync and close the file.
+func (c *Checkpoint) write(part Part, syncs *errgroup.Group) (partFile, error) {
 	name := part.Name + "." + rand.Text()[:10]
 	file, err := os.OpenFile(filepath.Join(c.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	if err != nil {
@@ -147,7 +163,8 @@ func (c *Checkpoint) write(part Part) (partFile, error) {
 	}
 	sum := crc32.New(castagnoli)
 	w := bufio.NewWriterSize(io.MultiWriter(file, sum), 64<<10)
-	err = errors.Join(part.Write(w), w.Flush(), file.Sync(), file.Close())
+	err = errors.Join(part.Write(w), w.Flush())
+	syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
 	return partFile{name, part.Revision, sum.Sum32()}, err
 }
 

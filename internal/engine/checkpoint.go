@@ -94,6 +94,11 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
 // If the lag or the method has changed, its models are fitted anew.
 func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
+	return restore(s, sensors, open, nil)
+}
+
+// restore takes the models that are at hand, by their serials, as they are: a model never changes.
+func restore(s Settings, sensors []Sensor, open Opener, atHand map[uint64]*imputer.Model) (*Engine, error) {
 	r := root{State: state{Backfilled: map[int64]int{}}}
 	if err := open.read("engine", func(from io.Reader) error { return gob.NewDecoder(from).Decode(&r) }); err != nil {
 		return nil, err
@@ -122,6 +127,9 @@ func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
 		}
 	}
 	for _, f := range e.results() {
+		if f.model = atHand[f.Serial]; f.model != nil {
+			continue
+		}
 		if err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) }); err != nil {
 			return nil, err
 		}
@@ -135,10 +143,14 @@ func (e *Engine) reconfigured(s Settings, sensors []Sensor) (*Engine, error) {
 	for _, part := range e.parts() {
 		parts[part.Name] = part
 	}
-	other, err := Restore(s, sensors, func(name string) (io.ReadCloser, error) {
+	models := map[uint64]*imputer.Model{}
+	for _, f := range e.results() {
+		models[f.Serial] = f.model
+	}
+	other, err := restore(s, sensors, func(name string) (io.ReadCloser, error) {
 		var b bytes.Buffer
 		return io.NopCloser(&b), parts[name].Write(&b)
-	})
+	}, models)
 	if err != nil {
 		return nil, err
 	}
