@@ -160,6 +160,9 @@ func (s *Survey) dossier(sensor int) *dossier {
 // A nil survey has found none.
 func (s *Survey) Labelled(sensor int) int { return s.dossier(sensor).Labelled }
 
+// Readings is like Labelled, but counts the distrusted too.
+func (s *Survey) Readings(sensor int) int { return s.dossier(sensor).Readings }
+
 func (s *Survey) distrusted(sensor int) spans { return s.dossier(sensor).Distrusted }
 
 // A span is a run of steps.

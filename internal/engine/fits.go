@@ -98,7 +98,7 @@ func (e *Engine) surveyIsDue() bool {
 	}
 	news := false
 	for i := range e.Sensors {
-		fresh, known := e.Sensors[i].Fresh, e.survey().Labelled(i)
+		fresh, known := e.Sensors[i].Fresh, e.survey().Readings(i)
 		if fresh >= max(imputer.MinSurvey, known/2) && 2*known < e.settings.HistorySteps {
 			return true
 		}

@@ -31,12 +31,12 @@ func (s Shape) apply(p []float64, own float64, norms []float64) {
 	switch s {
 	case RBF, Laplacian:
 		for i, v := range p {
-			d := math.Abs(own + norms[i] - 2*v) // it can be negative by rounding
-			if s == Laplacian {
-				d = math.Sqrt(d)
-			}
-			p[i] = -d
+			p[i] = math.Abs(own + norms[i] - 2*v) // d can be negative by rounding
 		}
+		if s == Laplacian {
+			linalg.Sqrt(p)
+		}
+		floats.Scale(-1, p)
 		linalg.Exp(p)
 	case Polynomial:
 		floats.AddConst(1, p)

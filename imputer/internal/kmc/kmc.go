@@ -42,12 +42,12 @@ func Decompose(rows, targets, dimensions int, gram func(dst, x []float64)) Spect
 		gram(next, basis.RawRowView(k))
 		for j := n - 1; j >= 0; j-- {
 			along := linalg.Dot(next, basis.RawRowView(j))
-			floats.AddScaled(next, -along, basis.RawRowView(j))
+			linalg.Axpy(next, -along, basis.RawRowView(j))
 			projected.Set(k, j, along)
 		}
 		largest = max(largest, projected.At(k, k))
 		for j := range n { // what is left may be small beside the rounding of what was taken
-			floats.AddScaled(next, -linalg.Dot(next, basis.RawRowView(j)), basis.RawRowView(j))
+			linalg.Axpy(next, -linalg.Dot(next, basis.RawRowView(j)), basis.RawRowView(j))
 		}
 		if norm := math.Sqrt(linalg.Dot(next, next)); n < dimensions && norm > 1e-11*largest {
 			floats.ScaleTo(basis.RawRowView(n), 1/norm, next)
