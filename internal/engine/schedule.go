@@ -62,12 +62,13 @@ func (e *Engine) request() {
 // gap returns for how many steps a dark sensor has been so.
 func (e *Engine) gap(i int) int64 { return e.Now - e.Sensors[i].DarkSince + 1 }
 
-// earnsModel reports whether a sensor can have one, and has needed one often enough. A long history
-// is dear to fit, which a stray step or two is not worth.
+// earnsModel reports whether a dark sensor is to have one. A long history is dear to fit, which the
+// first step or two of a sensor's first gap are not worth.
 func (e *Engine) earnsModel(i int) bool {
-	const labelledPerStep = 2000
+	const long = 4000
 	s := &e.Sensors[i]
-	return (s.Hidden || s.Needs > min(e.survey().Labelled(i)/labelledPerStep, sharedGap-1)) && e.survey().CanFit(i)
+	stray := !s.Hidden && int64(s.Needs) <= e.gap(i) && e.gap(i) < sharedGap
+	return e.survey().CanFit(i) && (!stray || e.survey().Labelled(i) < long)
 }
 
 // makeRoom returns those of the sensors that may have a model within MaxModels and the budget. When

@@ -5,7 +5,7 @@ import (
 )
 
 func TestAStrayStepDoesNotEarnAModelOfALongHistory(t *testing.T) {
-	history, truth := simulate(6, 2140).Split(2100)
+	history, truth := simulate(6, 4140).Split(4100)
 	r := newRig(t, frozen(), history)
 	r.play(truth.Fail(0, 5, 6).Fail(1, 10, 11).Fail(1, 25, 26))
 	for c, want := range map[cell]string{at(truth, 0, 5): "regression", at(truth, 1, 10): "regression", at(truth, 1, 25): "ekmc"} {
