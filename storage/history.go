@@ -11,14 +11,19 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"ekmcd/window"
 )
 
-// pageSize is about how many points one query asks for.
-const pageSize = 100_000
+const (
+	// pageSize is about how many points one query asks for.
+	pageSize = 100_000
+	// maxSpan keeps the times of a query within what nanoseconds can count.
+	maxSpan = 10 * 365 * 24 * time.Hour
+)
 
 // A QueryError says that InfluxDB took a query and would not run it: asking again will not help.
 type QueryError string
@@ -36,9 +41,7 @@ func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, m
 	measured := "FROM " + strings.Join(quoted, ",") + ` WHERE "imputed" = false`
 
 	return func(yield func(Point, error) bool) {
-		counts, err := db.query(ctx, fmt.Sprintf(
-			`SELECT count("value") %s GROUP BY time(%dns, %dns) fill(none) ORDER BY time DESC LIMIT %d`,
-			measured, grid.Step, grid.Offset, steps))
+		counts, err := db.countNewest(ctx, measured, grid, steps)
 		if err != nil {
 			yield(Point{}, err)
 			return
@@ -57,6 +60,39 @@ func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, m
 			}
 		}
 	}
+}
+
+// countNewest counts the points of the newest steps that have any. One query would read all that is
+// stored, and outlast its timeout on a large network, so it goes back a few pages at a time.
+func (db *InfluxDB) countNewest(ctx context.Context, measured string, grid window.Grid, steps int) (counts []Point, err error) {
+	before, seek := "now()", true
+	var last int64 // the newest step that is still to be counted
+	for span := int64(1); steps > 0; {
+		if seek {
+			newest, err := db.query(ctx, fmt.Sprintf(`SELECT "value" %s AND time < %s ORDER BY time DESC LIMIT 1`, measured, before))
+			if err != nil || len(newest) == 0 {
+				return counts, err
+			}
+			last = grid.Index(newest[len(newest)-1].Time)
+		}
+		from := grid.Start(last + 1 - span).UnixNano()
+		found, err := db.query(ctx, fmt.Sprintf(`SELECT count("value") %s AND time >= %d AND time < %d GROUP BY time(%dns, %dns) fill(none)`,
+			measured, from, grid.Start(last+1).UnixNano(), grid.Step, grid.Offset))
+		if err != nil {
+			return nil, err
+		}
+		var points float64
+		for i, c := range found {
+			if points += c.Value; i == 0 || !c.Time.Equal(found[i-1].Time) {
+				steps--
+			}
+		}
+		counts, last, before, seek = append(found, counts...), last-span, strconv.FormatInt(from, 10), len(found) == 0
+		if points < pageSize && !seek {
+			span = min(8*span, int64(steps), int64(grid.Steps(maxSpan)))
+		}
+	}
+	return counts, nil
 }
 
 var identifier = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
