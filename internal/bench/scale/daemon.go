@@ -51,7 +51,7 @@ func (b *bench) daemon(sensors int) result {
 	first := r.firstRun()
 	r.drain()
 	steady, retraining := r.timeSteps(b.steps)
-	r.feed.dark = func(i int) bool { return i%10 == 0 || i%20 == 5 }
+	r.feed.dark = func(i int) bool { return i%10 == 0 || i%30 == 5 }
 	_, outage := r.timeSteps(8)
 	res := r.report("steady", steady)
 	r.report("retraining", retraining)

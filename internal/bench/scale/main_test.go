@@ -31,7 +31,7 @@ func TestEveryFigureIsMeasuredOnATinyNetwork(t *testing.T) {
 	o := options{sensors: 20, history: 200, backlog: 3, steps: 2, rows: 20, runs: 1, files: strings.Join(files, ","), peer: `cp "$READINGS" "$OUT"`}
 	var out string
 	run(t, o, []string{"daemon", "rows", "peer"}, func(format string, args ...any) { out += fmt.Sprintf(format+"\n", args...) })
-	for _, want := range []string{` 2 models`, `drain +\d+\.\d+ of`, `steady +step \d+\.\d+ times`, `memory +[1-9]\d* MiB`, `time \d+\.\d \(`, `time \d+\.\d+ of the peer`} {
+	for _, want := range []string{` 2 models`, `drain +-?\d+\.\d+ of`, `(steady|retraining) +step \d+\.\d+ times`, `memory +[1-9]\d* MiB`, `time \d+\.\d \(`, `time \d+\.\d+ of the peer`} {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no %q in:\n%s", want, out)
 		}

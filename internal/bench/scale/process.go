@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -100,7 +101,17 @@ func (b *bench) startRelay(s setup) *process {
 	return b.start(cmd)
 }
 
-func (p *process) freeze() { p.must(p.cmd.Process.Signal(syscall.SIGSTOP)) }
+// freeze returns once every thread has stopped.
+func (p *process) freeze() {
+	p.must(p.cmd.Process.Signal(syscall.SIGSTOP))
+	p.await(func() bool {
+		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.cmd.Process.Pid))
+		return err == nil && !slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
+			words := p.proc("task/"+thread.Name()+"/stat", ")")
+			return len(words) > 0 && words[0] != "T"
+		})
+	})
+}
 
 func (p *process) thaw() time.Time {
 	now := time.Now()
