@@ -94,7 +94,9 @@ func (n *network) checkpoint(ctx context.Context) error {
 	parts = append(parts, storage.Part{Name: positionPart, Write: func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(bookmark{n.reader.Position, n.guard})
 	}})
+	resume := n.pulse.rest() // a server may be what it waits for
 	err = n.checkpoints.Save(ctx, parts)
+	resume()
 	n.saved, n.changed = time.Now(), err != nil
 	if err != nil {
 		n.metrics.checkpointFailures.Inc()
@@ -102,5 +104,8 @@ func (n *network) checkpoint(ctx context.Context) error {
 		return nil
 	}
 	n.metrics.checkpointed.SetToCurrentTime()
+	if n.shard != nil {
+		n.shard.reapSeed(ctx)
+	}
 	return nil
 }

@@ -11,11 +11,13 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"ekmcd/internal/broker"
+	"ekmcd/internal/cluster"
 	"ekmcd/internal/config"
 	"ekmcd/storage"
 )
@@ -78,7 +80,7 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	}
 	defer d.broker.Close()
 	for _, nc := range c.Networks {
-		d.networks = append(d.networks, newNetwork(d, nc, state.Checkpoint(nc.Settings.Name)))
+		d.add(nc, state)
 	}
 	closeHTTP, err := d.serveHTTP(ctx)
 	if err != nil {
@@ -90,8 +92,13 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	work, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abort) })
+	if c.Cluster != nil {
+		group.Go(func() error { return d.runCluster(work, state) })
+	}
 	for _, n := range d.networks {
-		group.Go(func() error { return n.run(work) })
+		if c.Cluster == nil {
+			group.Go(func() error { return n.run(work) })
+		}
 		if d.influx != nil && c.InfluxDB.HealthEvery > 0 {
 			group.Go(func() error {
 				n.recordHealth(ctx)
@@ -109,9 +116,31 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	return group.Wait()
 }
 
-func (d *daemon) isStopping() bool {
+// add makes a network or, in a cluster, one for each of its shards.
+func (d *daemon) add(c config.Network, state *storage.StateDir) {
+	if d.config.Cluster == nil {
+		n := newNetwork(d, c, nil)
+		n.checkpoints = state.Checkpoint(n.name)
+		n.configure(c)
+		d.networks = append(d.networks, n)
+		return
+	}
+	for i := range d.config.Cluster.Shards {
+		s := &shard{Shard: cluster.Shard{Network: c.Settings.Name, Index: i, Count: d.config.Cluster.Shards}}
+		d.networks = append(d.networks, newNetwork(d, c, s))
+	}
+}
+
+// served returns the networks that this daemon runs just now.
+func (d *daemon) served() []*network {
+	return slices.DeleteFunc(slices.Clone(d.networks), func(n *network) bool { return !n.served() })
+}
+
+func (d *daemon) isStopping() bool { return isClosed(d.stopping) }
+
+func isClosed(c <-chan struct{}) bool {
 	select {
-	case <-d.stopping:
+	case <-c:
 		return true
 	default:
 		return false

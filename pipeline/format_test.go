@@ -46,7 +46,9 @@ func newReplayer(t *testing.T, dir string, sensors []engine.Sensor) *replayer {
 	check(t, err)
 	t.Cleanup(func() { state.Close() })
 	c := config.Network{Settings: engine.Defaults("air", time.Hour), Sensors: sensors}
-	return &replayer{t: t, network: newNetwork(&daemon{log: slog.Default()}, c, state.Checkpoint("air"))}
+	d := &daemon{config: new(config.Config), log: slog.Default()}
+	d.add(c, state)
+	return &replayer{t: t, network: d.networks[0]}
 }
 
 func (r *replayer) drive(e *engine.Engine) {

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	dto "github.com/prometheus/client_model/go"
 
 	"ekmcd/internal/engine"
 )
@@ -23,12 +24,16 @@ type metrics struct {
 	deadLetterFailures                  prometheus.Counter
 }
 
-func newMetrics(network string) *metrics {
+func newMetrics(network, shard string) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
 	m.status.Store(new(engine.Status))
 	add := promauto.With(m.registry)
+	labels := prometheus.Labels{"network": network}
+	if shard != "" {
+		labels["shard"] = shard
+	}
 	opts := func(name, help string) prometheus.Opts {
-		return prometheus.Opts{Namespace: "ekmcd", Name: name, Help: help, ConstLabels: prometheus.Labels{"network": network}}
+		return prometheus.Opts{Namespace: "ekmcd", Name: name, Help: help, ConstLabels: labels}
 	}
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts(opts(name, help)) }
 	gauge := func(name, help string) prometheus.GaugeOpts { return prometheus.GaugeOpts(opts(name, help)) }
@@ -68,13 +73,15 @@ func (m *metrics) observe(s engine.Status, pending uint64) {
 	m.pending.Set(float64(pending))
 }
 
-// gatherers are the metrics of the process and of every network.
-func (d *daemon) gatherers() prometheus.Gatherers {
+// gatherers are the metrics of the process and of every network that it serves.
+func (d *daemon) gatherers() prometheus.Gatherer {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	all := prometheus.Gatherers{process}
-	for _, n := range d.networks {
-		all = append(all, n.metrics.registry)
-	}
-	return all
+	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
+		all := prometheus.Gatherers{process}
+		for _, n := range d.served() {
+			all = append(all, n.metrics.registry)
+		}
+		return all.Gather()
+	})
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 	"sync/atomic"
 	"time"
 
 	"ekmcd/internal/broker"
+	"ekmcd/internal/cluster"
 	"ekmcd/internal/config"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/status"
@@ -32,17 +34,10 @@ type network struct {
 	log         *slog.Logger
 	checkpoints checkpoints
 
-	reader  *broker.Reader
-	driver  *engine.Driver
-	clock   time.Time       // the stored time of the last tick
-	outbox  []storage.Point // not yet written
-	flight  flight          // being written
-	guard   guard
-	saved   time.Time // when a checkpoint was last tried
-	posted  time.Time // when the board was last brought up to date
-	changed bool      // since the last checkpoint
-	logged  refusalLog
-	letter  broker.DeadLetter // the refusals of the message in hand
+	shard    *shard // nil without a cluster
+	stopping <-chan struct{}
+	logged   refusalLog
+	session
 
 	// Other goroutines use these.
 	name      string
@@ -54,14 +49,33 @@ type network struct {
 	questions chan question
 }
 
-func newNetwork(d *daemon, c config.Network, checkpoints checkpoints) *network {
+// A session is what one run of a network holds.
+type session struct {
+	reader  *broker.Reader
+	driver  *engine.Driver
+	clock   time.Time       // the stored time of the last tick
+	outbox  []storage.Point // not yet written
+	flight  flight          // being written
+	guard   guard
+	saved   time.Time         // when a checkpoint was last tried
+	posted  time.Time         // when the board was last brought up to date
+	changed bool              // since the last checkpoint
+	letter  broker.DeadLetter // the refusals of the message in hand
+}
+
+// newNetwork takes a shard or nil.
+func newNetwork(d *daemon, c config.Network, s *shard) *network {
+	name, part := c.Settings.Name, ""
+	log := d.log.With("network", name)
+	if s != nil {
+		part = strconv.Itoa(s.Index + 1)
+		log = log.With("shard", part)
+		s.whole.Store(&c)
+	}
 	return &network{
-		Network: c, daemon: d, checkpoints: checkpoints,
-		name: c.Settings.Name, reloads: make(chan reload),
-		log:     d.log.With("network", c.Settings.Name),
-		metrics: newMetrics(c.Settings.Name),
-		board:   status.NewBoard(c.Settings.Name, c.Settings.Grid), questions: make(chan question, 16),
-		logged: refusalLog{map[string]time.Time{}, map[string]bool{}},
+		daemon: d, log: log, shard: s, stopping: d.stopping, logged: refusalLog{map[string]time.Time{}, map[string]bool{}},
+		name: name, reloads: make(chan reload), metrics: newMetrics(name, part),
+		board: status.NewBoard(name, part, c.Settings.Grid), questions: make(chan question, 16),
 	}
 }
 
@@ -71,7 +85,7 @@ func (n *network) run(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, errStopping), ctx.Err() != nil:
+	case errors.Is(err, errStopping), errors.Is(err, cluster.ErrLeaseLost), ctx.Err() != nil:
 		n.log.Warn("stopped without a last checkpoint; the next start replays from the one before", "error", err)
 		return nil
 	}
@@ -92,9 +106,10 @@ func (n *network) consume(ctx context.Context) error {
 	defer n.flight.writer.Wait()
 	n.reader = n.daemon.broker.NewReader(n.Subjects, position, n.log)
 	n.reader.Missed = n.missed
+	n.reader.Narrow(n.filters())
 	defer n.reader.Close(ctx)
 
-	for !n.daemon.isStopping() {
+	for !isClosed(n.stopping) {
 		if err := n.subscribe(ctx); errors.Is(err, errStopping) {
 			break
 		} else if err != nil {
@@ -123,7 +138,7 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 		n.metrics.messages.Inc()
 		readings, refusals := n.Decoder.Decode(m.Subject, m.Data, m.Stored)
 		for _, r := range refusals {
-			n.refuse(string(r.Reason), m.Subject, r.Detail)
+			n.refuse(string(r.Reason), "", m.Subject, r.Detail)
 		}
 		for _, r := range readings {
 			// The engine closes the steps that the reading completes, and hands their points to emit.

@@ -37,7 +37,10 @@ func (n *network) countRefusal(reason, detail string) {
 }
 
 // refuse counts a refusal, and logs an example of its reason now and then.
-func (n *network) refuse(reason, subject, detail string) {
+func (n *network) refuse(reason, sensor, subject, detail string) {
+	if !n.answersFor(sensor, subject) {
+		return
+	}
 	n.countRefusal(reason, detail)
 	if n.logged.due(reason) {
 		n.log.Warn("refused", "reason", reason, "subject", subject, "detail", detail)
@@ -46,10 +49,13 @@ func (n *network) refuse(reason, subject, detail string) {
 
 // refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics and the status.
 func (n *network) refuseReading(reason window.Refusal, subject string, r engine.Reading) {
+	if !n.answersFor(r.Sensor, subject) { // which is also how a shard passes over the others' sensors
+		return
+	}
 	id := strings.ToValidUTF8(fmt.Sprintf("%.100s", r.Sensor), "?")
 	detail := fmt.Sprintf("sensor %q read %g at %s", id, r.Value, r.Time.Format(time.RFC3339))
 	if reason != window.ErrUnknownSensor {
-		n.refuse(string(reason), subject, detail)
+		n.refuse(string(reason), r.Sensor, subject, detail)
 		return
 	}
 	n.countRefusal(string(reason), detail)

@@ -76,6 +76,7 @@ func applicable(running, next *config.Config) (networks map[string]config.Networ
 	differ("log_level", running.LogLevel, next.LogLevel)
 	differ("http", running.HTTP, next.HTTP)
 	differ("nats", running.NATS, next.NATS)
+	differ("cluster", running.Cluster, next.Cluster)
 	differ("influxdb", running.InfluxDB, next.InfluxDB)
 
 	networks = map[string]config.Network{}
@@ -111,9 +112,19 @@ func applicable(running, next *config.Config) (networks map[string]config.Networ
 // askReload waits until the network's goroutine has dealt with a configuration.
 func (n *network) askReload(c config.Network) {
 	r := reload{c, make(chan struct{})}
+	var ended <-chan struct{}
+	if s := n.shard; s != nil {
+		s.whole.Store(&c) // first, since a tenure may begin at any moment
+		tenure := s.ended.Load()
+		if tenure == nil {
+			return
+		}
+		ended = *tenure
+	}
 	select {
 	case n.reloads <- r:
 		<-r.done
+	case <-ended:
 	case <-n.daemon.stopping:
 	}
 }
@@ -136,10 +147,14 @@ func (n *network) takeReload(ctx context.Context) error {
 		n.log.Error("not reloaded, since no checkpoint can be saved; the old configuration stays in effect")
 		return nil
 	}
-	if err := n.driver.Reconfigure(ctx, r.Settings, r.Sensors); err != nil {
+	n.configure(r.Network)
+	if err := n.driver.Reconfigure(ctx, n.Settings, n.Sensors); err != nil {
 		return err
 	}
-	n.Network = r.Network
+	if filters := n.filters(); filters != nil || n.reader.Narrowed() {
+		n.reader.Close(ctx)
+		n.reader.Narrow(filters)
+	}
 	clear(n.logged.unknown)
 	n.metrics.unknown.Reset()
 	if err := n.checkpoint(ctx); err != nil {

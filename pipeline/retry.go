@@ -9,6 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"ekmcd/internal/broker"
+	"ekmcd/internal/cluster"
 	"ekmcd/storage"
 )
 
@@ -33,7 +34,7 @@ func (n *network) retry(ctx context.Context, doing string, try func(context.Cont
 			}
 			return nil
 		}
-		if errors.As(err, new(broker.FatalError)) {
+		if errors.As(err, new(broker.FatalError)) || errors.Is(err, cluster.ErrLeaseLost) {
 			return err
 		}
 
@@ -44,7 +45,7 @@ func (n *network) retry(ctx context.Context, doing string, try func(context.Cont
 		n.log.Error(doing+" failed", "error", err, "retry_in", delay.Round(time.Millisecond))
 		select {
 		case <-time.After(delay):
-		case <-n.daemon.stopping:
+		case <-n.stopping:
 			return fmt.Errorf("%w, and %s failed: %w", errStopping, doing, err)
 		}
 	}

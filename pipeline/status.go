@@ -50,18 +50,22 @@ func (d *daemon) report() (r status.Report) {
 	if err := d.ready(); err != nil {
 		r.NotReady = err.Error()
 	}
-	for _, n := range d.networks {
+	r.Networks = []status.Network{}
+	for _, n := range d.served() {
 		r.Networks = append(r.Networks, n.board.Network())
 	}
 	return r
 }
 
 func (d *daemon) handleStatus(mux *http.ServeMux) {
-	page := status.Page{Neighbours: func(n int, id string) []engine.Neighbour { return d.networks[n].neighbours(id) }}
-	for _, n := range d.networks {
-		page.Boards = append(page.Boards, n.board)
-	}
-	mux.Handle("GET /{$}", page)
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		networks := d.served()
+		page := status.Page{Neighbours: func(n int, id string) []engine.Neighbour { return networks[n].neighbours(id) }}
+		for _, n := range networks {
+			page.Boards = append(page.Boards, n.board)
+		}
+		page.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(d.report()) // the reader has gone
@@ -77,6 +81,9 @@ func (n *network) recordHealth(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-tick:
+		}
+		if !n.served() {
+			continue
 		}
 		now, state := time.Now(), n.board.Network()
 		sensors := len(state.Sensors) > 0 && (!state.Step.Equal(step) || now.Sub(written) > time.Hour)

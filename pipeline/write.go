@@ -92,7 +92,7 @@ func (n *network) land(ctx context.Context) error {
 // write makes one attempt. It is safe beside the network's goroutine.
 func (n *network) write(ctx context.Context, batch []storage.Point) error {
 	written := len(batch)
-	err := n.daemon.sink.Write(ctx, batch)
+	err := n.store(ctx, batch)
 	if rejected, ok := errors.AsType[*storage.RejectedError](err); ok {
 		written = max(written-rejected.Points, 0)
 		n.metrics.rejected.Add(float64(rejected.Points))

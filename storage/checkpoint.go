@@ -100,6 +100,21 @@ func (c *Checkpoint) Open(name string) (io.ReadCloser, error) {
 	return os.Open(filepath.Join(c.dir, part.File))
 }
 
+// Parts returns those of the checkpoint that was last loaded or saved, to be saved elsewhere.
+func (c *Checkpoint) Parts() (parts []Part) {
+	for name, file := range c.parts {
+		parts = append(parts, Part{name, file.Revision, func(w io.Writer) error {
+			r, err := c.Open(name)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(w, r)
+			return errors.Join(err, r.Close())
+		}})
+	}
+	return parts
+}
+
 // Save replaces the checkpoint, and must come after Load.
 // After an error or a crash, either the old checkpoint or the new one is whole.
 func (c *Checkpoint) Save(ctx context.Context, parts []Part) error {

@@ -34,6 +34,7 @@ type Broker struct {
 
 	dialError atomic.Pointer[error] // why the last attempt to connect failed
 	binding   sync.Mutex            // networks share the stream that ekmcd creates
+	replicas  int                   // that it is to have at least
 }
 
 // Open connects to the configured servers without waiting for one to answer.

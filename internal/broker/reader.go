@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -57,6 +58,7 @@ type Reader struct {
 
 	broker   *Broker
 	subjects []string
+	narrowed []string // the filters instead, if not nil
 	log      *slog.Logger
 
 	stream   jetstream.Stream
@@ -73,6 +75,22 @@ func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *
 	return &Reader{Position: from, Err: ErrUnsubscribed, Missed: func(uint64) {}, broker: b, subjects: distinct(subjects), log: log}
 }
 
+// Narrow has the next consumer take only some sensors' subjects, given for each. None, or too many for the server, is all.
+func (r *Reader) Narrow(filters [][]string) {
+	const maxFilters, maxBytes = 8000, 800 << 10 // the server compares each with each, and takes them in one message
+	r.narrowed = nil
+	for _, own := range filters {
+		r.narrowed = append(r.narrowed, distinct(own)...)
+	}
+	if len(r.narrowed) > maxFilters || len(strings.Join(r.narrowed, `","`)) > maxBytes {
+		r.log.Info("reading every subject, since the shard's are too many to list", "subjects", len(r.narrowed))
+		r.narrowed = nil
+	}
+}
+
+// Narrowed reports whether the reader takes only some sensors' subjects.
+func (r *Reader) Narrowed() bool { return r.narrowed != nil }
+
 // Subscribe starts a new consumer after Position.
 func (r *Reader) Subscribe(ctx context.Context) error {
 	r.Close(ctx)
@@ -84,6 +102,9 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 	c := r.resume(ctx, stream.CachedInfo())
 	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 5*time.Minute
 	c.Description, c.FilterSubjects = "ekmcd", r.subjects
+	if r.Narrowed() {
+		c.FilterSubjects = r.narrowed
+	}
 	if r.consumer, err = stream.CreateConsumer(ctx, c); err != nil {
 		return err
 	}

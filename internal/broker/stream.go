@@ -33,7 +33,7 @@ func (b *Broker) Bind(ctx context.Context, subjects []string) (jetstream.Stream,
 		b.log.Info("creating a stream", "stream", name)
 		return b.js.CreateStream(ctx, jetstream.StreamConfig{
 			Name: name, Description: ownStream, Subjects: cover(subjects),
-			Storage: jetstream.FileStorage, Retention: jetstream.LimitsPolicy, MaxAge: b.config.MaxAge,
+			Storage: jetstream.FileStorage, Retention: jetstream.LimitsPolicy, MaxAge: b.config.MaxAge, Replicas: b.replicas,
 		})
 	} else if err != nil {
 		return nil, err
@@ -44,14 +44,25 @@ func (b *Broker) Bind(ctx context.Context, subjects []string) (jetstream.Stream,
 	switch {
 	case c.Retention != jetstream.LimitsPolicy:
 		return nil, fatalf("stream %s has %s retention, which deletes messages that a restart must replay; it needs Limits", name, c.Retention)
-	case c.Description == ownStream && (len(missing) > 0 || c.MaxAge != b.config.MaxAge):
+	case c.Description == ownStream && (len(missing) > 0 || c.MaxAge != b.config.MaxAge || c.Replicas < b.replicas):
 		c.Subjects, c.MaxAge = cover(append(c.Subjects, missing...)), b.config.MaxAge
-		c.Duplicates = min(c.Duplicates, c.MaxAge)
+		c.Duplicates, c.Replicas = min(c.Duplicates, c.MaxAge), max(c.Replicas, b.replicas)
 		return b.js.UpdateStream(ctx, c)
 	case len(missing) > 0 && c.Mirror == nil && len(c.Sources) == 0:
 		return nil, fatalf("stream %s holds %v, which is not all of %v; widen the stream or narrow the network's subjects", name, c.Subjects, missing)
 	}
 	return stream, nil
+}
+
+// Replicate sets how many replicas ekmcd's own stream has, and returns JetStream and that number.
+// For 0 it is three if the server is one of a cluster, and otherwise one.
+func (b *Broker) Replicate(replicas int) (jetstream.JetStream, int, error) {
+	b.binding.Lock()
+	defer b.binding.Unlock()
+	if b.replicas = max(replicas, 1); replicas == 0 && b.conn.ConnectedClusterName() != "" {
+		b.replicas = 3
+	}
+	return b.js, b.replicas, b.Err()
 }
 
 // holder names the stream that holds any of the subjects, or else the configured one.

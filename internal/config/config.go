@@ -28,6 +28,7 @@ type Config struct {
 	HTTP     HTTP
 	NATS     NATS
 	InfluxDB InfluxDB
+	Cluster  *Cluster // nil for a daemon that runs alone
 	Networks []Network
 
 	Warnings Problems // doubts that do not stop the daemon

@@ -61,6 +61,8 @@ func reference(t *testing.T) string {
 
 var commentedKey = regexp.MustCompile(`(?m)^# \w+ = .*`)
 
+var clusterSection = regexp.MustCompile(`\n# \[cluster\]\n(#.*\n)*`)
+
 func TestReferenceShowsTheDefaults(t *testing.T) {
 	write := folder(t)
 	want := mustLoad(t, write(network))
@@ -70,7 +72,7 @@ func TestReferenceShowsTheDefaults(t *testing.T) {
 	if got := mustLoad(t, write(reference(t))); !reflect.DeepEqual(got, want) {
 		t.Errorf("as it stands:\n got %+v\nwant %+v", got, want)
 	}
-	got := mustLoad(t, write(commentedKey.ReplaceAllStringFunc(reference(t), func(line string) string {
+	got := mustLoad(t, write(commentedKey.ReplaceAllStringFunc(clusterSection.ReplaceAllString(reference(t), "\n"), func(line string) string {
 		if strings.Contains(line, "# example") {
 			return line
 		}
@@ -83,7 +85,7 @@ func TestReferenceShowsTheDefaults(t *testing.T) {
 }
 
 func TestReferenceHasExactlyTheKeys(t *testing.T) {
-	l := loader{file: folder(t)(commentedKey.ReplaceAllStringFunc(reference(t), func(line string) string { return line[2:] }))}
+	l := loader{file: folder(t)(commentedKey.ReplaceAllStringFunc(strings.Replace(reference(t), "# [cluster]", "[cluster]", 1), func(line string) string { return line[2:] }))}
 	if l.load() == nil {
 		t.Fatal(l.problems)
 	}

@@ -91,6 +91,7 @@ func (c *Config) read(s *section) {
 	s.table("nats", c.NATS.read)
 	s.table("influxdb", c.InfluxDB.read)
 	c.readNetworks(s)
+	c.readCluster(s)
 	for _, n := range c.Networks {
 		if c.NATS.DeadLetter != "" && n.Receives(c.NATS.DeadLetter) {
 			s.problem("nats.dead_letter", "network %s would read it, and refuse the same messages for ever", n.Settings.Name)

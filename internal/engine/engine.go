@@ -115,9 +115,10 @@ func (e *Engine) admit(r Reading, stored time.Time) error {
 	if err != nil {
 		return err
 	}
-	e.counts.Accepted++
-	if a.Repeat {
-		e.counts.Repeated++
+	if !e.Sensors[i].Foreign {
+		if e.counts.Accepted++; a.Repeat {
+			e.counts.Repeated++
+		}
 	}
 	if a.Late && a.Changed {
 		e.measureLate(i, a)

@@ -81,6 +81,9 @@ func (e *Engine) setSensors(sensors []Sensor) {
 		} else if s.Hidden {
 			role = hidden
 		}
+		if e.settings.Owns != nil {
+			s.Foreign = !e.settings.Owns(s.Sensor)
+		}
 		if role != s.role(next) {
 			s.Spells, s.DarkSince = append(s.Spells, spell{next, role}), next
 		}

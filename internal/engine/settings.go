@@ -36,6 +36,9 @@ type Settings struct {
 	Min, Max float64       // bounds on estimates
 	MaxGap   time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
 	Screen   bool          // whether to look for faulty sensors
+
+	// Owns says of any sensor, retired ones too, whether it is not Foreign. It may be nil.
+	Owns func(Sensor) bool
 }
 
 // Defaults returns the settings of a network that sets only its name and step.

@@ -24,16 +24,18 @@ type Status struct {
 // Status returns the engine's state, in time linear in the sensors.
 func (d *Driver) Status() Status {
 	e := d.engine
-	s := Status{Sensors: len(e.indices), PendingFits: len(e.Pending), Counts: e.counts}
-	if !e.Started {
-		return s
+	s := Status{PendingFits: len(e.Pending), Counts: e.counts}
+	if e.Started {
+		s.Step = e.Grid.Start(e.Now)
 	}
-	s.Step = e.Grid.Start(e.Now)
 	for i := range e.Sensors {
-		if e.dark(i, e.Now) {
+		if e.Sensors[i].Retired || e.Sensors[i].Foreign {
+			continue
+		}
+		if s.Sensors++; e.Started && e.dark(i, e.Now) {
 			s.Dark++
 		}
-		if e.Monitor.Suspect(i) && !e.Sensors[i].Retired {
+		if e.Monitor.Suspect(i) {
 			s.Suspect++
 		}
 		if e.Sensors[i].Model != nil {
@@ -71,13 +73,13 @@ type ModelStatus struct {
 	Through         time.Time
 }
 
-// Sensors returns the state of each sensor in service.
+// Sensors returns the state of each sensor in service that is not foreign.
 func (d *Driver) Sensors() []SensorStatus {
 	e := d.engine
 	all := make([]SensorStatus, 0, len(e.indices))
 	for i := range e.Sensors {
 		s := &e.Sensors[i]
-		if s.Retired {
+		if s.Retired || s.Foreign {
 			continue
 		}
 		status := SensorStatus{Sensor: s.Sensor, State: Reporting}

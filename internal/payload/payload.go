@@ -174,3 +174,9 @@ func token(subject string, n int) string {
 	}
 	return strings.ReplaceAll(tokens[n-1], "//", ".") // how NATS writes a dot in an MQTT topic
 }
+
+// SensorToken returns which token of a subject names the sensor, or 0 if none does.
+func (d *Decoder) SensorToken() int { return d.options.SensorToken }
+
+// SubjectSensor returns the sensor that a subject names.
+func (d *Decoder) SubjectSensor(subject string) string { return token(subject, d.options.SensorToken) }

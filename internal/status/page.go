@@ -47,9 +47,13 @@ type dot struct {
 type link struct{ X, Y, Width float64 }
 
 func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if len(p.Boards) == 0 {
+		fmt.Fprintln(w, standingBy)
+		return
+	}
 	v := view{States: []engine.State{engine.Reporting, engine.Dark, engine.Suspect, engine.Hidden, engine.Virtual}}
 	for _, b := range p.Boards {
-		v.Names = append(v.Names, b.Network().Name)
+		v.Names = append(v.Names, b.Network().Label())
 	}
 	n := max(slices.Index(v.Names, r.FormValue("network")), 0)
 	v.Network = p.Boards[n].Network()

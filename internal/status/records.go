@@ -19,6 +19,9 @@ func (b *Board) Records(now time.Time, sensors bool) []storage.Record {
 	n := b.Network()
 	record := func(measurement, tag, value string, fields map[string]float64) storage.Record {
 		tags := map[string]string{"network": n.Name}
+		if n.Shard != "" && measurement != sensorsMeasurement {
+			tags["shard"] = n.Shard
+		}
 		if tag != "" {
 			tags[tag] = value
 		}

@@ -21,6 +21,7 @@ type Report struct {
 // A Network is the state of one.
 type Network struct {
 	Name         string            `json:"name"`
+	Shard        string            `json:"shard,omitzero"`
 	Step         time.Time         `json:"step,omitzero"` // the newest that has closed
 	Pending      uint64            `json:"messages_pending"`
 	Refused      map[string]uint64 `json:"refused"`
@@ -45,6 +46,14 @@ type Model struct {
 	Coverage float64   `json:"validation_coverage"`
 	Steps    int       `json:"steps"`
 	Through  time.Time `json:"through"`
+}
+
+// Label returns the name, with the shard if there is one.
+func (n Network) Label() string {
+	if n.Shard == "" {
+		return n.Name
+	}
+	return n.Name + "/" + n.Shard
 }
 
 // Count returns how many sensors are in a state.
@@ -87,16 +96,17 @@ type Sample struct {
 
 // A Board is where a network's goroutine posts its state for others to read. Nothing on it blocks.
 type Board struct {
-	grid window.Grid
+	grid   window.Grid
+	origin engine.Sensor // of a plane; only the goroutine that posts uses it
 
 	mu      sync.Mutex
 	network Network
 	recent  map[string]*[recentSteps]Sample
 }
 
-// NewBoard returns an empty board.
-func NewBoard(name string, grid window.Grid) *Board {
-	return &Board{grid: grid, network: Network{Name: name, Refused: map[string]uint64{}, Sensors: []Sensor{}}, recent: map[string]*[recentSteps]Sample{}}
+// NewBoard returns an empty board. The shard may be empty.
+func NewBoard(name, shard string, grid window.Grid) *Board {
+	return &Board{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []Sensor{}}, recent: map[string]*[recentSteps]Sample{}}
 }
 
 // Post replaces the state of the engine.
@@ -106,7 +116,7 @@ func (b *Board) Post(step time.Time, pending uint64, statuses []engine.SensorSta
 	for i, s := range statuses {
 		sensors[i] = Sensor{ID: s.ID, State: s.State, DarkSince: s.DarkSince, Lat: s.Y, Lon: s.X}
 		if !s.Geographic {
-			sensors[i].Lat, sensors[i].Lon = (s.Y-statuses[0].Y)/metresPerDegree, (s.X-statuses[0].X)/metresPerDegree
+			sensors[i].Lat, sensors[i].Lon = (s.Y-b.origin.Y)/metresPerDegree, (s.X-b.origin.X)/metresPerDegree
 		}
 		if m := s.Model; m != nil {
 			sensors[i].Model = &Model{m.Error, m.Coverage, m.Steps, m.Through}
@@ -115,6 +125,17 @@ func (b *Board) Post(step time.Time, pending uint64, statuses []engine.SensorSta
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.network.Step, b.network.Pending, b.network.Sensors = step, pending, sensors
+}
+
+// SetOrigin says which sensor of a plane is put at 0° N, 0° E.
+func (b *Board) SetOrigin(s engine.Sensor) { b.origin = s }
+
+// Forget drops the sensors and their points.
+func (b *Board) Forget() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.network.Step, b.network.Sensors, b.network.StorageError = time.Time{}, []Sensor{}, ""
+	clear(b.recent)
 }
 
 // Refuse counts a refusal.

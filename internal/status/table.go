@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -34,11 +35,13 @@ func Fetch(ctx context.Context, url string) (r Report, err error) {
 	return r, nil
 }
 
+const standingBy = "standing by: this daemon has no shard"
+
 // Line sums the report up, for systemd.
 func (r Report) Line() string {
 	var parts []string
 	for _, n := range r.Networks {
-		part := fmt.Sprintf("%s: %d sensors, %d dark, %d suspect", n.Name, len(n.Sensors), n.Count(engine.Dark), n.Count(engine.Suspect))
+		part := fmt.Sprintf("%s: %d sensors, %d dark, %d suspect", n.Label(), len(n.Sensors), n.Count(engine.Dark), n.Count(engine.Suspect))
 		if n.StorageError != "" {
 			part += ", storage is failing"
 		}
@@ -47,7 +50,7 @@ func (r Report) Line() string {
 	if r.NotReady != "" {
 		return r.NotReady
 	}
-	return strings.Join(parts, "; ")
+	return cmp.Or(strings.Join(parts, "; "), standingBy)
 }
 
 // WriteTable writes a row for each network, and then whatever needs attention.
@@ -55,13 +58,15 @@ func (r Report) WriteTable(to io.Writer) error {
 	var rows, notes strings.Builder
 	if r.NotReady != "" {
 		fmt.Fprintf(&notes, "not ready: %s\n", r.NotReady)
+	} else if len(r.Networks) == 0 {
+		fmt.Fprintln(&notes, standingBy)
 	}
 	rows.WriteString("NETWORK\tNEWEST STEP\tSENSORS\tDARK\tSUSPECT\tMODELS\tWAITING\tREFUSED\n")
 	for _, n := range r.Networks {
-		fmt.Fprintf(&rows, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Name, stamp(n.Step), len(n.Sensors),
+		fmt.Fprintf(&rows, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Label(), stamp(n.Step), len(n.Sensors),
 			n.Count(engine.Dark), n.Count(engine.Suspect), n.Models(), n.Pending, n.Refusals())
 		for _, note := range n.Notes() {
-			fmt.Fprintf(&notes, "%s: %s\n", n.Name, note)
+			fmt.Fprintf(&notes, "%s: %s\n", n.Label(), note)
 		}
 	}
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)

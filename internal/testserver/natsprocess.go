@@ -1,18 +1,20 @@
 package testserver
 
 import (
+	"flag"
+	"fmt"
 	"io"
 	"log"
 	"net"
-	"net/netip"
 	"os"
 	"os/exec"
+	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// natsAddress is the variable that turns a test binary into a NATS server.
-const natsAddress = "EKMCD_TEST_NATS_ADDRESS"
+// natsFlags is the variable that turns a test binary into a NATS server, with nats-server's flags.
+const natsFlags = "EKMCD_TEST_NATS_FLAGS"
 
 // A NATSProcess is a JetStream server with default settings, in a process that can be killed.
 type NATSProcess struct {
@@ -20,14 +22,31 @@ type NATSProcess struct {
 
 	t            T
 	address, dir string
+	flags        string
 	process      *exec.Cmd
 }
 
 // StartNATSProcess runs the test binary again as a server. Its TestMain must call [ServeNATSIfAsked].
 func StartNATSProcess(t T) *NATSProcess {
 	t.Helper()
+	return startNATSProcess(t, "")
+}
+
+// StartNATSCluster starts three such servers as a cluster.
+func StartNATSCluster(t T) (nodes []*NATSProcess) {
+	t.Helper()
+	routes := []string{"nats://" + FreeAddress(t), "nats://" + FreeAddress(t), "nats://" + FreeAddress(t)}
+	for i, route := range routes {
+		nodes = append(nodes, startNATSProcess(t, fmt.Sprintf("-name node%d -cluster_name test -cluster %s -routes %s", i, route, strings.Join(routes, ","))))
+	}
+	return nodes
+}
+
+func startNATSProcess(t T, flags string) *NATSProcess {
+	t.Helper()
 	address := FreeAddress(t)
-	n := &NATSProcess{URL: "nats://" + address, t: t, address: address, dir: t.TempDir()}
+	host, port, _ := net.SplitHostPort(address)
+	n := &NATSProcess{URL: "nats://" + address, t: t, address: address, dir: t.TempDir(), flags: fmt.Sprintf("-js -sd . -a %s -p %s %s", host, port, flags)}
 	n.Start()
 	t.Cleanup(n.Kill)
 	return n
@@ -39,7 +58,7 @@ func (n *NATSProcess) Start() {
 	self, err := os.Executable()
 	must(n.t, err)
 	n.process = exec.CommandContext(n.t.Context(), self)
-	n.process.Dir, n.process.Env = n.dir, append(os.Environ(), natsAddress+"="+n.address)
+	n.process.Dir, n.process.Env = n.dir, append(os.Environ(), natsFlags+"="+n.flags)
 	_, err = n.process.StdinPipe() // the server ends when this does
 	must(n.t, err)
 	must(n.t, n.process.Start())
@@ -57,11 +76,15 @@ func (n *NATSProcess) Kill() {
 
 // ServeNATSIfAsked never returns in a process that [StartNATSProcess] started.
 func ServeNATSIfAsked() {
-	address, err := netip.ParseAddrPort(os.Getenv(natsAddress))
-	if err != nil {
+	flags := strings.Fields(os.Getenv(natsFlags))
+	if len(flags) == 0 {
 		return
 	}
-	s, err := server.NewServer(&server.Options{Host: address.Addr().String(), Port: int(address.Port()), JetStream: true, StoreDir: ".", NoLog: true})
+	options, err := server.ConfigureOptions(flag.NewFlagSet("nats-server", flag.ExitOnError), flags, nil, nil, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,172 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Serve does a shard's work until the tenure's Leaving is closed, or ctx ends because its lease is lost.
+// An error needs an operator, and ends the member.
+type Serve func(ctx context.Context, t *Tenure) error
+
+// A census is who holds what, a moment ago.
+type census struct {
+	loads map[string]int // by member
+	free  []Shard
+}
+
+func (c census) lightest() int { return slices.Min(slices.Collect(maps.Values(c.loads))) }
+
+// shouldGive reports whether a member is the one to give a shard up, so that the loads come within one of each other.
+func (c census) shouldGive(id string) bool {
+	for other, load := range c.loads {
+		if load > c.loads[id] || load == c.loads[id] && other > id {
+			return false
+		}
+	}
+	return len(c.free) == 0 && c.loads[id] >= c.lightest()+2
+}
+
+// Run serves this member's share of the shards until stop is closed and each has been handed back.
+// Those who hold the fewest take what is free, and anyone does after half a lease.
+func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, serve Serve) (failure error) {
+	held, freeSince := map[Shard]*holding{}, map[Shard]time.Time{}
+	failures := make(chan error, len(shards))
+	var holders sync.WaitGroup
+	defer func() {
+		m.resign(ctx)
+		for _, h := range held {
+			h.giveUp()
+		}
+		holders.Wait()
+		for len(failures) > 0 {
+			failure = errors.Join(failure, <-failures)
+		}
+	}()
+
+	var complaint string
+	for tick := time.Tick(m.options.Lease / 10); ; {
+		maps.DeleteFunc(held, func(_ Shard, h *holding) bool { return h.ended.Load() })
+		c, err := m.count(ctx, shards)
+		if err != nil && err.Error() != complaint {
+			m.log.Warn("the cluster's leases cannot be shared out", "error", err)
+		}
+		if complaint = fmt.Sprint(err); err == nil {
+			maps.DeleteFunc(freeSince, func(s Shard, _ time.Time) bool { return !slices.Contains(c.free, s) })
+		}
+		for _, s := range c.free {
+			if freeSince[s].IsZero() {
+				freeSince[s] = time.Now()
+			}
+			if held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/2 {
+				continue
+			}
+			if h := m.take(ctx, s); h != nil {
+				held[s] = h
+				c.loads[m.ID]++
+				holders.Go(func() {
+					if err := h.hold(ctx, serve); err != nil {
+						failures <- err
+					} else {
+						h.ended.Store(true)
+					}
+				})
+			}
+		}
+		if err == nil && c.shouldGive(m.ID) {
+			giveUpOne(shards, held)
+		}
+
+		select {
+		case <-stop:
+			return nil
+		case err := <-failures:
+			return err
+		case <-tick:
+		}
+	}
+}
+
+// giveUpOne gives up the last shard that is held, which goes on being the last until it is gone.
+func giveUpOne(shards []Shard, held map[Shard]*holding) {
+	for _, s := range slices.Backward(shards) {
+		if h := held[s]; h != nil {
+			h.giveUp()
+			return
+		}
+	}
+}
+
+// count renews this member's presence, and takes a census.
+func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
+	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
+	defer cancel()
+	if _, err := m.leases.Put(ctx, "member."+m.ID, nil); err != nil {
+		return census{}, err
+	}
+	entries, err := m.liveLeases(ctx)
+	if err != nil {
+		return census{}, err
+	}
+	c := census{loads: map[string]int{m.ID: 0}}
+	for key := range entries {
+		if id, ok := strings.CutPrefix(key, "member."); ok {
+			c.loads[id] = 0
+		}
+	}
+	for _, s := range shards {
+		holder, taken := entries["shard."+s.key()]
+		if _, present := c.loads[holder]; present {
+			c.loads[holder]++
+		} else if !taken {
+			c.free = append(c.free, s)
+		}
+		delete(entries, "shard."+s.key())
+	}
+	for key := range entries {
+		for _, s := range shards {
+			if s.Index == 0 && strings.HasPrefix(key, "shard."+networkKey(s.Network)+".") {
+				return census{}, fmt.Errorf("another daemon cuts network %s into another number of shards; stop them all to change cluster.shards", s.Network)
+			}
+		}
+	}
+	return c, nil
+}
+
+// liveLeases returns the values in the bucket. A watch could not take their place, since a key expires silently.
+func (m *Member) liveLeases(ctx context.Context) (map[string]string, error) {
+	stream, err := m.js.Stream(ctx, "KV_"+m.leases.Bucket())
+	if err != nil {
+		return nil, err
+	}
+	prefix := "$KV." + m.leases.Bucket() + "."
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(prefix+">"))
+	if err != nil {
+		return nil, err
+	}
+	entries := map[string]string{}
+	for subject := range info.State.Subjects {
+		switch entry, err := m.leases.Get(ctx, strings.TrimPrefix(subject, prefix)); {
+		case err == nil:
+			entries[entry.Key()] = string(entry.Value())
+		case !errors.Is(err, jetstream.ErrKeyNotFound):
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+// resign tells the others not to leave shards to this member.
+func (m *Member) resign(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
+	defer cancel()
+	_ = m.leases.Delete(ctx, "member."+m.ID) // if this fails, it expires
+}

@@ -1,0 +1,90 @@
+package pipeline
+
+import (
+	"context"
+	"sync/atomic"
+
+	"ekmcd/internal/cluster"
+	"ekmcd/internal/config"
+	"ekmcd/internal/engine"
+	"ekmcd/storage"
+)
+
+// A shard is what a network has besides when it is one part of a configured network, which this
+// daemon may serve from time to time. Without a cluster it is nil, and everything is the network's own.
+type shard struct {
+	cluster.Shard
+	layout cluster.Layout
+	whole  atomic.Pointer[config.Network] // as last loaded
+	ended  atomic.Pointer[chan struct{}]  // closed when the tenure ends; nil between tenures
+
+	member *cluster.Member
+	tenure *cluster.Tenure
+	owners map[string]int // the shard of each listed sensor
+	reaped bool
+}
+
+// serve runs the network for one tenure of its shard.
+func (n *network) serve(ctx context.Context, member *cluster.Member, t *cluster.Tenure) error {
+	s, ended := n.shard, make(chan struct{})
+	s.ended.Store(&ended)
+	s.member, s.tenure, n.checkpoints, n.stopping = member, t, t, t.Leaving
+	n.configure(*s.whole.Load())
+	defer func() {
+		s.ended.Store(nil)
+		close(ended)
+		n.session = session{}
+		n.pulse.rest()
+		n.board.Forget()
+		n.bound.Store(true)
+	}()
+	return n.run(ctx)
+}
+
+// served reports whether this daemon runs the network just now.
+func (n *network) served() bool { return n.shard == nil || n.shard.ended.Load() != nil }
+
+// configure takes the network's part of a configuration.
+func (n *network) configure(c config.Network) {
+	n.Network = c
+	n.board.SetOrigin(c.Sensors[0])
+	s := n.shard
+	if s == nil {
+		return
+	}
+	n.Sensors = s.layout.Sensors(c.Sensors, s.Index, n.daemon.config.Cluster.Halo)
+	n.Settings.Owns = func(sensor engine.Sensor) bool { return s.layout.Of(sensor) == s.Index }
+	s.owners = make(map[string]int, len(c.Sensors))
+	for _, sensor := range c.Sensors {
+		s.owners[sensor.ID] = s.layout.Of(sensor)
+	}
+}
+
+// filters returns the subjects of each sensor that the network reads, or nil if it must read them all.
+func (n *network) filters() [][]string {
+	if n.shard == nil || n.shard.Count == 1 {
+		return nil
+	}
+	return n.SubjectsOf(n.Sensors)
+}
+
+// answersFor reports whether a refusal is this network's to count and pass on, so that only one shard
+// does: that of the sensor, if it is known which, and otherwise the first.
+func (n *network) answersFor(sensor, subject string) bool {
+	switch s := n.shard; {
+	case s == nil:
+		return true
+	case n.reader.Narrowed():
+		return s.owners[n.Decoder.SubjectSensor(subject)] == s.Index
+	default:
+		return s.owners[sensor] == s.Index
+	}
+}
+
+// store writes points, if the network is still this daemon's.
+func (n *network) store(ctx context.Context, batch []storage.Point) error {
+	if n.shard == nil {
+		return n.daemon.sink.Write(ctx, batch)
+	}
+	return n.shard.tenure.Write(func(ctx context.Context) error { return n.daemon.sink.Write(ctx, batch) })
+}
