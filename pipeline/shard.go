@@ -53,6 +53,7 @@ func (n *network) configure(c config.Network) {
 		return
 	}
 	n.Sensors = s.layout.Sensors(c.Sensors, s.Index, n.daemon.config.Cluster.Halo)
+	n.Table.Sensors, n.Table.IgnoreUnlisted = n.Sensors, true
 	n.Settings.Owns = func(sensor engine.Sensor) bool { return s.layout.Of(sensor) == s.Index }
 	s.owners = make(map[string]int, len(c.Sensors))
 	for _, sensor := range c.Sensors {

@@ -37,6 +37,8 @@ func evaluateCommand() *cobra.Command {
 				return usagef("a virtual sensor has no history; leave out --history")
 			case given("report") && (r.Report == "" || r.Report == "-"):
 				return usagef("--report needs the name of a file, like report.html")
+			case r.Shards < 1 || r.Shards > config.MaxShards || r.Halo < 1:
+				return usagef("--shards is from 1 to %d, and --halo 1 or more", config.MaxShards)
 			case r.Settled && r.Settings.Method.Horizon > 0:
 				return usagef("--horizon applies only to live estimates; leave out --settled")
 			}
@@ -72,6 +74,8 @@ func evaluateCommand() *cobra.Command {
 			}
 			return err
 		})
+		f.IntVar(&r.Shards, "shards", 1, "cut the network into this `number` of shards, as a cluster does")
+		f.IntVar(&r.Halo, "halo", config.DefaultHalo, "the `number` of each sensor's nearest that its shard reads")
 		levelsFlag(f, &r.Settings.Method)
 	})
 	cmd.MarkFlagsMutuallyExclusive("hide", "hide-sensors")

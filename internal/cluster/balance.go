@@ -53,6 +53,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 	}()
 
 	var complaint string
+	announced := false // daemons that start together are to meet before any takes more than its share
 	for tick := time.Tick(m.options.Lease / 10); ; {
 		maps.DeleteFunc(held, func(_ Shard, h *holding) bool { return h.ended.Load() })
 		c, err := m.count(ctx, shards)
@@ -66,7 +67,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 			if freeSince[s].IsZero() {
 				freeSince[s] = time.Now()
 			}
-			if held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/2 {
+			if !announced || held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/2 {
 				continue
 			}
 			if h := m.take(ctx, s); h != nil {
@@ -81,7 +82,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 				})
 			}
 		}
-		if err == nil && c.shouldGive(m.ID) {
+		if announced = announced || err == nil; err == nil && c.shouldGive(m.ID) {
 			giveUpOne(shards, held)
 		}
 

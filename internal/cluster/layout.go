@@ -75,6 +75,9 @@ func (l Layout) Of(s engine.Sensor) int {
 // Sensors returns a shard's own sensors and, marked as foreign, those others that are among the
 // halo nearest to any of them. Hidden sensors are no use as neighbours.
 func (l Layout) Sensors(all []engine.Sensor, shard, halo int) []engine.Sensor {
+	if len(l) == 0 {
+		return slices.Clone(all)
+	}
 	index, needed := space.NewIndex(positions(all), func(i int) bool { return !all[i].Hidden }), make([]bool, len(all))
 	for i, s := range all {
 		if l.Of(s) == shard {

@@ -9,8 +9,12 @@ import (
 	"ekmcd/internal/engine"
 )
 
-// MaxShards is how many a network may be cut into.
-const MaxShards = 1024
+const (
+	// MaxShards is how many a network may be cut into.
+	MaxShards = 1024
+	// DefaultHalo is enough for the neighbours that screening chooses from.
+	DefaultHalo = 40
+)
 
 // A Cluster says how daemons with one configuration share its networks.
 type Cluster struct {
@@ -25,7 +29,7 @@ var bucketName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // readCluster leaves Cluster nil unless the file has that section.
 func (c *Config) readCluster(s *section) {
-	cluster := Cluster{Name: "ekmcd", Shards: 1, Halo: 40, Lease: 15 * time.Second}
+	cluster := Cluster{Name: "ekmcd", Shards: 1, Halo: DefaultHalo, Lease: 15 * time.Second}
 	s.table("cluster", func(s *section) {
 		if s.text("name", &cluster.Name); !bucketName.MatchString(cluster.Name) {
 			s.problem("name", "%q must be up to 64 letters, digits, _ and -", cluster.Name)

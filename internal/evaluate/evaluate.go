@@ -24,8 +24,9 @@ import (
 type Request struct {
 	fill.Input
 	Plan
-	Candidates []Candidate
-	Settled    bool // score settled estimates instead of live ones
+	Candidates   []Candidate
+	Settled      bool // score settled estimates instead of live ones
+	Shards, Halo int  // of a cluster to imitate
 
 	JSON   bool
 	Report string // the page to write; may be empty
@@ -65,6 +66,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	data, show := holdout.Load(job), progress.On(stderr)
+	data.Shards, data.Halo = r.Shards, r.Halo
 	var found *result
 	if r.Report == "" {
 		found, err = r.evaluate(ctx, data, show)

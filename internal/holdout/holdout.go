@@ -3,6 +3,7 @@
 package holdout
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"math"
@@ -10,6 +11,7 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/batch"
+	"ekmcd/internal/cluster"
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
 )
@@ -21,7 +23,8 @@ type Data struct {
 	Steps    []int64         // those with a reading
 	Rows     [][]float64     // for each step, each sensor's mean reading or NaN
 
-	Progress func(done, total int) // of a run, in steps; may be nil
+	Shards, Halo int                   // how to cut the network, as a cluster would; 0 shards is one
+	Progress     func(done, total int) // of a run, in steps; may be nil
 }
 
 // Load takes the readings of a job, which has some.
@@ -84,33 +87,38 @@ type Outcome struct {
 // Run returns an outcome for each hidden reading in the tested rows, by row and then by sensor.
 // The estimates are live, unless they are to be settled.
 func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, error) {
-	grid, cut := d.Settings.Grid, d.Cut()
-	sensors := slices.Clone(d.Sensors)
-	for i := range sensors { // the others' own gaps cannot be scored, and so need no models
-		sensors[i].Foreign = true
-		for t := cut; t < len(d.Rows) && sensors[i].Foreign; t++ {
-			sensors[i].Foreign = !hide(t, i)
-		}
-	}
-	estimates, err := batch.Impute(ctx, batch.Job{
-		Settings: d.Settings, Sensors: sensors, Live: !settled, Progress: d.Progress,
-		Train: d.readings(0, cut, hide), Readings: d.readings(cut, len(d.Rows), hide),
-		First: grid.Start(d.Steps[cut]), Last: grid.Start(d.Steps[len(d.Steps)-1]),
-	})
-	if err != nil {
-		return nil, err
-	}
-	places := map[string]int{}
+	grid, cut, places := d.Settings.Grid, d.Cut(), map[string]int{}
 	for i, s := range d.Sensors {
 		places[s.ID] = i
 	}
 	var outcomes []Outcome
-	for _, p := range estimates {
-		row, found := slices.BinarySearch(d.Steps, grid.Index(p.Time))
-		if sensor := places[p.Sensor]; found && hide(row, sensor) && !math.IsNaN(d.Rows[row][sensor]) {
-			outcomes = append(outcomes, Outcome{row, sensor, d.Rows[row][sensor], p})
+	layout := cluster.NewLayout(d.Sensors, max(d.Shards, 1))
+	for shard := range max(d.Shards, 1) {
+		sensors, read := layout.Sensors(d.Sensors, shard, d.Halo), make([]bool, len(d.Sensors))
+		for n, s := range sensors {
+			i, scored := places[s.ID], false
+			for t := cut; t < len(d.Rows) && !scored; t++ {
+				scored = hide(t, i)
+			}
+			sensors[n].Foreign, read[i] = s.Foreign || !scored, true // the others' own gaps need no models
+		}
+		denied := func(row, sensor int) bool { return !read[sensor] || hide(row, sensor) }
+		estimates, err := batch.Impute(ctx, batch.Job{
+			Settings: d.Settings, Sensors: sensors, Live: !settled, Progress: d.Progress,
+			Train: d.readings(0, cut, denied), Readings: d.readings(cut, len(d.Rows), denied),
+			First: grid.Start(d.Steps[cut]), Last: grid.Start(d.Steps[len(d.Steps)-1]),
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range estimates {
+			row, found := slices.BinarySearch(d.Steps, grid.Index(p.Time))
+			if sensor := places[p.Sensor]; found && hide(row, sensor) && !math.IsNaN(d.Rows[row][sensor]) {
+				outcomes = append(outcomes, Outcome{row, sensor, d.Rows[row][sensor], p})
+			}
 		}
 	}
+	slices.SortFunc(outcomes, func(a, b Outcome) int { return cmp.Or(a.Row-b.Row, a.Sensor-b.Sensor) })
 	return outcomes, nil
 }
 

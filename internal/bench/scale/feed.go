@@ -48,6 +48,7 @@ type feed struct {
 	js      jetstream.JetStream
 	network *sim.Network
 	window  *window.Window
+	named   bool // whether a subject ends in its sensor's id
 	dark    func(sensor int) bool
 
 	row    sim.Row
@@ -80,6 +81,11 @@ func (f *feed) publish(steps int) {
 			steps, f.closed = steps-1, window.Grid{Step: time.Hour}.Start(step.Index)
 		}
 		data := fmt.Appendf(nil, `{"sensor":%q,"time":%q,"value":%v}`, f.network.Sensors[f.next].ID, f.row.Time.Format(time.RFC3339), value)
+		subject, lastSubject := subject, lastSubject
+		if f.named {
+			subject = "sensors.temperature." + f.network.Sensors[f.next].ID
+			lastSubject = subject
+		}
 		switch f.sent++; {
 		case steps <= 0:
 			_, err = f.js.Publish(f.Context(), lastSubject, data)

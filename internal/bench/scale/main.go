@@ -1,6 +1,6 @@
 // Command scale measures the daemon beside a bare relay, and how its costs grow.
 //
-//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer]
+//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer] [shards]
 //
 // It needs Linux. docs/performance.md explains the parts and their figures.
 package main
@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"ekmcd/internal/testserver"
 )
@@ -25,6 +26,7 @@ type options struct {
 	ekmcd                     string // the program
 	sensors, history, backlog int
 	steps, rows, runs         int
+	lease                     time.Duration
 	files, peer               string
 }
 
@@ -39,6 +41,7 @@ func main() {
 	flag.IntVar(&o.steps, "steps", 26, "steps to time one by one")
 	flag.IntVar(&o.rows, "rows", 2000, "of the shorter file of the part rows")
 	flag.IntVar(&o.runs, "runs", 1, "of each command of the parts rows and peer; the fastest counts")
+	flag.DurationVar(&o.lease, "lease", time.Minute, "of the part shards")
 	flag.StringVar(&o.files, "files", "", "`SENSORS,TRAIN,READINGS` for the part peer")
 	flag.StringVar(&o.peer, "peer", "", "a shell `command` that fills $READINGS, given $SENSORS and $TRAIN, into $OUT")
 	flag.Parse()
@@ -75,10 +78,11 @@ func run(t testserver.T, o options, names []string, say func(string, ...any)) {
 		"daemon": func() { b.daemon(b.sensors) },
 		"growth": b.growth,
 		"rows":   b.longerFile,
+		"shards": b.shards,
 		"peer":   b.besidePeer,
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
-		t.Fatalf("there is no part %q; choose from daemon, growth, rows and peer", names[i])
+		t.Fatalf("there is no part %q; choose from daemon, growth, rows, peer and shards", names[i])
 	}
 	if b.ekmcd == "" {
 		b.ekmcd = filepath.Join(t.TempDir(), "ekmcd")

@@ -77,7 +77,7 @@ token = %q
 bucket = %q
 [[network]]
 name = %q
-subjects = ["sensors.temperature.>"]
+subjects = ["sensors.temperature.*"]
 sensors = "sensors.csv"
 history = "history.csv"
 step = "1h"
@@ -85,8 +85,9 @@ step = "1h"
 `, filepath.Join(s.dir, s.name), s.top, http, s.nats, s.influxDB, testserver.Token, s.bucket, networkName, s.network)), http
 }
 
-func (b *bench) startDaemon(s setup) *process {
-	path, http := b.configure(s)
+func (b *bench) startDaemon(s setup) *process { return b.startConfigured(b.configure(s)) }
+
+func (b *bench) startConfigured(path, http string) *process {
 	p := b.start(exec.CommandContext(b.Context(), b.ekmcd, "run", "--config", path))
 	p.http = http
 	return p
@@ -156,8 +157,11 @@ func (p *process) number(text string) float64 {
 	return v
 }
 
-func (p *process) peak() float64 {
-	if words := p.proc("status", "VmHWM:"); len(words) > 0 {
+func (p *process) peak() float64 { return p.memory("VmHWM:") }
+
+// memory returns a line of the kernel's account, in MiB.
+func (p *process) memory(line string) float64 {
+	if words := p.proc("status", line); len(words) > 0 {
 		return p.number(words[0]) / 1024
 	}
 	return 0
