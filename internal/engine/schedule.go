@@ -52,6 +52,7 @@ func (e *Engine) request() {
 		}
 	}
 	missing = e.makeRoom(missing)
+	reviews = slices.DeleteFunc(reviews, func(i int) bool { return e.Sensors[i].Model == nil }) // it has just made room
 	history, dark := sync.OnceValue(e.training), sync.OnceValue(e.darkNow)
 	all := slices.Concat(missing, outdated, reviews)
 	for n, i := range all[:min(len(all), e.settings.FitsPerStep)] {
@@ -68,7 +69,7 @@ func (e *Engine) earnsModel(i int) bool {
 	const long = 4000
 	s := &e.Sensors[i]
 	stray := !s.Hidden && int64(s.Needs) <= e.gap(i) && e.gap(i) < sharedGap
-	return e.survey().CanFit(i) && (!stray || e.survey().Labelled(i) < long)
+	return e.survey().CanFit(i) && (!stray || e.survey().Readings(i) < long)
 }
 
 // makeRoom returns those of the sensors that may have a model within MaxModels and the budget. When
@@ -77,17 +78,9 @@ func (e *Engine) makeRoom(sensors []int) (admitted []int) {
 	if len(sensors) == 0 {
 		return nil
 	}
-	room, idle := e.settings.MaxModels, []int(nil)
-	for i := range e.Sensors {
-		if s := &e.Sensors[i]; s.Model != nil || s.Fitting {
-			if room--; !s.Fitting && e.Now-s.Used > longGap {
-				idle = append(idle, i)
-			}
-		}
-	}
-	if room < len(sensors) {
-		slices.SortStableFunc(idle, func(a, b int) int { return cmp.Compare(e.Sensors[a].Used, e.Sensors[b].Used) })
-	}
+	holders := e.holders()
+	room := e.settings.MaxModels - len(holders)
+	idle := slices.DeleteFunc(holders, func(i int) bool { return e.Sensors[i].Fitting || e.Now-e.Sensors[i].Used <= longGap })
 	for _, i := range sensors {
 		if len(admitted) == e.settings.FitsPerStep {
 			break
@@ -100,6 +93,27 @@ func (e *Engine) makeRoom(sensors []int) (admitted []int) {
 		}
 	}
 	return admitted
+}
+
+// holders returns the sensors that have a model or wait for one, the idlest first.
+func (e *Engine) holders() (sensors []int) {
+	for i := range e.Sensors {
+		if s := &e.Sensors[i]; s.Model != nil || s.Fitting {
+			sensors = append(sensors, i)
+		}
+	}
+	slices.SortStableFunc(sensors, func(a, b int) int { return cmp.Compare(e.Sensors[a].Used, e.Sensors[b].Used) })
+	return sensors
+}
+
+// shedModels drops the idlest models, and the fits for them, if MaxModels has been lowered.
+func (e *Engine) shedModels() {
+	holders := e.holders()
+	for _, i := range holders[:max(len(holders)-e.settings.MaxModels, 0)] {
+		s := &e.Sensors[i]
+		s.Model, s.Fitting, s.Tried = nil, false, longAgo
+	}
+	e.Pending = slices.DeleteFunc(e.Pending, func(f *fit) bool { return f.Sensor != wholeNetwork && !e.Sensors[f.Sensor].Fitting })
 }
 
 // presumeAbsent returns absent with the sensors that fell silent together with a target, or nil if there

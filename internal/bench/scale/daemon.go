@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
@@ -76,9 +77,16 @@ func (r *race) firstRun() float64 {
 	r.say("  first run   history %.1f s (%.0f MiB); survey and first step %.1f s (CPU %.1f s); %.0f models %.1f s (CPU %.1f s)",
 		d.subscribed.Sub(d.began).Seconds(), loading, surveyed.Sub(d.subscribed).Seconds(), surveying-loaded,
 		m["models"], time.Since(surveyed).Seconds(), d.cpu()-surveying)
-	peak := d.stop()
 	r.timeRelay()
-	return peak
+
+	// Until a sensor's own readings are out of reach, its estimates cost more.
+	d.freeze()
+	young := r.backlogOf(r.young)
+	cpu := d.cpu()
+	r.daemon = d
+	young.daemon, m = r.timeDaemon(d.thaw(), cpu)
+	r.say("  young gaps  %s, %.0f fits so far", young, m["fits_total"])
+	return d.stop()
 }
 
 // A cost is in seconds.
@@ -104,15 +112,31 @@ func (r *race) timeDaemon(began time.Time, cpu float64) (cost, map[string]float6
 	return cost{last.Sub(began).Seconds(), r.daemon.cpu() - cpu}, m
 }
 
-func (r *race) drain() {
+// A drain is what a backlog cost each of the two.
+type drain struct {
+	lap
+	messages float64
+}
+
+func (d drain) String() string {
+	return fmt.Sprintf("%.2f of the relay's rate: %.0f and %.0f messages/s, CPU %.1f and %.1f s",
+		d.relay.wall/d.daemon.wall, d.messages/d.daemon.wall, d.messages/d.relay.wall, d.daemon.cpu, d.relay.cpu)
+}
+
+// backlogOf publishes so many steps, and has the relay drain them.
+func (r *race) backlogOf(steps int) drain {
 	before := r.feed.sent
-	r.feed.publish(r.backlog)
-	messages, relay := float64(r.feed.sent-before), r.timeRelay()
+	r.feed.publish(steps)
+	return drain{lap{relay: r.timeRelay()}, float64(r.feed.sent - before)}
+}
+
+func (r *race) drain() {
+	d := r.backlogOf(r.backlog)
 	r.daemon = r.startDaemon(r.setup)
-	daemon, m := r.timeDaemon(r.daemon.subscribed, r.daemon.cpu())
+	var m map[string]float64
+	d.daemon, m = r.timeDaemon(r.daemon.subscribed, r.daemon.cpu())
 	restart := r.daemon.subscribed.Sub(r.daemon.began).Seconds()
-	r.say("  drain       %.2f of the relay's rate (at least 0.7): %.0f and %.0f messages/s, CPU %.1f and %.1f s, %.0f fits; %.2f with the restart's %.1f s",
-		relay.wall/daemon.wall, messages/daemon.wall, messages/relay.wall, daemon.cpu, relay.cpu, m["fits_total"], relay.wall/(daemon.wall+restart), restart)
+	r.say("  drain       %s (at least 0.7), %.0f fits; %.2f with the restart's %.1f s", d, m["fits_total"], d.relay.wall/(d.daemon.wall+restart), restart)
 	r.daemon.await(r.daemon.idle)
 }
 

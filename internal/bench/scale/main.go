@@ -18,6 +18,7 @@ import (
 	"syscall"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/testserver"
 )
 
@@ -25,7 +26,7 @@ import (
 type options struct {
 	ekmcd                     string // the program
 	sensors, history, backlog int
-	steps, rows, runs         int
+	young, steps, rows, runs  int
 	lease                     time.Duration
 	files, peer               string
 }
@@ -37,6 +38,7 @@ func main() {
 	flag.StringVar(&o.ekmcd, "ekmcd", "", "the `program` to measure (default: built from this module)")
 	flag.IntVar(&o.sensors, "sensors", 10_000, "in the simulated network")
 	flag.IntVar(&o.history, "history", 4000, "steps of first history")
+	flag.IntVar(&o.young, "young", imputer.Reach, "steps to drain just after the sensors have gone dark")
 	flag.IntVar(&o.backlog, "backlog", 48, "steps to drain; the daemon retrains every 24")
 	flag.IntVar(&o.steps, "steps", 26, "steps to time one by one")
 	flag.IntVar(&o.rows, "rows", 2000, "of the shorter file of the part rows")

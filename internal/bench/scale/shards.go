@@ -58,7 +58,7 @@ func (b *bench) cluster(dir string, count int) {
 		}
 		return messages, mean((*process).cpu)
 	}
-	firstMessages, first := play(8 + b.sensors/2000)
+	firstMessages, first := play(8 + b.young)
 	messages, cpu := play(b.backlog)
 	for _, d := range daemons {
 		if sensors := int(d.metrics()["sensors"]); sensors < b.sensors/count || sensors > b.sensors/count+1 {
