@@ -109,6 +109,7 @@ func restore(s Settings, sensors []Sensor, open Opener, atHand map[uint64]*imput
 	e := blank(s)
 	e.state = r.State
 	e.setMethod(s.Lag, s.Method)
+	e.shedModels()
 	err := open.read("window", func(from io.Reader) (err error) {
 		e.window, err = window.Load(s.window(), from)
 		return err

@@ -82,8 +82,7 @@ func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 	if err := d.advance(ctx); err != nil {
 		return err
 	}
-	e.writeRuns()
-	return d.flush(ctx)
+	return d.writeRuns(ctx)
 }
 
 // Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
@@ -136,8 +135,22 @@ func (d *Driver) close(ctx context.Context, step window.Step) error {
 	if err := d.adopt(ctx, false); err != nil {
 		return err
 	}
-	e.estimate()
+	if e.plan(); !e.runsCanWait() {
+		if err := d.writeRuns(ctx); err != nil {
+			return err
+		}
+	}
 	return ctx.Err()
+}
+
+func (d *Driver) writeRuns(ctx context.Context) error {
+	for len(d.engine.runs) > 0 {
+		d.engine.writeSomeRuns()
+		if err := d.flush(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Driver) flush(ctx context.Context) error {

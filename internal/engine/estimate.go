@@ -34,9 +34,9 @@ func (e *Engine) estimator() *estimator {
 	return &estimator{Engine: e, recent: recent, field: imputer.NewField(e.network, e.survey(), recent)}
 }
 
-// estimate writes the live estimates for the step L before the newest, the early ones for the H steps
-// after that, and the revisions that are due.
-func (e *Engine) estimate() {
+// plan notes the runs of the live estimates for the step L before the newest, of the early ones
+// for the H steps after that, and of the revisions that are due.
+func (e *Engine) plan() {
 	x := e.estimator()
 
 	// That is one step, unless the lag has been changed or event time has leapt.
@@ -52,21 +52,28 @@ func (e *Engine) estimate() {
 		x.settle()
 		x.redoBackfilled()
 	}
-	// One step of a small network is too little to share out, so a file's wait for the next ones'.
-	// What has no model cannot wait, since its failure changes the state.
-	const enough = 256
-	if !e.settings.Parallel || len(e.runs) >= enough || slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil }) {
-		e.writeRuns()
-	}
 }
 
-func (e *Engine) writeRuns() {
-	e.askModels()
-	for _, r := range e.runs {
+// runsCanWait reports whether a file's runs are held back for those of the next steps, since one step of a
+// small network is too little to share out. What has no model cannot wait: its failure changes the state.
+func (e *Engine) runsCanWait() bool {
+	const enough = 256
+	return e.settings.Parallel && len(e.runs) < enough && !slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil })
+}
+
+// writeSomeRuns makes the first runs into points. It stops at about mostPoints, since the end of a
+// blackout revises the whole horizon of every sensor at once.
+func (e *Engine) writeSomeRuns() {
+	const mostPoints = 1 << 14
+	n := 0
+	for points := int64(0); n < len(e.runs) && points < mostPoints; n++ {
+		points += e.runs[n].last - e.runs[n].first + 1
+	}
+	askModels(e.runs[:n], e.settings.Level)
+	for _, r := range e.runs[:n] {
 		r.of.writeRun(r)
 	}
-	clear(e.runs)
-	e.runs = e.runs[:0]
+	e.runs = slices.Delete(e.runs, 0, n)
 }
 
 // whole returns the newest step whose window is.
@@ -91,16 +98,16 @@ func (x *estimator) fill(i int, first, last int64) {
 }
 
 // askModels spreads the runs over the processors. Each is a pure function of the recent steps.
-func (e *Engine) askModels() {
+func askModels(runs []run, level float64) {
 	const runsPerCore = 8 // fewer take less time than waking one
 	var next atomic.Int64
 	work := func() {
-		for n := next.Add(1) - 1; n < int64(len(e.runs)); n = next.Add(1) - 1 {
-			e.runs[n].ask(e.settings.Level)
+		for n := next.Add(1) - 1; n < int64(len(runs)); n = next.Add(1) - 1 {
+			runs[n].ask(level)
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(e.runs)/runsPerCore) - 1 {
+	for range min(runtime.GOMAXPROCS(0), len(runs)/runsPerCore) - 1 {
 		others.Go(work)
 	}
 	work()

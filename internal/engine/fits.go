@@ -149,8 +149,9 @@ func (e *Engine) adopt(f *fit) {
 }
 
 // prepare asks for a survey of the first history, which is in effect from the first step.
+// One that is too short for that waits for its turn, even if it has grown by the time of a restart.
 func (e *Engine) prepare() {
-	if e.Serial == 0 && e.FirstHistory && e.history.Len() >= imputer.MinSurvey {
+	if !e.Started && e.Serial == 0 && e.FirstHistory && e.history.Len() >= imputer.MinSurvey {
 		e.requestSurvey(longAgo)
 	}
 }

@@ -46,6 +46,13 @@ type rig struct {
 	first    map[cell]storage.Point // as first written
 	points   map[cell]storage.Point // as last written
 	writes   map[cell]int
+	largest  int // of the batches of points
+	saved    map[string]savedPart
+}
+
+type savedPart struct {
+	revision uint64
+	data     []byte
 }
 
 func newRig(t *testing.T, s engine.Settings, history sim.Series) *rig {
@@ -67,6 +74,7 @@ func (f failOnError) Write(line []byte) (int, error) {
 func (r *rig) drive(e *engine.Engine) {
 	log := slog.New(slog.NewTextHandler(failOnError{r.t}, &slog.HandlerOptions{Level: slog.LevelError}))
 	r.Driver = engine.NewDriver(e, func(_ context.Context, points []storage.Point) error {
+		r.largest = max(r.largest, len(points))
 		for _, p := range points {
 			c := cell{p.Measurement, p.Sensor, p.Time}
 			if _, ok := r.first[c]; !ok {
@@ -100,19 +108,23 @@ func (r *rig) play(s sim.Series) {
 	}
 }
 
+// checkpoint, like storage, does not write a part again whose revision is the same.
 func (r *rig) checkpoint() engine.Opener {
 	r.t.Helper()
 	parts, err := r.Checkpoint(r.t.Context())
 	r.check(err)
-	saved := map[string][]byte{}
+	saved := map[string]savedPart{}
 	for _, part := range parts {
-		var b bytes.Buffer
-		r.check(part.Write(&b))
-		saved[part.Name] = b.Bytes()
+		if saved[part.Name] = r.saved[part.Name]; part.Revision == 0 || part.Revision != saved[part.Name].revision {
+			var b bytes.Buffer
+			r.check(part.Write(&b))
+			saved[part.Name] = savedPart{part.Revision, b.Bytes()}
+		}
 	}
+	r.saved = saved
 	return func(name string) (io.ReadCloser, error) {
-		if data, ok := saved[name]; ok {
-			return io.NopCloser(bytes.NewReader(data)), nil
+		if part, ok := saved[name]; ok {
+			return io.NopCloser(bytes.NewReader(part.data)), nil
 		}
 		return nil, fs.ErrNotExist
 	}

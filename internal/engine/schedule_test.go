@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"testing"
+	"time"
 )
 
 func TestAStrayStepDoesNotEarnAModelOfALongHistory(t *testing.T) {
@@ -45,5 +46,47 @@ func TestModelsAreCappedAndALongGapTakesTheIdlestPlace(t *testing.T) {
 	}
 	if got := r.Status().Models; got != 2 {
 		t.Errorf("%d models", got)
+	}
+}
+
+func TestAModelThatMakesRoomIsNotReviewed(t *testing.T) {
+	history, truth := simulate(6, 230).Split(200)
+	s := settings()
+	s.MaxModels, s.RetrainEvery = 1, time.Hour // a review is due at every step
+	r := newRig(t, s, history)
+	r.play(truth.Fail(0, 2, 3).Fail(1, 5, 30))
+	if got := r.first[at(truth, 1, 24)].Method; got != "ekmc" {
+		t.Errorf("a long gap gets %s", got)
+	}
+}
+
+func TestALoweredCapHoldsAtOnce(t *testing.T) {
+	history, truth := simulate(8, 240).Split(200)
+	r := newRig(t, frozen(), history)
+	before, after := truth.Fail(0, 2, 4).Fail(1, 6, 8).Fail(2, 10, 40).Fail(3, 17, 18).Split(20)
+	r.play(before)
+	if s := r.Status(); s.Models != 3 || s.PendingFits != 1 {
+		t.Fatalf("%+v", s)
+	}
+	r.settings.MaxModels = 2
+	r.check(r.Reconfigure(t.Context(), r.settings, r.sensors))
+	r.play(after)
+	for i, s := range r.Sensors() {
+		if kept := s.Model != nil; kept != (i == 2 || i == 3) {
+			t.Errorf("sensor %d has a model: %t", i, kept)
+		}
+	}
+}
+
+func TestTheEndOfABlackoutIsHandedOutInParts(t *testing.T) {
+	const sensors, dark = 200, 160
+	none, truth := simulate(sensors, dark+15).Split(0)
+	for sensor := range sensors {
+		truth = truth.Fail(sensor, 3, 3+dark)
+	}
+	r := newRig(t, settings(), none)
+	r.play(truth)
+	if writes := r.writes[at(truth, sensors-1, dark)]; writes != 2 || r.largest > sensors*dark*2/3 {
+		t.Errorf("an estimate was written %d times, and the largest batch had %d points", writes, r.largest)
 	}
 }

@@ -27,7 +27,7 @@ type Settings struct {
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
 	FitsPerStep  int           // how many fits one step may request
 	MaxModels    int           // how many may be in memory
-	Parallel     bool          // for a file: fits may take every processor, and estimates may be held back until Finish
+	Parallel     bool          // for a file: one fit may take two processors, and estimates may be held back until Finish
 	Level        float64       // the share of true values that an interval should hold
 	Method       imputer.Method
 
