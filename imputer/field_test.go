@@ -96,7 +96,7 @@ func TestFieldMethodsServeAwkwardNetworks(t *testing.T) {
 			// After the survey the lag changes, and sites are added far along the road and off it.
 			n.Lag, n.Sites = 5, append(n.Sites, Plane(9e6, 0), Plane(0, 70))
 			n.Roads = append(n.Roads, RoadPosition{Along: 9e6}, RoadPosition{Along: math.NaN()})
-			f := NewField(n, s.For(n), h)
+			f := NewField(n, s.within(n), h)
 			for sensor := range n.Sites {
 				e, ok := f.Estimate(sensor, int64(c.steps), 0.9)
 				if !ok || !(-200 < e.Value && e.Value < 300 && e.Lower <= e.Value+1e-9 && e.Value-1e-9 <= e.Upper) {

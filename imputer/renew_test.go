@@ -72,7 +72,7 @@ func TestRenewingALargeNetwork(t *testing.T) {
 	}
 	smaller := n
 	smaller.Sites = n.Sites[:added]
-	s := mustSurvey(t, smaller, first).For(n)
+	s := mustSurvey(t, smaller, first).within(n)
 	if s.Distrusts(stuck, 199) || !s.Distrusts(early, 5) {
 		t.Fatal("the first survey is not as this test needs it")
 	}

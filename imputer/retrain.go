@@ -16,8 +16,8 @@ const (
 )
 
 const (
-	minHeldOut = 8   // steps on which two models are compared
-	maxHeldOut = 200 //
+	minHeldOut = 8 // steps on which two models are compared
+	maxHeldOut = 200
 )
 
 // Review fits a challenger to the brief's incumbent, and returns whichever errs less on the newest

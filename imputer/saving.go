@@ -28,7 +28,7 @@ func LoadSurvey(n Network, from io.Reader) (*Survey, error) {
 	if err := gob.NewDecoder(from).Decode(&s.s); err != nil {
 		return nil, err
 	}
-	return s.For(n), nil
+	return s.within(n), nil
 }
 
 // GobEncode lets a monitor be saved within a larger state.

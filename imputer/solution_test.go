@@ -18,7 +18,7 @@ func TestKeptWeightsChangeNoEstimate(t *testing.T) {
 	for _, step := range h.Steps {
 		for _, network := range []Network{n, moved} {
 			got, _ := NewField(network, s, h).Estimate(0, step, 0.9)
-			want, _ := NewField(network, s.For(network), h).Estimate(0, step, 0.9)
+			want, _ := NewField(network, s.within(network), h).Estimate(0, step, 0.9)
 			if got.Method != "kriging" || got.Value != want.Value || got.Upper != want.Upper {
 				t.Fatalf("step %d: %+v, but from a fresh survey %+v", step, got, want)
 			}

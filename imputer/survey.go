@@ -64,7 +64,7 @@ func surveyOfReadings(n Network, h History) *Survey {
 	for sensor, count := range h.count(len(n.Sites)) {
 		s.s.Sensors[sensor].Readings, s.s.Sensors[sensor].Labelled = int(count), int(count)
 	}
-	return s.For(n)
+	return s.within(n)
 }
 
 func (s *Survey) examinable() (sensors []int) {
@@ -128,8 +128,8 @@ func share(jobs, workers int, do func(job int)) {
 	work()
 }
 
-// For returns the survey for use in n, which may have gained sensors or changed its lag.
-func (s *Survey) For(n Network) *Survey {
+// within returns the survey for use in n, which may have gained sensors or changed its lag.
+func (s *Survey) within(n Network) *Survey {
 	index := space.NewIndex(n.Sites, func(sensor int) bool { return s.dossier(sensor).Readings > 0 })
 	return &Survey{
 		network: n, index: index, s: s.s,

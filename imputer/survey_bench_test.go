@@ -85,7 +85,7 @@ func BenchmarkSurveyed(b *testing.B) {
 			}
 		}
 	}
-	virtual := s.For(n)
+	virtual := s.within(n)
 	virtual.s.Sensors = nil
 	for method, survey := range map[string]*Survey{"regression": s, "kriging": virtual} {
 		b.Run(method, func(b *testing.B) {
