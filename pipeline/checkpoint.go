@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"ekmcd/internal/broker"
@@ -44,7 +45,9 @@ func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, er
 		}
 		n.log.Error("the checkpoint cannot be used; rebuilding from the history and the stream", "error", err, "moved_to", where)
 	} else if !errors.Is(err, storage.ErrNoCheckpoint) {
-		n.saved = time.Now()
+		if n.changed = n.shard != nil && n.shard.tenure.Seeded(); !n.changed { // a seed is saved at once, as the shard's own
+			n.saved = time.Now()
+		}
 		return e, position, err
 	}
 	// Save the first history at once: after a crash, InfluxDB would give another.
@@ -94,6 +97,9 @@ func (n *network) checkpoint(ctx context.Context) error {
 	parts = append(parts, storage.Part{Name: positionPart, Write: func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(bookmark{n.reader.Position, n.guard})
 	}})
+	if n.shard != nil {
+		n.shard.tenure.Reached = slices.MaxFunc([]time.Time{n.clock, n.reader.Position.Stored}, time.Time.Compare)
+	}
 	resume := n.pulse.rest() // a server may be what it waits for
 	err = n.checkpoints.Save(ctx, parts)
 	resume()

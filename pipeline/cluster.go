@@ -12,6 +12,18 @@ import (
 
 // runCluster serves this daemon's share of the shards until it has stopped.
 func (d *daemon) runCluster(ctx context.Context, state *storage.StateDir) error {
+	for {
+		err := d.runMember(ctx, state)
+		if !errors.Is(err, cluster.ErrBucketGone) {
+			return err
+		}
+		if d.log.Error("joining the cluster again", "error", err); d.isStopping() {
+			return nil
+		}
+	}
+}
+
+func (d *daemon) runMember(ctx context.Context, state *storage.StateDir) error {
 	var member *cluster.Member
 	err := d.networks[0].retry(ctx, "joining the cluster", func(ctx context.Context) (err error) {
 		member, err = d.join(ctx, state)

@@ -86,7 +86,7 @@ func (d *daemon) supervise() {
 		}
 		if !announced && d.ready() == nil {
 			announced = true
-			d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.networks))
+			d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.config.Networks))
 			d.notify(systemd.SdNotifyReady)
 			reloader.Go(d.serveReloads)
 			if d.hooks.Ready != nil {

@@ -19,7 +19,7 @@ const (
 	maxRetryAfter = 5 * time.Minute // the longest wait that a server can ask for
 )
 
-var errStopping = errors.New("the daemon is stopping")
+var errStopping = errors.New("stopping") // the daemon, or a shard that is to move or replay
 
 // retry tries until it succeeds, the error is fatal, or the daemon is stopping.
 // Waiting for another server is not a stall, so the pulse rests meanwhile.

@@ -33,7 +33,7 @@ func (n *network) serve(ctx context.Context, member *cluster.Member, t *cluster.
 	defer func() {
 		s.ended.Store(nil)
 		close(ended)
-		n.session = session{}
+		n.session, n.stopping = session{}, n.daemon.stopping
 		n.pulse.rest()
 		n.board.Forget()
 		n.bound.Store(true)
@@ -72,14 +72,14 @@ func (n *network) filters() [][]string {
 // answersFor reports whether a refusal is this network's to count and pass on, so that only one shard
 // does: that of the sensor, if it is known which, and otherwise the first.
 func (n *network) answersFor(sensor, subject string) bool {
-	switch s := n.shard; {
-	case s == nil:
+	s := n.shard
+	if s == nil {
 		return true
-	case n.reader.Narrowed():
-		return s.owners[n.Decoder.SubjectSensor(subject)] == s.Index
-	default:
-		return s.owners[sensor] == s.Index
 	}
+	if owner, named := s.owners[n.Decoder.SubjectSensor(subject)]; named { // even if this shard reads every subject, another may not
+		return owner == s.Index
+	}
+	return s.owners[sensor] == s.Index
 }
 
 // store writes points, if the network is still this daemon's.

@@ -59,10 +59,11 @@ func (b *Broker) Bind(ctx context.Context, subjects []string) (jetstream.Stream,
 func (b *Broker) Replicate(replicas int) (jetstream.JetStream, int, error) {
 	b.binding.Lock()
 	defer b.binding.Unlock()
+	before := b.Err() // the cluster's name is empty without a connection
 	if b.replicas = max(replicas, 1); replicas == 0 && b.conn.ConnectedClusterName() != "" {
 		b.replicas = 3
 	}
-	return b.js, b.replicas, b.Err()
+	return b.js, b.replicas, cmp.Or(before, b.Err())
 }
 
 // holder names the stream that holds any of the subjects, or else the configured one.

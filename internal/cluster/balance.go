@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,7 +36,7 @@ func (c census) shouldGive(id string) bool {
 	return len(c.free) == 0 && c.loads[id] >= c.lightest()+2
 }
 
-// Run serves this member's share of the shards until stop is closed and each has been handed back.
+// Run serves this member's share of the shards until stop is closed or a bucket is gone, and each has been handed back.
 // Those who hold the fewest take what is free, and anyone does after half a lease.
 func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, serve Serve) (failure error) {
 	held, freeSince := map[Shard]*holding{}, map[Shard]time.Time{}
@@ -57,7 +58,9 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 	for tick := time.Tick(m.options.Lease / 10); ; {
 		maps.DeleteFunc(held, func(_ Shard, h *holding) bool { return h.ended.Load() })
 		c, err := m.count(ctx, shards)
-		if err != nil && err.Error() != complaint {
+		if errors.Is(err, ErrBucketGone) {
+			return err
+		} else if err != nil && err.Error() != complaint {
 			m.log.Warn("the cluster's leases cannot be shared out", "error", err)
 		}
 		if complaint = fmt.Sprint(err); err == nil {
@@ -106,11 +109,16 @@ func giveUpOne(shards []Shard, held map[Shard]*holding) {
 	}
 }
 
-// count renews this member's presence, and takes a census.
+// count renews this member's presence, and takes a census. It passes over members with other shards, which
+// would never take what was given up for them.
 func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
 	defer cancel()
-	if _, err := m.leases.Put(ctx, "member."+m.ID, nil); err != nil {
+	if err := m.checkBuckets(ctx); errors.Is(err, ErrBucketGone) {
+		return census{}, err
+	}
+	kind := digest(shards)
+	if _, err := m.leases.PutString(ctx, "member."+m.ID, kind); err != nil {
 		return census{}, err
 	}
 	entries, err := m.liveLeases(ctx)
@@ -118,8 +126,8 @@ func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
 		return census{}, err
 	}
 	c := census{loads: map[string]int{m.ID: 0}}
-	for key := range entries {
-		if id, ok := strings.CutPrefix(key, "member."); ok {
+	for key, value := range entries {
+		if id, ok := strings.CutPrefix(key, "member."); ok && value == kind {
 			c.loads[id] = 0
 		}
 	}
@@ -132,14 +140,24 @@ func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
 		}
 		delete(entries, "shard."+s.key())
 	}
-	for key := range entries {
-		for _, s := range shards {
+	for _, s := range shards {
+		for key := range entries {
 			if s.Index == 0 && strings.HasPrefix(key, "shard."+networkKey(s.Network)+".") {
 				return census{}, fmt.Errorf("another daemon cuts network %s into another number of shards; stop them all to change cluster.shards", s.Network)
 			}
 		}
 	}
 	return c, nil
+}
+
+// digest names a set of shards.
+func digest(shards []Shard) string {
+	keys := make([]string, len(shards))
+	for i, s := range shards {
+		keys[i] = s.key()
+	}
+	slices.Sort(keys)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(keys, " "))))
 }
 
 // liveLeases returns the values in the bucket. A watch could not take their place, since a key expires silently.
@@ -167,7 +185,7 @@ func (m *Member) liveLeases(ctx context.Context) (map[string]string, error) {
 
 // resign tells the others not to leave shards to this member.
 func (m *Member) resign(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
+	ctx, cancel := context.WithTimeout(ctx, m.patience())
 	defer cancel()
 	_ = m.leases.Delete(ctx, "member."+m.ID) // if this fails, it expires
 }

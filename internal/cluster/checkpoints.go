@@ -22,6 +22,9 @@ const objectTimeout = 30 * time.Second
 // Checkpoints keep a shard's state in the object store. The methods are those of [storage.Checkpoint].
 // Objects never change, so replacing the record replaces the whole checkpoint at once.
 type Checkpoints struct {
+	// Reached is set before Save to how far the parts have got, by the stream's clock.
+	Reached time.Time
+
 	member       *Member
 	key, seedKey string
 	record       record
@@ -66,6 +69,9 @@ func (c *Checkpoints) Load(ctx context.Context) (err error) {
 	return err
 }
 
+// Seeded reports whether what was loaded is not yet the shard's own. Until that is saved, a takeover has no fall to repair from.
+func (c *Checkpoints) Seeded() bool { return c.seeded }
+
 func (c *Checkpoints) manifest(ctx context.Context, name string) (parts manifest, err error) {
 	text, err := c.fetch(ctx, name)
 	if err != nil {
@@ -87,12 +93,13 @@ func (c *Checkpoints) Open(name string) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(data)), err
 }
 
-// fetch asks a few times for an object that seems damaged, since a replica that lags may have answered.
+// fetch asks a few times for an object that seems damaged. Any replica may answer, even one that lags
+// or is cut off, so an object is missing only if the stream's leader says so.
 func (c *Checkpoints) fetch(ctx context.Context, name string) (data []byte, err error) {
 	doubts := 0
 	err = c.persist(ctx, func(ctx context.Context) (err error) {
 		data, err = c.member.objects.GetBytes(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
+		if errors.Is(err, jetstream.ErrObjectNotFound) && c.member.lacks(ctx, name) || errors.Is(err, jetstream.ErrDigestMismatch) {
 			if doubts++; doubts == 10 {
 				return fmt.Errorf("%w: object %s: %w", storage.ErrDamaged, name, err)
 			}
@@ -100,6 +107,19 @@ func (c *Checkpoints) fetch(ctx context.Context, name string) (data []byte, err 
 		return err
 	})
 	return data, err
+}
+
+// lacks reports whether the leader of the object store has no such object, or only the marker of its deletion.
+func (m *Member) lacks(ctx context.Context, name string) bool {
+	if info, err := m.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted()); err == nil {
+		return info.Deleted
+	}
+	stream, err := m.js.Stream(ctx, "OBJ_"+m.objectBucket())
+	if err != nil {
+		return false
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(m.description(name)))
+	return err == nil && len(info.State.Subjects) == 0 && (info.Cluster == nil || info.Cluster.Leader != "")
 }
 
 // persist tries until it succeeds, finds damage, or ctx ends.
@@ -137,7 +157,7 @@ func (c *Checkpoints) Save(ctx context.Context, parts []storage.Part) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, objectTimeout)
 	defer cancel()
-	if err := c.commit(ctx, c.record.saved(name, time.Now())); err != nil {
+	if err := c.commit(ctx, c.record.saved(name, c.Reached, time.Now())); err != nil {
 		return err
 	}
 	c.parts, c.seeded = next, false
@@ -161,6 +181,6 @@ func (c *Checkpoints) put(ctx context.Context, part string, write func(io.Writer
 
 // SetAside forgets a checkpoint that cannot be used. Its objects go when the next is saved.
 func (c *Checkpoints) SetAside(ctx context.Context) (where string, err error) {
-	c.parts = nil
+	c.parts, c.record.Reached = nil, time.Time{}
 	return "nowhere", ctx.Err()
 }

@@ -38,7 +38,11 @@ type Member struct {
 	leases  jetstream.KeyValue
 	records jetstream.KeyValue
 	objects jetstream.ObjectStore
+	created map[string]time.Time // of the buckets' streams
 }
+
+// ErrBucketGone says that a member is to join again, which makes the bucket anew.
+var ErrBucketGone = errors.New("one of the cluster's buckets was deleted")
 
 var notInKey = regexp.MustCompile(`[^\w-]`)
 
@@ -62,8 +66,27 @@ func Join(ctx context.Context, js jetstream.JetStream, o Options, log *slog.Logg
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", m.objectBucket(), err)
 	}
-	return m, nil
+	m.created = map[string]time.Time{}
+	return m, m.checkBuckets(ctx)
 }
+
+// checkBuckets returns [ErrBucketGone] unless the buckets are those that it first saw.
+func (m *Member) checkBuckets(ctx context.Context) error {
+	for _, name := range []string{"KV_" + m.leases.Bucket(), "KV_" + m.records.Bucket(), "OBJ_" + m.objectBucket()} {
+		stream, err := m.js.Stream(ctx, name)
+		if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		if first, seen := m.created[name]; err != nil || seen && !first.Equal(stream.CachedInfo().Created) {
+			return fmt.Errorf("%w: stream %s", ErrBucketGone, name)
+		}
+		m.created[name] = stream.CachedInfo().Created
+	}
+	return nil
+}
+
+// patience is how long to wait for a small answer. It is bounded so that a long lease does not hold up a stop.
+func (m *Member) patience() time.Duration { return min(m.options.Lease/5, 3*time.Second) }
 
 func (m *Member) objectBucket() string { return m.options.Name + "_checkpoints" }
 
@@ -104,8 +127,7 @@ func (s Shard) key() string { return fmt.Sprintf("%s.%d.%d", networkKey(s.Networ
 
 // overtaken reports whether a compare-and-swap failed because the key had changed.
 func overtaken(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return errors.Is(err, jetstream.ErrKeyExists) || ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
+	return errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch)
 }
 
 // sleep reports whether ctx has lasted.

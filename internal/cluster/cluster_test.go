@@ -119,14 +119,66 @@ func TestAFallIsRepairedOnceWhenItIsDue(t *testing.T) {
 	}
 	for _, want := range []string{"old", "new"} {
 		now = now.Add(time.Hour)
-		r = r.saved("new", now)
+		r = r.saved("new", now, now)
 		r.Writing = false
 		if r, _ = r.succeeded(now, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
 			t.Errorf("%+v, want %s", r, want)
 		}
 	}
-	if r = r.saved("new", now.Add(maxFallAge)); len(r.Falls) > 0 {
+	if r = r.saved("new", now, now.Add(maxFallAge)); len(r.Falls) > 0 {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestARepairNeverCutsAReplayShort(t *testing.T) {
+	at := func(hour int) time.Time { return time.Unix(1e9+3600*int64(hour), 0) }
+	falls := []fall{{Term: 1, Manifest: "third", Reached: at(3), Due: at(9)}, {Term: 2, Manifest: "second", Reached: at(2), Due: at(9)}}
+	for reached, want := range map[int]string{1: "own", 4: "second"} {
+		r, repairs := record{Term: 3, Manifest: "own", Reached: at(reached), Falls: falls}.succeeded(at(10), time.Minute, 0)
+		if r.Manifest != want || !repairs || !r.nextRepair().IsZero() {
+			t.Errorf("from hour %d: %+v, want %s", reached, r, want)
+		}
+	}
+}
+
+func TestARepairThatSavesNothingCallsForNoOther(t *testing.T) {
+	m := join(t, testserver.JetStream(t, testserver.StartNATS(t).URL))
+	m.options.Landing = 0
+	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "fallen")}))
+	h, terms := m.take(t.Context(), air), 0
+	check(t, h.hold(t.Context(), func(_ context.Context, tenure *Tenure) error {
+		if terms++; tenure.record.nextRepair().IsZero() || terms > 2 {
+			h.giveUp()
+		}
+		err := tenure.Write(func(context.Context) error { return nil })
+		<-tenure.Leaving
+		return err
+	}))
+	if terms != 2 {
+		t.Errorf("%d terms, want the takeover and its repair", terms)
+	}
+}
+
+func TestAMemberNoticesThatABucketWasDeleted(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
+	for _, stream := range []string{"KV_test_leases", "KV_test_records", "OBJ_test_checkpoints"} {
+		m := join(t, js)
+		check(t, js.DeleteStream(t.Context(), stream))
+		for _, state := range []string{"missing", "made anew"} {
+			if _, err := m.count(t.Context(), []Shard{air}); !errors.Is(err, ErrBucketGone) {
+				t.Errorf("%s is %s: %v", stream, state, err)
+			}
+			join(t, js)
+		}
+	}
+}
+
+func TestNoShardIsLeftToAMemberThatWouldNotTakeIt(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
+	_, err := join(t, js).count(t.Context(), []Shard{air})
+	check(t, err)
+	if c, err := join(t, js).count(t.Context(), []Shard{{air.Network, 0, 2}, {air.Network, 1, 2}}); err != nil || len(c.loads) != 1 {
+		t.Errorf("%v: %v", c.loads, err)
 	}
 }
 
@@ -134,7 +186,11 @@ func TestAMissingPartIsDamage(t *testing.T) {
 	m := join(t, testserver.JetStream(t, testserver.StartNATS(t).URL))
 	c := claimed(t, m)
 	check(t, c.Save(t.Context(), []storage.Part{part("a", 0, "1")}))
-	check(t, m.objects.Delete(t.Context(), c.parts["a"].Object))
+	name := c.parts["a"].Object
+	if m.lacks(t.Context(), name) {
+		t.Error("a part that is there is taken for missing")
+	}
+	check(t, m.remove(t.Context(), []string{name}))
 	check(t, c.Load(t.Context()))
 	if _, err := c.Open("a"); !errors.Is(err, storage.ErrDamaged) {
 		t.Error(err)

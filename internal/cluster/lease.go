@@ -29,7 +29,7 @@ type holding struct {
 
 // take returns nil if another member was quicker, or NATS does not answer.
 func (m *Member) take(ctx context.Context, s Shard) *holding {
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
+	ctx, cancel := context.WithTimeout(ctx, m.patience())
 	defer cancel()
 	h := &holding{member: m, shard: s, log: m.log.With("shard", s.String()), unwanted: make(chan struct{})}
 	h.giveUp = sync.OnceFunc(func() { close(h.unwanted) })
@@ -69,7 +69,7 @@ func (h *holding) renew(ctx context.Context) {
 
 func (h *holding) update(ctx context.Context) bool {
 	m := h.member
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/5)
+	ctx, cancel := context.WithTimeout(ctx, m.patience())
 	defer cancel()
 	revision, err := m.leases.Update(ctx, h.key(), []byte(m.ID), h.revision)
 	if err == nil {
@@ -103,7 +103,7 @@ func (h *holding) hold(work context.Context, serve Serve) error {
 	} else {
 		h.log.Warn("lost a shard, since its lease could not be renewed in time")
 	}
-	release, cancel := context.WithTimeout(context.WithoutCancel(work), h.member.options.Lease/4)
+	release, cancel := context.WithTimeout(context.WithoutCancel(work), h.member.patience())
 	defer cancel()
 	_ = h.member.leases.Delete(release, h.key(), jetstream.LastRevision(h.revision)) // if this fails, it expires or is another's
 	return err

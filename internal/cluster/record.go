@@ -24,33 +24,38 @@ var errFormat = errors.New("the cluster's state is of a format that this ekmcd d
 // A record names a shard's checkpoint. Each new owner rewrites it before reading the checkpoint,
 // so that the compare-and-swap of any earlier owner fails from then on.
 type record struct {
-	Format   int    `json:"format"`
-	Term     uint64 `json:"term"`             // rises with each owner
-	Manifest string `json:"manifest"`         // an object; empty if there is no checkpoint
-	Writing  bool   `json:"writing,omitzero"` // the owner may have sent points that come after it
-	Falls    []fall `json:"falls,omitempty"`  // oldest first
+	Format   int       `json:"format"`
+	Term     uint64    `json:"term"`             // rises with each owner
+	Manifest string    `json:"manifest"`         // an object; empty if there is no checkpoint
+	Reached  time.Time `json:"reached,omitzero"` // how far the checkpoint has got, by the stream's clock
+	Writing  bool      `json:"writing,omitzero"` // the owner may have sent points that come after it
+	Falls    []fall    `json:"falls,omitempty"`  // oldest first
 }
 
 // A fall is the last checkpoint of an owner that did not hand over.
 type fall struct {
 	Term     uint64    `json:"term"`
 	Manifest string    `json:"manifest"`
+	Reached  time.Time `json:"reached,omitzero"`
 	Due      time.Time `json:"due"` // when its writes must have landed
 	Repaired bool      `json:"repaired,omitzero"`
 }
 
-// succeeded returns the record of the next term, and whether that goes back to a fall: the oldest that is
-// due, or that of the term late, which has confessed.
+// succeeded returns the record of the next term, and whether that repairs a fall: one that is due, or that
+// of the term late, which has confessed. It goes on from the earliest of their checkpoints and its own.
+// To skip forward would cut a replay short, and leave the estimates that it had yet to revise.
 func (r record) succeeded(now time.Time, landing time.Duration, late uint64) (next record, repairs bool) {
-	next = record{Format: format, Term: r.Term + 1, Manifest: r.Manifest, Writing: true, Falls: slices.Clone(r.Falls)}
+	next = record{Format: format, Term: r.Term + 1, Manifest: r.Manifest, Reached: r.Reached, Writing: true, Falls: slices.Clone(r.Falls)}
 	if r.Writing && r.Manifest != "" {
-		next.Falls = append(next.Falls, fall{Term: r.Term, Manifest: r.Manifest, Due: now.Add(landing)})
+		next.Falls = append(next.Falls, fall{Term: r.Term, Manifest: r.Manifest, Reached: r.Reached, Due: now.Add(landing)})
 	}
 	for i := range next.Falls {
 		f := &next.Falls[i]
 		due := !f.Repaired && now.After(f.Due)
-		if (due || f.Term == late) && !repairs {
-			next.Manifest, repairs = f.Manifest, true
+		if due || f.Term == late {
+			if repairs = true; !f.Reached.After(next.Reached) {
+				next.Manifest, next.Reached = f.Manifest, f.Reached
+			}
 		}
 		f.Repaired = f.Repaired || due
 	}
@@ -59,8 +64,10 @@ func (r record) succeeded(now time.Time, landing time.Duration, late uint64) (ne
 }
 
 // saved returns the record with a new checkpoint.
-func (r record) saved(manifest string, now time.Time) record {
-	r.Manifest = manifest
+func (r record) saved(manifest string, reached, now time.Time) record {
+	if r.Manifest = manifest; reached.After(r.Reached) {
+		r.Reached = reached
+	}
 	r.Falls = slices.DeleteFunc(slices.Clone(r.Falls), func(f fall) bool { return f.Repaired && now.Sub(f.Due) > maxFallAge })
 	return r
 }
@@ -118,9 +125,9 @@ func (c *Checkpoints) commit(ctx context.Context, next record) error {
 	return err
 }
 
-// handOver says that nothing was written after the checkpoint, so that the next owner has nothing to repair.
+// handOver says that no write is under way, so that the next owner has nothing to repair.
 func (c *Checkpoints) handOver(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, c.member.options.Lease/4)
+	ctx, cancel := context.WithTimeout(ctx, c.member.patience())
 	defer cancel()
 	next := c.record
 	next.Writing = false

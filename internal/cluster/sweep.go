@@ -51,7 +51,7 @@ func (c *Checkpoints) sweep(ctx context.Context, known map[string]bool) (err err
 
 // list returns the shard's objects up to this term. Those of a later one are a successor's.
 func (c *Checkpoints) list(ctx context.Context) (map[string]bool, error) {
-	all, err := c.member.objects.List(ctx)
+	all, err := c.member.objects.List(ctx, jetstream.ListObjectsShowDeleted()) // a removal may have been cut short
 	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
 		return nil, err
 	}
@@ -64,6 +64,11 @@ func (c *Checkpoints) list(ctx context.Context) (map[string]bool, error) {
 		}
 	}
 	return names, nil
+}
+
+// description returns the subject that describes an object, or marks it as deleted.
+func (m *Member) description(name string) string {
+	return fmt.Sprintf("$O.%s.M.%s", m.objectBucket(), base64.URLEncoding.EncodeToString([]byte(name)))
 }
 
 // remove deletes objects, and the markers that would otherwise stand in for each of them for ever.
@@ -79,8 +84,7 @@ func (m *Member) remove(ctx context.Context, names []string) error {
 		if err := m.objects.Delete(ctx, name); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
 			return err
 		}
-		marker := fmt.Sprintf("$O.%s.M.%s", m.objectBucket(), base64.URLEncoding.EncodeToString([]byte(name)))
-		if err := stream.Purge(ctx, jetstream.WithPurgeSubject(marker)); err != nil {
+		if err := stream.Purge(ctx, jetstream.WithPurgeSubject(m.description(name))); err != nil {
 			return err
 		}
 	}

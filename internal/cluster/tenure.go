@@ -85,12 +85,13 @@ func (h *holding) serveTerm(ctx, work context.Context, serve Serve) (again bool,
 	served()
 	watcher.Wait()
 
+	again = again && err == nil && h.valid() && !h.givenUp()
 	if t.late.Load() {
 		h.confess(work, c.record.Term)
-	} else if !t.unsaved.Load() {
+	} else if again || !t.unsaved.Load() { // or else, while nothing can be saved, each repair would call for another
 		c.handOver(ctx)
 	}
-	return again && err == nil && h.valid() && !h.givenUp(), err
+	return again, err
 }
 
 func (h *holding) givenUp() bool {
@@ -160,10 +161,16 @@ func (h *holding) awaitRepair(ctx context.Context, due time.Time) bool {
 // confess has the shard's owner repair what a late write may have undone. It waits its turn behind another confession.
 func (h *holding) confess(ctx context.Context, term uint64) {
 	h.log.Warn("a write ended after the lease; the shard's owner will write those points again")
+	m, text := h.member, strconv.FormatUint(term, 10)
 	for range 100 {
-		asking, cancel := context.WithTimeout(ctx, h.member.options.Lease/4)
-		_, err := h.member.records.Create(asking, h.lateKey(), []byte(strconv.FormatUint(term, 10)))
-		if cancel(); err == nil || !sleep(ctx, h.member.options.Lease/10) {
+		asking, cancel := context.WithTimeout(ctx, m.patience())
+		_, err := m.records.Create(asking, h.lateKey(), []byte(text))
+		if overtaken(err) { // perhaps by an attempt of ours whose answer was lost
+			if entry, failure := m.records.Get(asking, h.lateKey()); failure == nil && string(entry.Value()) == text {
+				err = nil
+			}
+		}
+		if cancel(); err == nil || !sleep(ctx, m.options.Lease/10) {
 			return
 		}
 	}
