@@ -31,7 +31,8 @@ func (s *Survey) donor(target int) int {
 // methodFor returns the method of a model that has so many labelled steps.
 func (s *Survey) methodFor(target, labelled int) Method {
 	m := s.network.Method.named()
-	if m.Name == "ekmc" && !m.Alone && labelled < shortHistory && s.Labelled(s.donor(target)) >= 3*labelled {
+	short := MinSurvey <= labelled && labelled < shortHistory // with fewer, plain kriging is as good
+	if m.Name == "ekmc" && !m.Alone && short && s.Labelled(s.donor(target)) >= 3*labelled {
 		m.Name, m.Rank = "transfer-map", 0
 	}
 	return m

@@ -89,7 +89,7 @@ func TestEKMCBorrowsOnlyWhileItsHistoryIsShort(t *testing.T) {
 		own   int
 		alone bool
 		want  string
-	}{{20, false, "transfer-map"}, {150, false, "transfer-map"}, {150, true, "ekmc"}, {300, false, "ekmc"}} {
+	}{{24, false, "transfer-map"}, {150, false, "transfer-map"}, {150, true, "ekmc"}, {300, false, "ekmc"}} {
 		s := newSite(8, 700, func(t int, v []float64) float64 {
 			if t < 600-c.own {
 				return math.NaN()
