@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,37 +12,38 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	var file *string
-	var url string
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what a running daemon is doing",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("config") {
-				c, err := config.Load(*file)
-				if err != nil {
-					return err
-				}
-				if c.HTTP.Listen == "" {
-					return errors.New("http.listen is off, so the daemon cannot be asked")
-				}
-				url = "http://" + c.HTTP.Listen
-			}
-			report, err := status.Fetch(cmd.Context(), url)
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-			}
-			return report.WriteTable(cmd.OutOrStdout())
-		},
+		Long: `Show what a running daemon is doing.
+
+Its address is that of --url, or else of the configuration, or else the default.`,
+		Args: cobra.NoArgs,
 	}
-	file = cmd.Flags().String("config", "", "take the daemon's address from this `file`")
-	cmd.Flags().StringVar(&url, "url", "http://"+config.Defaults().HTTP.Listen, "the daemon's `URL`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every sensor")
+	path := configFlag(cmd)
+	url := cmd.Flags().String("url", "http://"+config.Defaults().HTTP.Listen, "the daemon's `URL`")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, with every sensor")
 	cmd.MarkFlagsMutuallyExclusive("config", "url")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		_, absent := os.Stat(*path)
+		if cmd.Flags().Changed("config") || absent == nil && !cmd.Flags().Changed("url") {
+			c, err := config.Load(*path)
+			if err != nil {
+				return err
+			}
+			if c.HTTP.Listen == "" {
+				return errors.New("http.listen is off, so the daemon cannot be asked")
+			}
+			*url = "http://" + c.HTTP.Listen
+		}
+		report, err := status.Fetch(cmd.Context(), *url)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+		}
+		return report.WriteTable(cmd.OutOrStdout())
+	}
 	return cmd
 }
