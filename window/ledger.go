@@ -44,7 +44,8 @@ func (l ledger) samples(sensor int) []sample {
 	return l.Samples[from:to]
 }
 
-// with replaces a sensor's readings.
+// with replaces a sensor's readings. It moves those of every later sensor, which is cheap for the few
+// that come late, but quadratic for a step that comes late as a whole and out of order.
 func (l ledger) with(sensor int, samples []sample) ledger {
 	from, to := l.span(sensor)
 	return ledger{
