@@ -48,6 +48,9 @@ func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, er
 		if n.changed = n.shard != nil && n.shard.tenure.Seeded(); !n.changed { // a seed is saved at once, as the shard's own
 			n.saved = time.Now()
 		}
+		if n.shard != nil && n.shard.tenure.Repairs { // a sensor may have been hidden since
+			n.guard.Due = true
+		}
 		return e, position, err
 	}
 	// Save the first history at once: after a crash, InfluxDB would give another.

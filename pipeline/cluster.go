@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"ekmcd/internal/cluster"
+	"ekmcd/internal/config"
 	"ekmcd/storage"
 )
 
@@ -53,7 +55,9 @@ func (d *daemon) join(ctx context.Context, state *storage.StateDir) (*cluster.Me
 	if err != nil {
 		return nil, err
 	}
-	member, err := cluster.Join(ctx, js, cluster.Options{Name: c.Name, Replicas: replicas, Lease: c.Lease, Landing: d.config.InfluxDB.Timeout}, d.log)
+	member, err := cluster.Join(ctx, js, cluster.Options{
+		Name: c.Name, Replicas: replicas, Lease: c.Lease, Landing: d.config.InfluxDB.Timeout, Dropped: d.dropped,
+	}, d.log)
 	if err != nil {
 		return nil, err
 	}
@@ -66,13 +70,18 @@ func (d *daemon) join(ctx context.Context, state *storage.StateDir) (*cluster.Me
 			return nil, err
 		}
 		for _, n := range d.networks[i*c.Shards:][:c.Shards] {
-			n.shard.layout = layout
+			n.shard.layout.Store(&layout)
 		}
 		if err := d.sow(ctx, member, nc.Settings.Name, state.Checkpoint(nc.Settings.Name)); err != nil {
 			return nil, fmt.Errorf("carrying the state of network %s into the cluster: %w", nc.Settings.Name, err)
 		}
 	}
 	return member, nil
+}
+
+func (d *daemon) dropped(ctx context.Context, network string) (time.Time, error) {
+	i := slices.IndexFunc(d.config.Networks, func(n config.Network) bool { return n.Settings.Name == network })
+	return d.broker.Dropped(ctx, d.config.Networks[i].Subjects)
 }
 
 // sow makes a local checkpoint the seed of a network's shards. It is set aside whether used or not, since it will soon be stale.

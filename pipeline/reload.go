@@ -114,6 +114,10 @@ func (n *network) askReload(c config.Network) {
 	r := reload{c, make(chan struct{})}
 	var ended <-chan struct{}
 	if s := n.shard; s != nil {
+		if strays := s.strays(c.Sensors); len(strays) > 0 {
+			n.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again", "sensors", strays)
+			return
+		}
 		s.whole.Store(&c) // first, since a tenure may begin at any moment
 		tenure := s.ended.Load()
 		if tenure == nil {

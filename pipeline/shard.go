@@ -14,7 +14,7 @@ import (
 // daemon may serve from time to time. Without a cluster it is nil, and everything is the network's own.
 type shard struct {
 	cluster.Shard
-	layout cluster.Layout
+	layout atomic.Pointer[cluster.Layout] // nil until the cluster is joined
 	whole  atomic.Pointer[config.Network] // as last loaded
 	ended  atomic.Pointer[chan struct{}]  // closed when the tenure ends; nil between tenures
 
@@ -52,13 +52,27 @@ func (n *network) configure(c config.Network) {
 	if s == nil {
 		return
 	}
-	n.Sensors = s.layout.Sensors(c.Sensors, s.Index, n.daemon.config.Cluster.Halo)
+	layout := s.layout.Load()
+	n.Sensors = layout.Sensors(c.Sensors, s.Index, n.daemon.config.Cluster.Halo)
 	n.Table.Sensors, n.Table.IgnoreUnlisted = n.Sensors, true
-	n.Settings.Owns = func(sensor engine.Sensor) bool { return s.layout.Of(sensor) == s.Index }
-	s.owners = make(map[string]int, len(c.Sensors))
-	for _, sensor := range c.Sensors {
-		s.owners[sensor.ID] = s.layout.Of(sensor)
+	n.Settings.Owns = func(sensor engine.Sensor) bool { return layout.Of(sensor) == s.Index }
+	s.owners = layout.Owners(c.Sensors)
+}
+
+// strays returns the sensors that a new list would move to another shard. Their readings in open steps
+// would be lost, since the old shard would not write them and the new one has not kept them.
+func (s *shard) strays(next []engine.Sensor) (ids []string) {
+	layout := s.layout.Load()
+	if layout == nil {
+		return nil
 	}
+	owners := layout.Owners(s.whole.Load().Sensors)
+	for _, sensor := range next {
+		if owner, listed := owners[sensor.ID]; listed && owner != layout.Of(sensor) {
+			ids = append(ids, sensor.ID)
+		}
+	}
+	return ids
 }
 
 // filters returns the subjects of each sensor that the network reads, or nil if it must read them all.

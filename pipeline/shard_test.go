@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"log/slog"
 	"testing"
 
 	"ekmcd/internal/cluster"
+	"ekmcd/internal/config"
+	"ekmcd/internal/engine"
 	"ekmcd/internal/payload"
 )
 
@@ -26,6 +29,19 @@ func TestOneShardAnswersForARefusal(t *testing.T) {
 			if got := n.answersFor(c.sensor, c.subject); got != (index == c.want) {
 				t.Errorf("%+v: shard %d says %v", c, index, got)
 			}
+		}
+	}
+}
+
+func TestAReloadMayNotMoveASensorToAnotherShard(t *testing.T) {
+	listed := config.Network{Sensors: []engine.Sensor{{ID: "west"}, {ID: "east", X: 100}}}
+	for x, taken := range map[float64]bool{40: true, 60: false} {
+		n := &network{shard: &shard{}, log: slog.New(slog.DiscardHandler)}
+		n.shard.layout.Store(new(cluster.NewLayout(listed.Sensors, 2)))
+		n.shard.whole.Store(&listed)
+		n.askReload(config.Network{Sensors: []engine.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}})
+		if got := n.shard.whole.Load() != &listed; got != taken {
+			t.Errorf("moved to %v m: taken is %v", x, got)
 		}
 	}
 }

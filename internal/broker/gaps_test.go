@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"ekmcd/internal/testserver"
 )
 
@@ -69,5 +71,23 @@ func TestReusedSequenceNumbersAreRead(t *testing.T) {
 	r := b.NewReader([]string{"a"}, Position{Created: created, Sequence: 2, Stored: created}, quiet)
 	if check(t, r.Subscribe(t.Context())); r.Pending != 3 {
 		t.Errorf("%d messages are pending, want all 3", r.Pending)
+	}
+}
+
+func TestDroppedIsNoEarlierThanTheLastMessageThatWent(t *testing.T) {
+	b, subjects := open(t, at(testserver.StartNATS(t).URL)), []string{"mine"}
+	stream, err := b.Bind(t.Context(), subjects)
+	check(t, err)
+	for range 2 {
+		_, err := b.js.Publish(t.Context(), "mine", nil)
+		check(t, err)
+	}
+	last, err := stream.GetMsg(t.Context(), 2)
+	check(t, err)
+	for i, want := range []time.Time{{}, last.Time, last.Time} {
+		if got, err := b.Dropped(t.Context(), subjects); err != nil || !got.Equal(want) {
+			t.Errorf("with %d dropped: %v, %v; want %v", i, got, err, want)
+		}
+		check(t, stream.Purge(t.Context(), jetstream.WithPurgeSequence(uint64(i+2))))
 	}
 }

@@ -77,7 +77,9 @@ func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *
 
 // Narrow has the next consumer take only some sensors' subjects, given for each. None, or too many for the server, is all.
 func (r *Reader) Narrow(filters [][]string) {
-	const maxFilters, maxBytes = 8000, 800 << 10 // the server compares each with each, and takes them in one message
+	// The server takes the filters in one message and compares each with each. Meanwhile it hears
+	// nothing else from this daemon, not even the renewal of a lease.
+	const maxFilters, maxBytes = 3000, 800 << 10
 	r.narrowed = nil
 	for _, own := range filters {
 		r.narrowed = append(r.narrowed, distinct(own)...)

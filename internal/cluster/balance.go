@@ -41,6 +41,8 @@ func (c census) shouldGive(id string) bool {
 func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, serve Serve) (failure error) {
 	held, freeSince := map[Shard]*holding{}, map[Shard]time.Time{}
 	failures := make(chan error, len(shards))
+	work, abandon := context.WithCancel(ctx)
+	defer abandon()
 	var holders sync.WaitGroup
 	defer func() {
 		m.resign(ctx)
@@ -59,6 +61,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 		maps.DeleteFunc(held, func(_ Shard, h *holding) bool { return h.ended.Load() })
 		c, err := m.count(ctx, shards)
 		if errors.Is(err, ErrBucketGone) {
+			abandon() // a holder may be waiting to read from that bucket
 			return err
 		} else if err != nil && err.Error() != complaint {
 			m.log.Warn("the cluster's leases cannot be shared out", "error", err)
@@ -77,7 +80,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 				held[s] = h
 				c.loads[m.ID]++
 				holders.Go(func() {
-					if err := h.hold(ctx, serve); err != nil {
+					if err := h.hold(work, serve); err != nil {
 						failures <- err
 					} else {
 						h.ended.Store(true)

@@ -97,9 +97,9 @@ func (c *Checkpoints) Open(name string) (io.ReadCloser, error) {
 // or is cut off, so an object is missing only if the stream's leader says so.
 func (c *Checkpoints) fetch(ctx context.Context, name string) (data []byte, err error) {
 	doubts := 0
-	err = c.persist(ctx, func(ctx context.Context) (err error) {
-		data, err = c.member.objects.GetBytes(ctx, name)
-		if errors.Is(err, jetstream.ErrObjectNotFound) && c.member.lacks(ctx, name) || errors.Is(err, jetstream.ErrDigestMismatch) {
+	err = c.persist(ctx, func(attempt context.Context) (err error) {
+		data, err = c.member.objects.GetBytes(attempt, name) // if chunks are missing, this waits until the attempt ends
+		if errors.Is(err, jetstream.ErrDigestMismatch) || err != nil && c.member.lacks(ctx, name) {
 			if doubts++; doubts == 10 {
 				return fmt.Errorf("%w: object %s: %w", storage.ErrDamaged, name, err)
 			}
@@ -109,17 +109,23 @@ func (c *Checkpoints) fetch(ctx context.Context, name string) (data []byte, err 
 	return data, err
 }
 
-// lacks reports whether the leader of the object store has no such object, or only the marker of its deletion.
+// lacks reports whether the leader of the object store has no such object, only a piece of it, or the marker of its deletion.
 func (m *Member) lacks(ctx context.Context, name string) bool {
-	if info, err := m.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted()); err == nil {
-		return info.Deleted
+	ctx, cancel := context.WithTimeout(ctx, objectTimeout)
+	defer cancel()
+	subject, messages := m.description(name), uint64(1)
+	if object, err := m.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted()); err == nil {
+		if object.Deleted {
+			return true
+		}
+		subject, messages = fmt.Sprintf("$O.%s.C.%s", m.objectBucket(), object.NUID), uint64(object.Chunks)
 	}
 	stream, err := m.js.Stream(ctx, "OBJ_"+m.objectBucket())
 	if err != nil {
 		return false
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(m.description(name)))
-	return err == nil && len(info.State.Subjects) == 0 && (info.Cluster == nil || info.Cluster.Leader != "")
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(subject))
+	return err == nil && info.State.Subjects[subject] < messages && (info.Cluster == nil || info.Cluster.Leader != "")
 }
 
 // persist tries until it succeeds, finds damage, or ctx ends.

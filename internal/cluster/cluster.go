@@ -26,6 +26,8 @@ type Options struct {
 	Lease    time.Duration
 	// Landing is how long after it was sent a write may still take effect.
 	Landing time.Duration
+	// Dropped returns a stored time after which a network's stream has dropped no message.
+	Dropped func(ctx context.Context, network string) (time.Time, error)
 }
 
 // A Member is one daemon's part in a cluster.

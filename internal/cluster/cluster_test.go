@@ -29,7 +29,8 @@ func check(t *testing.T, err error) {
 
 func join(t *testing.T, js jetstream.JetStream) *Member {
 	t.Helper()
-	m, err := Join(t.Context(), js, Options{Name: "test", Replicas: 1, Lease: 2 * time.Second, Landing: time.Hour}, slog.New(slog.DiscardHandler))
+	whole := func(context.Context, string) (time.Time, error) { return time.Time{}, nil }
+	m, err := Join(t.Context(), js, Options{Name: "test", Replicas: 1, Lease: 2 * time.Second, Landing: time.Hour, Dropped: whole}, slog.New(slog.DiscardHandler))
 	check(t, err)
 	return m
 }
@@ -41,7 +42,8 @@ func claimed(t *testing.T, m *Member) *Checkpoints {
 	t.Helper()
 	h, c := &holding{member: m, shard: air, log: m.log}, m.checkpoints(air.key(), seedKey(air.Network))
 	h.renewed.Store(new(time.Now()))
-	check(t, h.claim(t.Context(), c))
+	_, err := h.claim(t.Context(), c)
+	check(t, err)
 	return c
 }
 
@@ -113,7 +115,7 @@ func TestOldPartsLeaveNoTraceUnlessAFallNeedsThem(t *testing.T) {
 
 func TestAFallIsRepairedOnceWhenItIsDue(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	r, repairs := record{Term: 4, Manifest: "old", Writing: true}.succeeded(now, time.Minute, 0)
+	r, repairs := record{Term: 4, Manifest: "old", Writing: true}.succeeded(now, time.Time{}, time.Minute, 0)
 	if repairs || !r.nextRepair().Equal(now.Add(time.Minute)) {
 		t.Fatalf("%+v", r)
 	}
@@ -121,7 +123,7 @@ func TestAFallIsRepairedOnceWhenItIsDue(t *testing.T) {
 		now = now.Add(time.Hour)
 		r = r.saved("new", now, now)
 		r.Writing = false
-		if r, _ = r.succeeded(now, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
+		if r, _ = r.succeeded(now, time.Time{}, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
 			t.Errorf("%+v, want %s", r, want)
 		}
 	}
@@ -134,9 +136,20 @@ func TestARepairNeverCutsAReplayShort(t *testing.T) {
 	at := func(hour int) time.Time { return time.Unix(1e9+3600*int64(hour), 0) }
 	falls := []fall{{Term: 1, Manifest: "third", Reached: at(3), Due: at(9)}, {Term: 2, Manifest: "second", Reached: at(2), Due: at(9)}}
 	for reached, want := range map[int]string{1: "own", 4: "second"} {
-		r, repairs := record{Term: 3, Manifest: "own", Reached: at(reached), Falls: falls}.succeeded(at(10), time.Minute, 0)
+		r, repairs := record{Term: 3, Manifest: "own", Reached: at(reached), Falls: falls}.succeeded(at(10), time.Time{}, time.Minute, 0)
 		if r.Manifest != want || !repairs || !r.nextRepair().IsZero() {
 			t.Errorf("from hour %d: %+v, want %s", reached, r, want)
+		}
+	}
+}
+
+func TestNoRepairGoesBackPastWhatTheStreamHasDropped(t *testing.T) {
+	at := func(hour int) time.Time { return time.Unix(1e9+3600*int64(hour), 0) }
+	before := record{Term: 2, Manifest: "own", Reached: at(4), Falls: []fall{{Term: 1, Manifest: "fallen", Reached: at(2), Due: at(9)}}}
+	for dropped, want := range map[int]string{2: "fallen", 3: "own"} {
+		r, repairs := before.succeeded(at(10), at(dropped), time.Minute, 1)
+		if r.Manifest != want || repairs != (want == "fallen") || !r.nextRepair().IsZero() {
+			t.Errorf("dropped through hour %d: %+v, want %s", dropped, r, want)
 		}
 	}
 }
@@ -173,6 +186,31 @@ func TestAMemberNoticesThatABucketWasDeleted(t *testing.T) {
 	}
 }
 
+func TestADeletedBucketEndsALoad(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
+	m := join(t, js)
+	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "1")}))
+	err := m.Run(t.Context(), nil, []Shard{air}, func(ctx context.Context, tenure *Tenure) error {
+		return errors.Join(js.DeleteStream(ctx, "OBJ_test_checkpoints"), tenure.Load(ctx))
+	})
+	if !errors.Is(err, ErrBucketGone) || errors.Is(err, storage.ErrDamaged) {
+		t.Error(err)
+	}
+}
+
+func TestAnEarlierOwnerCannotWriteToABucketMadeAnew(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
+	old := claimed(t, join(t, js))
+	check(t, old.Save(t.Context(), nil))
+	check(t, js.DeleteStream(t.Context(), "KV_test_records"))
+	claimed(t, join(t, js))
+	for range 2 {
+		if err := old.Save(t.Context(), nil); !errors.Is(err, ErrLeaseLost) {
+			t.Errorf("in the same term as its successor: %v", err)
+		}
+	}
+}
+
 func TestNoShardIsLeftToAMemberThatWouldNotTakeIt(t *testing.T) {
 	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
 	_, err := join(t, js).count(t.Context(), []Shard{air})
@@ -189,6 +227,14 @@ func TestAMissingPartIsDamage(t *testing.T) {
 	name := c.parts["a"].Object
 	if m.lacks(t.Context(), name) {
 		t.Error("a part that is there is taken for missing")
+	}
+	stream, err := m.js.Stream(t.Context(), "OBJ_test_checkpoints")
+	check(t, err)
+	object, err := m.objects.GetInfo(t.Context(), name)
+	check(t, err)
+	check(t, stream.Purge(t.Context(), jetstream.WithPurgeSubject("$O.test_checkpoints.C."+object.NUID)))
+	if !m.lacks(t.Context(), name) {
+		t.Error("a part without its chunks is taken for whole")
 	}
 	check(t, m.remove(t.Context(), []string{name}))
 	check(t, c.Load(t.Context()))

@@ -72,6 +72,15 @@ func (l Layout) Of(s engine.Sensor) int {
 	return from
 }
 
+// Owners returns the shard of each sensor, by its id.
+func (l Layout) Owners(sensors []engine.Sensor) map[string]int {
+	owners := make(map[string]int, len(sensors))
+	for _, s := range sensors {
+		owners[s.ID] = l.Of(s)
+	}
+	return owners
+}
+
 // Sensors returns a shard's own sensors and, marked as foreign, those others that are among the
 // halo nearest to any of them. Hidden sensors are no use as neighbours.
 func (l Layout) Sensors(all []engine.Sensor, shard, halo int) []engine.Sensor {

@@ -26,6 +26,7 @@ var errFormat = errors.New("the cluster's state is of a format that this ekmcd d
 type record struct {
 	Format   int       `json:"format"`
 	Term     uint64    `json:"term"`             // rises with each owner
+	Owner    string    `json:"owner,omitzero"`   // tells two terms apart if the bucket was made anew between them
 	Manifest string    `json:"manifest"`         // an object; empty if there is no checkpoint
 	Reached  time.Time `json:"reached,omitzero"` // how far the checkpoint has got, by the stream's clock
 	Writing  bool      `json:"writing,omitzero"` // the owner may have sent points that come after it
@@ -44,7 +45,8 @@ type fall struct {
 // succeeded returns the record of the next term, and whether that repairs a fall: one that is due, or that
 // of the term late, which has confessed. It goes on from the earliest of their checkpoints and its own.
 // To skip forward would cut a replay short, and leave the estimates that it had yet to revise.
-func (r record) succeeded(now time.Time, landing time.Duration, late uint64) (next record, repairs bool) {
+// A fall is passed over if the stream has dropped messages since, which only a later checkpoint holds.
+func (r record) succeeded(now, dropped time.Time, landing time.Duration, late uint64) (next record, repairs bool) {
 	next = record{Format: format, Term: r.Term + 1, Manifest: r.Manifest, Reached: r.Reached, Writing: true, Falls: slices.Clone(r.Falls)}
 	if r.Writing && r.Manifest != "" {
 		next.Falls = append(next.Falls, fall{Term: r.Term, Manifest: r.Manifest, Reached: r.Reached, Due: now.Add(landing)})
@@ -52,7 +54,7 @@ func (r record) succeeded(now time.Time, landing time.Duration, late uint64) (ne
 	for i := range next.Falls {
 		f := &next.Falls[i]
 		due := !f.Repaired && now.After(f.Due)
-		if due || f.Term == late {
+		if (due || f.Term == late) && !f.Reached.Before(dropped) {
 			if repairs = true; !f.Reached.After(next.Reached) {
 				next.Manifest, next.Reached = f.Manifest, f.Reached
 			}
@@ -116,7 +118,7 @@ func (c *Checkpoints) commit(ctx context.Context, next record) error {
 	} else if overtaken(err) {
 		switch current, revision, failure := c.member.readRecord(ctx, c.key); {
 		case failure != nil:
-		case current.Term > c.record.Term:
+		case current.Term > c.record.Term, current.Term > 0 && current.Owner != c.record.Owner:
 			return ErrLeaseLost
 		case current.Term == c.record.Term: // a commit of ours whose answer was lost; the next will succeed
 			c.revision = revision

@@ -23,6 +23,7 @@ import (
 type Tenure struct {
 	Shard   Shard
 	Leaving <-chan struct{} // closed when the work is to end, with a checkpoint if the lease still holds
+	Repairs bool            // the checkpoint is a fall's, so later points may be stored already
 	*Checkpoints
 
 	holding *holding
@@ -63,7 +64,8 @@ func (t *Tenure) Save(ctx context.Context, parts []storage.Part) error {
 func (h *holding) serveTerm(ctx, work context.Context, serve Serve) (again bool, err error) {
 	m := h.member
 	c := m.checkpoints(h.shard.key(), seedKey(h.shard.Network))
-	for err = h.claim(ctx, c); err != nil; err = h.claim(ctx, c) {
+	repairs, err := h.claim(ctx, c)
+	for ; err != nil; repairs, err = h.claim(ctx, c) {
 		if errors.Is(err, errFormat) {
 			return false, fmt.Errorf("shard %s: %w", h.shard, err)
 		}
@@ -73,7 +75,7 @@ func (h *holding) serveTerm(ctx, work context.Context, serve Serve) (again bool,
 	}
 
 	leaving := make(chan struct{})
-	t := &Tenure{Shard: h.shard, Leaving: leaving, Checkpoints: c, holding: h, work: work}
+	t := &Tenure{Shard: h.shard, Leaving: leaving, Repairs: repairs, Checkpoints: c, holding: h, work: work}
 	watching, served := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	due := c.record.nextRepair()
@@ -107,7 +109,7 @@ func (h *holding) givenUp() bool {
 func (h *holding) lateKey() string { return "late." + h.shard.key() }
 
 // claim starts a term, from a fall if one is to be repaired.
-func (h *holding) claim(ctx context.Context, c *Checkpoints) error {
+func (h *holding) claim(ctx context.Context, c *Checkpoints) (repairs bool, err error) {
 	m := h.member
 	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/2)
 	defer cancel()
@@ -116,19 +118,24 @@ func (h *holding) claim(ctx context.Context, c *Checkpoints) error {
 	if err == nil {
 		late, _ = strconv.ParseUint(string(confession.Value()), 10, 64) // no term is 0
 	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
-		return err
+		return false, err
+	}
+	dropped, err := m.options.Dropped(ctx, h.shard.Network)
+	if err != nil {
+		return false, err
 	}
 	if err := c.read(ctx); err != nil {
-		return err
+		return false, err
 	}
 	if !h.valid() {
-		return ErrLeaseLost
+		return false, ErrLeaseLost
 	}
-	next, repaired := c.record.succeeded(time.Now(), m.options.Landing, late)
+	next, repairs := c.record.succeeded(time.Now(), dropped, m.options.Landing, late)
+	next.Owner = m.ID
 	if err := c.commit(ctx, next); err != nil {
-		return err
+		return false, err
 	}
-	if repaired {
+	if repairs {
 		h.log.Info("replaying from an earlier owner's last checkpoint, in case a write of that owner landed late")
 	} else if late > 0 {
 		h.log.Warn("an earlier owner wrote after its lease, too long ago to replay; that batch may have undone revisions")
@@ -136,7 +143,7 @@ func (h *holding) claim(ctx context.Context, c *Checkpoints) error {
 	if confession != nil {
 		_ = m.records.Delete(ctx, h.lateKey(), jetstream.LastRevision(confession.Revision())) // if this fails, there is another replay
 	}
-	return nil
+	return repairs, nil
 }
 
 // awaitRepair returns true when a repair is due or an earlier owner has confessed, and false when the term is to end anyway.
