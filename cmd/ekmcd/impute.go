@@ -1,6 +1,8 @@
 package main
 
 import (
+	"runtime"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -33,6 +35,9 @@ func imputeCommand() *cobra.Command {
 			if err := checkInput(r.Input); err != nil {
 				return err
 			}
+			// This is never touched, so it takes no memory, but the collector counts it as live. Without it,
+			// the heap of a small network would be collected every few megabytes of a fit.
+			defer runtime.KeepAlive(make([]byte, 32<<20))
 			return fill.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -22,13 +22,7 @@ const (
 	exitConfig  = 78 // EX_CONFIG, which tells a service manager that a restart will not help
 )
 
-// ballast is never touched, so it takes no memory, but the collector counts it as live. Without it,
-// the heap of a small network would be collected every few megabytes of a fit.
-var ballast []byte
-
 func main() {
-	ballast = make([]byte, 32<<20)
-
 	// The first signal asks the command to finish; the second ends the process.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
