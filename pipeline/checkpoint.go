@@ -48,7 +48,7 @@ func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, er
 		if n.changed = n.shard != nil && n.shard.tenure.Seeded(); !n.changed { // a seed is saved at once, as the shard's own
 			n.saved = time.Now()
 		}
-		if n.shard != nil && n.shard.tenure.Repairs { // a sensor may have been hidden since
+		if n.shard != nil && n.shard.tenure.Repairs {
 			n.guard.Due = true
 		}
 		return e, position, err

@@ -10,7 +10,8 @@ import (
 )
 
 // A guard keeps estimates from overwriting readings that InfluxDB holds and the engine has not seen.
-// There can be such readings when a network starts without a checkpoint, or its stream has lost messages.
+// There can be such readings when a network starts without a checkpoint, its stream has lost messages,
+// or a shard goes back to a checkpoint from before a sensor was hidden.
 type guard struct {
 	Due     bool      `json:"due,omitzero"`     // InfluxDB has yet to be asked for Through
 	Through time.Time `json:"through,omitzero"` // the newest step that can have them

@@ -52,6 +52,7 @@ func (d *daemon) reload() {
 	if len(postponed) > 0 {
 		d.log.Warn("some changes need a restart", "keys", postponed)
 	}
+	d.refuseStrays(networks)
 	var taking sync.WaitGroup
 	for _, n := range d.networks {
 		if next, ok := networks[n.name]; ok {
@@ -109,15 +110,25 @@ func applicable(running, next *config.Config) (networks map[string]config.Networ
 	return networks, postponed
 }
 
+// refuseStrays drops the networks in which a sensor would move to another shard. The first shard answers for all.
+func (d *daemon) refuseStrays(networks map[string]config.Network) {
+	for _, n := range d.networks {
+		if n.shard == nil || n.shard.Index > 0 {
+			continue
+		}
+		if strays := n.shard.strays(networks[n.name].Sensors); len(strays) > 0 {
+			d.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again",
+				"network", n.name, "sensors", strays)
+			delete(networks, n.name)
+		}
+	}
+}
+
 // askReload waits until the network's goroutine has dealt with a configuration.
 func (n *network) askReload(c config.Network) {
 	r := reload{c, make(chan struct{})}
 	var ended <-chan struct{}
 	if s := n.shard; s != nil {
-		if strays := s.strays(c.Sensors); len(strays) > 0 {
-			n.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again", "sensors", strays)
-			return
-		}
 		s.whole.Store(&c) // first, since a tenure may begin at any moment
 		tenure := s.ended.Load()
 		if tenure == nil {

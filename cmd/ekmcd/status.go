@@ -25,8 +25,7 @@ Its address is that of --url, or else of the configuration, or else the default.
 	asJSON := cmd.Flags().Bool("json", false, "print JSON, with every sensor")
 	cmd.MarkFlagsMutuallyExclusive("config", "url")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, absent := os.Stat(*path)
-		if cmd.Flags().Changed("config") || absent == nil && !cmd.Flags().Changed("url") {
+		if _, err := os.Stat(*path); cmd.Flags().Changed("config") || err == nil && !cmd.Flags().Changed("url") {
 			c, err := config.Load(*path)
 			if err != nil {
 				return err

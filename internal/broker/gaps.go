@@ -1,6 +1,9 @@
 package broker
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A gap is a run of sequence numbers that a reader was not sent. Either they are on other subjects,
 // or the stream no longer had them.
@@ -40,4 +43,20 @@ func (r *Reader) reportGaps(first uint64) {
 		r.Missed(missed)
 	}
 	r.gaps = r.gaps[:0]
+}
+
+// Dropped returns a stored time after which the subjects' stream has dropped no message, or the zero time if it has dropped none.
+func (b *Broker) Dropped(ctx context.Context, subjects []string) (time.Time, error) {
+	stream, err := b.Bind(ctx, subjects)
+	if err != nil {
+		return time.Time{}, err
+	}
+	switch state := stream.CachedInfo().State; {
+	case state.FirstSeq <= 1:
+		return time.Time{}, nil
+	case state.Msgs == 0:
+		return state.LastTime, nil
+	default:
+		return state.FirstTime, nil
+	}
 }

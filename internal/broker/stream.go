@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -133,20 +132,4 @@ func distinct(subjects []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-// Dropped returns a stored time after which the subjects' stream has dropped no message, or the zero time if it has dropped none.
-func (b *Broker) Dropped(ctx context.Context, subjects []string) (time.Time, error) {
-	stream, err := b.Bind(ctx, subjects)
-	if err != nil {
-		return time.Time{}, err
-	}
-	switch state := stream.CachedInfo().State; {
-	case state.FirstSeq <= 1:
-		return time.Time{}, nil
-	case state.Msgs == 0:
-		return state.LastTime, nil
-	default:
-		return state.FirstTime, nil
-	}
 }

@@ -27,6 +27,7 @@ import (
 	"ekmcd/internal/sim"
 	"ekmcd/internal/status"
 	"ekmcd/internal/testserver"
+	"ekmcd/storage"
 )
 
 const lease = 4 * time.Second
@@ -293,5 +294,46 @@ func TestADaemonsStateIsCarriedIntoShardsThatReadOnlyTheirSubjects(t *testing.T)
 	}
 	if want := map[string]int{"measured": 24*86 - 2*76, "ekmc": 2 * 76, "kriging": 28}; !maps.Equal(methods, want) {
 		t.Errorf("points by method: %v, want %v", methods, want)
+	}
+}
+
+func TestARepairSparesTheReadingsOfASensorHiddenSince(t *testing.T) {
+	t.Parallel()
+	history, truth := hourly(6, 130, 1).Split(100)
+	server := testserver.StartNATS(t)
+	s := clusterSite(t, []string{server.URL}, shards(1))
+	s.addNetwork("air", history)
+	first, second := truth.Split(10)
+	hidden, last := truth.Sensors[0].ID, truth.Rows[25].Time
+
+	a := s.join("a")
+	s.publish("air", first)
+	awaitClosed(t, first.Rows[7], 1, a)
+	check(t, a.Process.Signal(syscall.SIGTERM)) // the very first checkpoint is guarded anyway, so have it save another
+	check(t, a.Wait())
+	a = s.join("a")
+	awaitClosed(t, first.Rows[7], 1, a)
+	check(t, a.Process.Kill())
+	b := s.join("b")
+	s.publish("air", second)
+	awaitClosed(t, truth.Rows[27], 1, b)
+
+	history.Sensors[0].Hidden = true
+	s.write("air-sensors.csv", history.SensorsCSV())
+	check(t, b.Process.Signal(syscall.SIGHUP))
+	testserver.Eventually(t, "the sensor is hidden", func() bool {
+		n := b.networks(t)
+		return len(n) == 1 && n[0].Sensors[0].State == engine.Hidden
+	})
+	records, err := testserver.JetStream(t, server.URL).KeyValue(t.Context(), "ekmcd_records")
+	check(t, err)
+	_, err = records.PutString(t.Context(), "late.YWly.1.0", "2") // as the killed owner would, had it woken
+	check(t, err)
+	testserver.Eventually(t, "the replay has passed the readings", func() bool {
+		return slices.ContainsFunc(s.influx.Points("air_aside"), func(p storage.Point) bool { return p.Time.After(last) })
+	})
+	awaitClosed(t, truth.Rows[27], 1, b)
+	if points := s.points("air", truth); slices.ContainsFunc(points, imputed) {
+		t.Errorf("estimates have replaced readings of %s: %v", hidden, points[slices.IndexFunc(points, imputed)])
 	}
 }
