@@ -31,7 +31,8 @@ func TestPackedProductsMatchGonumRowByRow(t *testing.T) {
 						t.Errorf("row %d of %d×%d×%d differs on its own", i, rows, depth, cols)
 					}
 				}
-				if testing.AllocsPerRun(1, func() { AddMulPacked(c, a, packed) }) > 0 {
+				// The count is the whole process's, so it takes many runs to round away the runtime's own.
+				if testing.AllocsPerRun(100, func() { AddMulPacked(c, a, packed) }) > 0 {
 					t.Error("AddMulPacked allocates")
 				}
 			}
