@@ -45,11 +45,14 @@ func (b *bench) daemon(sensors int) result {
 	r := &race{bench: b, daemonMeter: b.startMeter(db.URL), relayMeter: b.startMeter(db.URL)}
 	r.feed = b.newFeed(testserver.JetStream(b, nats.URL), network)
 	r.setup = setup{dir: dir, name: "daemon", nats: nats.URL, influxDB: r.daemonMeter.url, bucket: testserver.Bucket}
+	r.firstRun()
+
+	// The relay starts only now, since NATS drops a client that is frozen for as long as those fits may take.
 	r.relay = b.startRelay(setup{dir: dir, name: "relay", nats: nats.URL, influxDB: r.relayMeter.url, bucket: "relay"})
 	defer r.relay.kill()
-	r.relay.freeze()
-
-	first := r.firstRun()
+	r.timeRelay()
+	r.drainYoungGaps()
+	first := r.daemon.stop()
 	r.drain()
 	steady, retraining := r.timeSteps(b.steps)
 	r.feed.dark = func(i int) bool { return i%10 == 0 || i%30 == 5 }
@@ -63,8 +66,8 @@ func (b *bench) daemon(sensors int) result {
 	return res
 }
 
-// firstRun takes a new daemon up to a checkpoint with its models in service, and returns its peak of memory.
-func (r *race) firstRun() float64 {
+// firstRun starts a new daemon, and leaves it frozen with its models in service.
+func (r *race) firstRun() {
 	d := r.startDaemon(r.setup)
 	loaded, loading := d.cpu(), d.peak()
 	r.feed.publish(1)
@@ -77,16 +80,17 @@ func (r *race) firstRun() float64 {
 	r.say("  first run   history %.1f s (%.0f MiB); survey and first step %.1f s (CPU %.1f s); %.0f models %.1f s (CPU %.1f s)",
 		d.subscribed.Sub(d.began).Seconds(), loading, surveyed.Sub(d.subscribed).Seconds(), surveying-loaded,
 		m["models"], time.Since(surveyed).Seconds(), d.cpu()-surveying)
-	r.timeRelay()
-
-	// Until a sensor's own readings are out of reach, its estimates cost more.
 	d.freeze()
-	young := r.backlogOf(r.young)
-	cpu := d.cpu()
 	r.daemon = d
-	young.daemon, m = r.timeDaemon(d.thaw(), cpu)
+}
+
+// drainYoungGaps times the steps in which a dark sensor's own readings are within reach, so that its estimates cost more.
+func (r *race) drainYoungGaps() {
+	young := r.backlogOf(r.young)
+	cpu := r.daemon.cpu()
+	var m map[string]float64
+	young.daemon, m = r.timeDaemon(r.daemon.thaw(), cpu)
 	r.say("  young gaps  %s, %.0f fits so far", young, m["fits_total"])
-	return d.stop()
 }
 
 // A cost is in seconds.
