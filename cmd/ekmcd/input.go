@@ -34,8 +34,8 @@ func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
 	f.IntVar(&s.Method.Horizon, "horizon", 0, "make live estimates so many `steps` early, up to --lag")
 	f.BoolVar(&s.Method.Alone, "no-transfer", false, "have ekmc learn a short history alone, without borrowing from the neighbours'")
 	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
-		if in.Step, err = timetext.Duration(text); err == nil && (in.Step < config.MinStep || in.Step > config.MaxStep) {
-			return fmt.Errorf("it is not from %s to %s", config.MinStep, timetext.FormatDuration(config.MaxStep))
+		if in.Step, err = timetext.Duration(text); err == nil && (in.Step < engine.MinStep || in.Step > engine.MaxStep) {
+			return fmt.Errorf("it is not from %s to %s", engine.MinStep, timetext.FormatDuration(engine.MaxStep))
 		}
 		return err
 	})

@@ -11,12 +11,6 @@ import (
 	"ekmcd/internal/table"
 )
 
-// Limits on a network's step.
-const (
-	MinStep = time.Millisecond
-	MaxStep = 366 * 24 * time.Hour
-)
-
 // A Config is a checked configuration, with its defaults filled in and its paths absolute.
 type Config struct {
 	File string // that it was read from

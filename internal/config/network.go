@@ -51,8 +51,8 @@ var networkName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
 
 // readSettings reads what the engine is told. The step comes first, since defaults depend on it.
 func readSettings(s *section) engine.Settings {
-	step := MaxStep // so that a wrong step makes no other key wrong
-	s.duration("step", &step, MinStep, MaxStep)
+	step := engine.MaxStep // so that a wrong step makes no other key wrong
+	s.duration("step", &step, engine.MinStep, engine.MaxStep)
 	e := engine.Defaults("", step)
 	set(s, "name", &e.Name, func(name string) (string, error) {
 		if !networkName.MatchString(name) || strings.HasSuffix(name, "_aside") {
@@ -63,7 +63,7 @@ func readSettings(s *section) engine.Settings {
 	s.duration("offset", &e.Grid.Offset, -step, step)
 	e.Grid.Offset = (e.Grid.Offset + step) % step
 	s.integer("lag", &e.Lag, 0, engine.MaxLag)
-	s.duration("lateness", &e.Lateness, 0, MaxStep)
+	s.duration("lateness", &e.Lateness, 0, engine.MaxStep)
 	oneOf(s, "aggregate", &e.Aggregate, window.Mean, window.Sum, window.Min, window.Max, window.Last)
 	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
 	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)

@@ -13,6 +13,8 @@ import (
 const (
 	MaxLag     = 24
 	MaxSensors = 100_000
+	MinStep    = time.Millisecond
+	MaxStep    = 366 * 24 * time.Hour
 )
 
 // Settings describe one network.

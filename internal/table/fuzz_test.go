@@ -18,6 +18,7 @@ func FuzzTable(f *testing.F) {
 	}
 	f.Add(uint8(0), "id,lat,lon,hidden\na,48°15'00N,3.5,x\n")
 	f.Add(uint8(0), "id;x;y\na;439579,3;4475049\n")
+	f.Add(uint8(7), ",A,time,007\n,0,7000000000,\n,0,1000000000,0")
 	f.Fuzz(func(t *testing.T, n uint8, text string) {
 		e := example{flags: readable[int(n)%len(readable)].flags, text: text}
 		if s, err := e.sheet(t); err == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ekmcd/internal/engine"
 	"ekmcd/internal/timetext"
 	"ekmcd/window"
 )
@@ -26,6 +27,10 @@ func (t *Table) Grid() (window.Grid, error) {
 		if count[d]++; count[d] > count[step] || count[d] == count[step] && d < step {
 			step, anchor = d, at
 		}
+	}
+	if step > engine.MaxStep {
+		return window.Grid{}, t.errorf(t.lineAt(anchor), "most rows are over %s apart, which is the longest step; correct the dates, or set %s",
+			timetext.FormatDuration(engine.MaxStep), t.name("step"))
 	}
 	g := gridThrough(anchor, step)
 	if i := t.firstOff(g); i >= 0 {

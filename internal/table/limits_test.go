@@ -38,12 +38,36 @@ func TestLimits(t *testing.T) {
 		{"strays at both ends", "", rows + "100000000,1\n2871763200,1\n", "f.csv:302: 1973-03-03 is far"},
 		{"a few strays", "", rows + numbered("287176320%d,1\n", 3), "f.csv:302: 2061-01-01 is far"},
 		{"two campaigns", "", rows + numbered("16000%05d,1\n", 100), "<nil>"},
-		{"year", "", "time,a\n2262-01-01,1\n", "f.csv:2:…not a date"},
+		{"too early a year", "", "time,a\n1709-12-31,1\n", "f.csv:2:…not a date"},
+		{"too late a year", "", "time,a\n2230-01-01,1\n", "f.csv:2:…not a date"},
 		{"value", "", "time,a\n2026-01-01,1e31\n", `f.csv:2: "1e31"`},
 		{"header too low", "", strings.Repeat("title,\n", headRows) + cleanFile, "no header"},
 	} {
 		_, err := e.table(t)
 		e.says(t, err)
+	}
+}
+
+func TestTheLongestStepServesInTheFirstAndLastYears(t *testing.T) {
+	for _, e := range []example{
+		{"first", "", "time,a\n1710-01-01,1\n1711-01-02,\n", "<nil>"},
+		{"last", "", "time,a\n2228-12-30,1\n2229-12-31,\n", "<nil>"},
+		{"a day longer", "", "time,a\n2025-01-01,1\n2026-01-03,\n", "f.csv:3: most rows are over 366d apart"},
+		{"longer than a Duration", "", "time,a\n1710-01-01,1\n2229-12-31,\n", "f.csv:3: most rows are over 366d apart"},
+	} {
+		table, err := e.table(t)
+		if err != nil {
+			t.Fatal(err)
+		}
+		g, err := table.Grid()
+		if e.says(t, err); err != nil {
+			continue
+		}
+		first, last := table.Span()
+		if from, to := g.Start(g.Index(first)-engine.MaxLag), g.Start(g.Index(last)+engine.MaxLag+1); !from.Before(first) || !to.After(last) {
+			t.Errorf("%s: the windows reach from %v to %v", e.name, from, to)
+		}
+		requireWritable(t, e, table)
 	}
 }
 

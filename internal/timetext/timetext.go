@@ -11,8 +11,9 @@ import (
 	_ "time/tzdata" // zones work on a machine that has none installed
 )
 
-// Representable reports whether t can be counted in nanoseconds since the epoch, as steps are.
-func Representable(t time.Time) bool { return 1678 <= t.Year() && t.Year() < 2262 }
+// Representable reports whether the steps around t can be counted in nanoseconds since the epoch.
+// Those reach from 1678 to 2261, and the widest window of the longest steps needs nearly 30 years at each end.
+func Representable(t time.Time) bool { return 1710 <= t.Year() && t.Year() < 2230 }
 
 // Epoch reads a count since 1970, exactly. Its size gives its unit: up to 11 digits before the
 // point are seconds, up to 14 milliseconds, up to 17 microseconds, and more are nanoseconds.
