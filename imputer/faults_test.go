@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 )
 
 // A distortion gives what a sensor reads at a step, from the true values of all.

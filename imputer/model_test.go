@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 )
 
 // A site is a simulated network whose sensor 0 is the target.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 )
 
 // A browser is a WebDriver session in headless Chromium.

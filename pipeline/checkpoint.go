@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"ekmcd/internal/broker"
+	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"ekmcd/internal/cluster"
-	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

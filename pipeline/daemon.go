@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/cluster"
-	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

@@ -1,6 +1,6 @@
 package pipeline
 
-import "ekmcd/internal/broker"
+import "ekmcd/internal/daemon/broker"
 
 // sendDeadLetter passes on the message in hand, if any of it was refused. A failure stops nothing.
 func (n *network) sendDeadLetter(m broker.Message) {

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"slices"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

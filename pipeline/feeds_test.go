@@ -17,11 +17,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/payload"
-	"ekmcd/internal/testserver"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -33,7 +34,7 @@ func reading(sensor string, seconds int, value float64) string {
 }
 
 // oneSensor returns a harness whose only sensor is a.
-func oneSensor(t *testing.T) *harness { return newHarness(t, []engine.Sensor{{ID: "a"}}) }
+func oneSensor(t *testing.T) *harness { return newHarness(t, []sensor.Sensor{{ID: "a"}}) }
 
 // send publishes messages on air.x, and returns once the stream has them.
 func (h *harness) send(messages ...string) {
@@ -112,7 +113,7 @@ func TestDeadLetters(t *testing.T) {
 func TestZigbee2MQTTAndTasmotaOverMQTT(t *testing.T) {
 	berlin, err := timetext.Zone("Europe/Berlin")
 	check(t, err)
-	h := newHarness(t, []engine.Sensor{{ID: "hall.1"}})
+	h := newHarness(t, []sensor.Sensor{{ID: "hall.1"}})
 	h.config.NATS.MQTT, h.config.NATS.MQTTListen, h.config.NATS.Token = true, testserver.FreeAddress(t), config.NewSecret("t")
 	zigbee, tasmota := h.config.Networks[0], h.config.Networks[0]
 	zigbee.Subjects = []string{"zigbee2mqtt.*"}
@@ -172,7 +173,7 @@ func TestABacklogNewestFirst(t *testing.T) {
 }
 
 func TestAWrongClockClosesNobodysStep(t *testing.T) {
-	h := newHarness(t, []engine.Sensor{{ID: "a"}, {ID: "b", X: 1}})
+	h := newHarness(t, []sensor.Sensor{{ID: "a"}, {ID: "b", X: 1}})
 	h.start()
 	future := int(time.Now().AddDate(35, 0, 0).Unix())
 	h.send(reading("a", may1(0), 1), reading("b", 9, 99), reading("b", future, 99), reading("a", may1(0)+60, 2), reading("b", may1(0), 3),
@@ -189,7 +190,7 @@ func TestArrivalTellsTheRepeatedHourApart(t *testing.T) {
 	berlin, err := timetext.Zone("Europe/Berlin")
 	check(t, err)
 	var points []storage.Point
-	d := engine.NewDriver(engine.New(engine.Defaults("air", time.Hour), []engine.Sensor{{ID: "a"}}, nil),
+	d := engine.NewDriver(engine.New(engine.Defaults("air", time.Hour), []sensor.Sensor{{ID: "a"}}, nil),
 		func(_ context.Context, more []storage.Point) error { points = append(points, more...); return nil }, slog.Default())
 	defer d.Close()
 	stored := time.Date(2026, 10, 25, 0, 30, 2, 0, time.UTC)

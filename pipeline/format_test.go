@@ -16,9 +16,10 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -28,9 +29,9 @@ const fixture = "testdata/format-1"
 
 // A sequel is what follows a fixture's checkpoint.
 type sequel struct {
-	Sensors  []engine.Sensor
+	Sensors  []sensor.Sensor
 	Position broker.Position
-	Readings []engine.Reading
+	Readings []sensor.Reading
 	Points   []storage.Point
 }
 
@@ -41,7 +42,7 @@ type replayer struct {
 	points []storage.Point
 }
 
-func newReplayer(t *testing.T, dir string, sensors []engine.Sensor) *replayer {
+func newReplayer(t *testing.T, dir string, sensors []sensor.Sensor) *replayer {
 	state, err := storage.OpenStateDir(dir)
 	check(t, err)
 	t.Cleanup(func() { state.Close() })
@@ -59,7 +60,7 @@ func (r *replayer) drive(e *engine.Engine) {
 	r.t.Cleanup(r.driver.Close)
 }
 
-func (r *replayer) play(readings []engine.Reading, stored time.Time) []storage.Point {
+func (r *replayer) play(readings []sensor.Reading, stored time.Time) []storage.Point {
 	r.points = nil
 	for _, reading := range readings {
 		check(r.t, r.driver.Add(r.t.Context(), reading, stored))

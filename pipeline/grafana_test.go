@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 )
 
 type dashboard struct {

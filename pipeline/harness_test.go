@@ -12,12 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/payload"
-	"ekmcd/internal/sim"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -52,7 +53,7 @@ type harness struct {
 	points []storage.Point
 }
 
-func newHarness(t *testing.T, sensors []engine.Sensor) *harness {
+func newHarness(t *testing.T, sensors []sensor.Sensor) *harness {
 	h := &harness{t: t, config: config.Defaults(), reload: make(chan os.Signal)}
 	h.config.StateDir, h.config.HTTP.Listen, h.config.NATS.Listen = t.TempDir(), testserver.FreeAddress(t), testserver.FreeAddress(t)
 	h.config.Networks = []config.Network{{

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 
 	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -40,10 +41,10 @@ func (n *network) newEngineFromInfluxDB(ctx context.Context) (*engine.Engine, er
 	s := n.Settings
 	var readings int
 	var failure error
-	e := engine.New(s, n.Sensors, func(yield func(engine.Reading) bool) {
+	e := engine.New(s, n.Sensors, func(yield func(sensor.Reading) bool) {
 		// What hidden sensors report is stored aside, and trains their models.
 		for p, err := range n.daemon.influx.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
-			if failure = err; err != nil || !yield(engine.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+			if failure = err; err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
 				return
 			}
 			readings++

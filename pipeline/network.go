@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/cluster"
-	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/status"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -102,6 +102,10 @@ func (n *network) consume(ctx context.Context) error {
 		return err
 	}
 	n.driver = engine.NewDriver(e, n.emit, n.log)
+	n.driver.Waiting = func(ctx context.Context) error {
+		n.pulse.beat()
+		return n.flush(ctx)
+	}
 	defer n.driver.Close()
 	defer n.flight.writer.Wait()
 	n.reader = n.daemon.broker.NewReader(n.Subjects, position, n.log)

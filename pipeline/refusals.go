@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
 
@@ -48,7 +48,7 @@ func (n *network) refuse(reason, sensor, subject, detail string) {
 }
 
 // refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics and the status.
-func (n *network) refuseReading(reason window.Refusal, subject string, r engine.Reading) {
+func (n *network) refuseReading(reason window.Refusal, subject string, r sensor.Reading) {
 	if !n.answersFor(r.Sensor, subject) { // which is also how a shard passes over the others' sensors
 		return
 	}

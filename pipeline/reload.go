@@ -10,7 +10,7 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/input/config"
 )
 
 // A reload asks a network to take on a configuration.

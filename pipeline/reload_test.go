@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"ekmcd/internal/config"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
+	"ekmcd/internal/input/config"
 )
 
 func TestAReloadAppliesWhatItCanAndNamesTheRest(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/cluster"
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/cluster"
 	"ekmcd/storage"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"ekmcd/internal/cluster"
-	"ekmcd/internal/config"
-	"ekmcd/internal/engine"
+	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -55,13 +55,13 @@ func (n *network) configure(c config.Network) {
 	layout := s.layout.Load()
 	n.Sensors = layout.Sensors(c.Sensors, s.Index, n.daemon.config.Cluster.Halo)
 	n.Table.Sensors, n.Table.IgnoreUnlisted = n.Sensors, true
-	n.Settings.Owns = func(sensor engine.Sensor) bool { return layout.Of(sensor) == s.Index }
+	n.Settings.Owns = func(listed sensor.Sensor) bool { return layout.Of(listed) == s.Index }
 	s.owners = layout.Owners(c.Sensors)
 }
 
 // strays returns the sensors that a new list would move to another shard. Their readings in open steps
 // would be lost, since the old shard would not write them and the new one has not kept them.
-func (s *shard) strays(next []engine.Sensor) (ids []string) {
+func (s *shard) strays(next []sensor.Sensor) (ids []string) {
 	layout := s.layout.Load()
 	if layout == nil {
 		return nil

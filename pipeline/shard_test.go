@@ -4,10 +4,10 @@ import (
 	"log/slog"
 	"testing"
 
-	"ekmcd/internal/cluster"
-	"ekmcd/internal/config"
-	"ekmcd/internal/engine"
-	"ekmcd/internal/payload"
+	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/sensor"
 )
 
 func TestOneShardAnswersForARefusal(t *testing.T) {
@@ -34,12 +34,12 @@ func TestOneShardAnswersForARefusal(t *testing.T) {
 }
 
 func TestAReloadMayNotMoveASensorToAnotherShard(t *testing.T) {
-	listed := config.Network{Sensors: []engine.Sensor{{ID: "west"}, {ID: "east", X: 100}}}
+	listed := config.Network{Sensors: []sensor.Sensor{{ID: "west"}, {ID: "east", X: 100}}}
 	for x, taken := range map[float64]bool{40: true, 60: false} {
 		n := &network{name: "air", shard: &shard{}}
 		n.shard.layout.Store(new(cluster.NewLayout(listed.Sensors, 2)))
 		n.shard.whole.Store(&listed)
-		next := map[string]config.Network{"air": {Sensors: []engine.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}}}
+		next := map[string]config.Network{"air": {Sensors: []sensor.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}}}
 		(&daemon{networks: []*network{n}, log: slog.New(slog.DiscardHandler)}).refuseStrays(next)
 		if _, got := next["air"]; got != taken {
 			t.Errorf("moved to %v m: taken is %v", x, got)

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/status"
 )
 
 // A question asks a network's goroutine whom a sensor leans on.

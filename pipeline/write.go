@@ -17,15 +17,12 @@ type flight struct {
 	answers []error // of the batches tried; the writer's until it is done
 }
 
-// emit is the engine's sink. It writes when a batch is full or the engine is waiting for a fit.
+// emit is the engine's sink. It writes when a batch is full.
 // While storage is down it blocks, and the backlog waits in the stream.
 func (n *network) emit(ctx context.Context, points []storage.Point) error {
 	n.pulse.beat()
 	n.outbox = append(n.outbox, points...)
-	switch {
-	case len(points) == 0:
-		return n.flush(ctx)
-	case len(n.outbox) >= batchSize:
+	if len(n.outbox) >= batchSize {
 		return n.launch(ctx)
 	}
 	return nil

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/config"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

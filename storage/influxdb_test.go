@@ -17,7 +17,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 	"ekmcd/storage"
 	"ekmcd/window"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/advise"
-	"ekmcd/internal/fill"
+	"ekmcd/internal/command/advise"
+	"ekmcd/internal/command/fill"
 )
 
 func adviseCommand() *cobra.Command {

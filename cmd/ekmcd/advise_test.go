@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/advise"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/command/advise"
+	"ekmcd/internal/dev/sim"
 )
 
 func TestAdvise(t *testing.T) {

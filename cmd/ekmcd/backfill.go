@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/backfill"
-	"ekmcd/internal/config"
-	"ekmcd/internal/progress"
+	"ekmcd/internal/command/backfill"
+	"ekmcd/internal/command/progress"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/timetext"
 )
 
 func checkCommand() *cobra.Command {

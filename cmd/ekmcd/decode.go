@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
-	"ekmcd/internal/payload"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/payload"
 )
 
 // A decodedLine is a line of decode's output.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
-	"ekmcd/internal/demo"
-	"ekmcd/internal/table"
+	"ekmcd/internal/command/demo"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/table"
 )
 
 func demoCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/config"
-	"ekmcd/internal/evaluate"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/command/evaluate"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/timetext"
 )
 
 func evaluateCommand() *cobra.Command {

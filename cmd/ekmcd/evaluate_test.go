@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 )
 
 const evaluateFiles = "evaluate --sensors sensors.csv --readings r.csv "

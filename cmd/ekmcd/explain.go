@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/explain"
+	"ekmcd/internal/command/explain"
 )
 
 func explainCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 )
 
 const explainFiles = "explain --sensors s.csv --readings r.csv "

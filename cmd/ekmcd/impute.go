@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/fill"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/command/fill"
+	"ekmcd/internal/input/timetext"
 )
 
 func imputeCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/starter"
-	"ekmcd/internal/table"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/command/starter"
+	"ekmcd/internal/input/table"
+	"ekmcd/internal/input/timetext"
 )
 
 // A spoken value remembers its text, which the table's options do not give back.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/input/config"
 )
 
 func TestInitWritesAConfigurationThatFitsTheFiles(t *testing.T) {

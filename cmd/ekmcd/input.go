@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/config"
+	"ekmcd/internal/command/fill"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/fill"
-	"ekmcd/internal/timetext"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/timetext"
 )
 
 // inputFlags gives a command that reads a sensor list and a table the flags that all such commands
@@ -28,7 +28,7 @@ func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
 	f.Float64Var(&s.Level, "level", s.Level, "the `share` of true values that lower and upper should enclose")
 	f.Float64Var(&s.Min, "min", s.Min, "the least `value` that an estimate may have")
 	f.Float64Var(&s.Max, "max", s.Max, "the greatest `value` that an estimate may have")
-	f.BoolVar(&s.Screen, "detect-faults", s.Screen, "neither learn nor estimate from stuck, spiking and drifting sensors")
+	f.BoolVar(&s.DetectFaults, "detect-faults", s.DetectFaults, "neither learn nor estimate from stuck, spiking and drifting sensors")
 	f.StringVar(&s.Method.Kernel, "kernel", "", "the kernel's `name`: "+strings.Join(imputer.Kernels(), ", ")+" (default: the method's own)")
 	f.IntVar(&s.Method.Rank, "rank", 0, "the most `factors` that a completion keeps (default: left to the method)")
 	f.IntVar(&s.Method.Horizon, "horizon", 0, "make live estimates so many `steps` early, up to --lag")

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"ekmcd/internal/payload"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
+	"ekmcd/internal/input/payload"
 )
 
 func TestWhatIsPastALimitIsRefusedAtOnce(t *testing.T) {

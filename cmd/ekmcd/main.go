@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/input/config"
 )
 
 // Exit statuses.

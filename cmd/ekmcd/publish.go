@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/broker"
-	"ekmcd/internal/config"
-	"ekmcd/internal/progress"
-	"ekmcd/internal/table"
+	"ekmcd/internal/command/progress"
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/table"
 )
 
 type publishFlags struct {

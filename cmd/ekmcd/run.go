@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
+	"ekmcd/internal/input/config"
 	"ekmcd/pipeline"
 )
 

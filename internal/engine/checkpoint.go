@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -93,12 +94,12 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
 // If the lag or the method has changed, its models are fitted anew.
-func Restore(s Settings, sensors []Sensor, open Opener) (*Engine, error) {
+func Restore(s Settings, sensors []sensor.Sensor, open Opener) (*Engine, error) {
 	return restore(s, sensors, open, nil)
 }
 
 // restore takes the models that are at hand, by their serials, as they are: a model never changes.
-func restore(s Settings, sensors []Sensor, open Opener, atHand map[uint64]*imputer.Model) (*Engine, error) {
+func restore(s Settings, sensors []sensor.Sensor, open Opener, atHand map[uint64]*imputer.Model) (*Engine, error) {
 	r := root{State: state{Backfilled: map[int64]int{}}}
 	if err := open.read("engine", func(from io.Reader) error { return gob.NewDecoder(from).Decode(&r) }); err != nil {
 		return nil, err
@@ -139,7 +140,7 @@ func restore(s Settings, sensors []Sensor, open Opener, atHand map[uint64]*imput
 }
 
 // reconfigured returns the engine that a restart with these settings and sensors would give.
-func (e *Engine) reconfigured(s Settings, sensors []Sensor) (*Engine, error) {
+func (e *Engine) reconfigured(s Settings, sensors []sensor.Sensor) (*Engine, error) {
 	parts := map[string]storage.Part{}
 	for _, part := range e.parts() {
 		parts[part.Name] = part

@@ -11,13 +11,14 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/sensor"
 )
 
 // eventful returns a stream that is learnt from scratch, with an outage, dropouts, a blackout, a
 // spike and two readings to a step, in time order.
-func eventful(rng *rand.Rand) (sim.Series, []engine.Reading) {
+func eventful(rng *rand.Rand) (sim.Series, []sensor.Reading) {
 	truth := simulate(4, 170)
 	truth.Rows[120].Values[3] += 50
 	given := truth.Fail(0, 90, 140)
@@ -28,32 +29,32 @@ func eventful(rng *rand.Rand) (sim.Series, []engine.Reading) {
 	for sensor := range truth.Sensors {
 		given = given.Fail(sensor, 20, 23)
 	}
-	var readings []engine.Reading
+	var readings []sensor.Reading
 	for r := range given.Readings() {
-		readings = append(readings, r, engine.Reading{Sensor: r.Sensor, Time: r.Time.Add(30 * time.Minute), Value: r.Value + 0.1*rng.Float64()})
+		readings = append(readings, r, sensor.Reading{Sensor: r.Sensor, Time: r.Time.Add(30 * time.Minute), Value: r.Value + 0.1*rng.Float64()})
 	}
-	slices.SortStableFunc(readings, func(a, b engine.Reading) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(readings, func(a, b sensor.Reading) int { return a.Time.Compare(b.Time) })
 	none, _ := truth.Split(0)
 	return none, readings
 }
 
 func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 	const tail = 16 // readings left in order, so that every run closes the same steps
-	disturbances := map[string]func(*rig, *rand.Rand, []engine.Reading){
-		"reordering within the lateness": func(r *rig, rng *rand.Rand, readings []engine.Reading) {
-			arrival := map[engine.Reading]int64{}
+	disturbances := map[string]func(*rig, *rand.Rand, []sensor.Reading){
+		"reordering within the lateness": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
+			arrival := map[sensor.Reading]int64{}
 			for _, reading := range readings {
 				arrival[reading] = reading.Time.UnixNano() + rng.Int64N(int64(r.settings.Lateness))
 			}
-			slices.SortFunc(readings[:len(readings)-tail], func(a, b engine.Reading) int { return cmp.Compare(arrival[a], arrival[b]) })
+			slices.SortFunc(readings[:len(readings)-tail], func(a, b sensor.Reading) int { return cmp.Compare(arrival[a], arrival[b]) })
 			r.send(readings...)
 		},
-		"repeating": func(r *rig, rng *rand.Rand, readings []engine.Reading) {
+		"repeating": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
 			for n, reading := range readings {
 				r.send(reading, readings[rng.IntN(n+1)], readings[max(n-rng.IntN(20), 0)])
 			}
 		},
-		"restarting": func(r *rig, rng *rand.Rand, readings []engine.Reading) {
+		"restarting": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
 			for n, reading := range readings {
 				if n < 20 || rng.IntN(20) == 0 {
 					r.restart()
@@ -84,7 +85,7 @@ func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 
 // An event is a reading with its stored time, or a tick if it has no sensor.
 type event struct {
-	engine.Reading
+	sensor.Reading
 	stored time.Time
 }
 
@@ -120,7 +121,7 @@ func TestRestartsDoNotChangeALiveStream(t *testing.T) {
 	for seed, s := range []engine.Settings{settings(), frozen()} {
 		rng := rand.New(rand.NewPCG(uint64(seed), 2))
 		events := unruly(rng, truth)
-		s.Lag, s.Horizon, s.Rewrite, s.RetrainEvery = 2-seed, 12, seed == 0, s.RetrainEvery*3/2
+		s.Lag, s.ReviseSteps, s.Rewrite, s.RetrainEvery = 2-seed, 12, seed == 0, s.RetrainEvery*3/2
 		calm, restarted, crashed := newRig(t, s, history), newRig(t, s, history), newRig(t, s, history)
 		saved, from := crashed.checkpoint(), 0
 		for n, e := range events {
@@ -155,7 +156,7 @@ func TestRestartsDoNotChangeALiveStream(t *testing.T) {
 
 func TestTheStateStopsGrowing(t *testing.T) {
 	s := frozen()
-	s.Horizon = 12
+	s.ReviseSteps = 12
 	history, live := simulate(4, 1010).Split(10)
 	r, rng := newRig(t, s, history), rand.New(rand.NewPCG(1, 3))
 	size := func(part sim.Series) int {
@@ -193,7 +194,7 @@ func TestAChangedConfigNeverMisreadsACheckpoint(t *testing.T) {
 		"a longer lag":  func(r *rig) { r.settings.Lag = 5 },
 		"a shorter lag": func(r *rig) { r.settings.Lag = 0 },
 		"sensors": func(r *rig) {
-			r.sensors = append(slices.Clone(r.sensors), engine.Sensor{ID: "new"})
+			r.sensors = append(slices.Clone(r.sensors), sensor.Sensor{ID: "new"})
 			slices.Reverse(r.sensors)
 		},
 	}

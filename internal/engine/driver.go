@@ -6,17 +6,20 @@ import (
 	"sync"
 	"time"
 
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
 
 // A Sink takes points, in the order in which they must be stored. The slice is reused afterwards.
-// While a driver waits for a fit, it calls the sink with no points each second, as a sign of life.
 type Sink func(ctx context.Context, points []storage.Point) error
 
 // A Driver moves an engine on. It runs the fits in the background, and waits for one that is due.
 // It is not safe for concurrent use. After an error that is not a [window.Refusal], only Close may be called.
 type Driver struct {
+	// Waiting is called each second while the driver waits for a fit. It may be nil.
+	Waiting func(context.Context) error
+
 	engine *Engine
 	sink   Sink
 	log    *slog.Logger
@@ -47,7 +50,7 @@ func (d *Driver) Close() {
 
 // Add takes a reading and the time at which the broker stored it; that is zero for a file.
 // A [window.Refusal] concerns only that reading.
-func (d *Driver) Add(ctx context.Context, r Reading, stored time.Time) error {
+func (d *Driver) Add(ctx context.Context, r sensor.Reading, stored time.Time) error {
 	if !stored.IsZero() {
 		if err := d.Tick(ctx, stored); err != nil {
 			return err
@@ -87,7 +90,7 @@ func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 
 // Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
 // sensors would. The grid must be the same.
-func (d *Driver) Reconfigure(ctx context.Context, s Settings, sensors []Sensor) error {
+func (d *Driver) Reconfigure(ctx context.Context, s Settings, sensors []sensor.Sensor) error {
 	if err := d.awaitAll(ctx); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -39,7 +40,7 @@ type state struct {
 	Grid    window.Grid
 	Lag     int
 	Method  imputer.Method
-	Sensors []sensor // a retired sensor keeps its place
+	Sensors []sensorState // a retired sensor keeps its place
 
 	Started      bool
 	Now          int64 // the newest closed step
@@ -59,7 +60,7 @@ type state struct {
 const longAgo = math.MinInt64 / 4
 
 // New returns an engine with a first history, which may be nil. Readings in it of unknown sensors are ignored.
-func New(s Settings, sensors []Sensor, history iter.Seq[Reading]) *Engine {
+func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) *Engine {
 	e := blank(s)
 	e.state = state{Grid: s.Grid, Lag: s.Lag, Method: s.Method, Backfilled: map[int64]int{}}
 	e.setSensors(sensors)
@@ -82,11 +83,11 @@ func blank(s Settings) *Engine {
 }
 
 func (s *Settings) window() window.Config {
-	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.Horizon, MaxLag) + 2}
+	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag) + 2}
 }
 
 // loadHistory takes readings in any order, though those of one sensor and step must come together.
-func (e *Engine) loadHistory(readings iter.Seq[Reading]) {
+func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 	w := window.New(e.settings.window())
 	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
 	for r := range readings {
@@ -106,7 +107,7 @@ func (e *Engine) frozen() bool { return e.FirstHistory && e.settings.RetrainEver
 func (e *Engine) delay() int64 { return int64(e.Lag - e.Method.Horizon) }
 
 // admit takes a reading, or returns a [window.Refusal].
-func (e *Engine) admit(r Reading, stored time.Time) error {
+func (e *Engine) admit(r sensor.Reading, stored time.Time) error {
 	i, ok := e.indices[r.Sensor]
 	if !ok {
 		return window.ErrUnknownSensor

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
 
@@ -123,7 +123,7 @@ func TestAModelOutlivesItsSensorsHistory(t *testing.T) {
 
 func TestAnUnknownSensorIsRefused(t *testing.T) {
 	r := newRig(t, settings(), simulate(2, 0))
-	if err := r.Add(t.Context(), engine.Reading{Sensor: "x", Time: start}, stored); !errors.Is(err, window.ErrUnknownSensor) {
+	if err := r.Add(t.Context(), sensor.Reading{Sensor: "x", Time: start}, stored); !errors.Is(err, window.ErrUnknownSensor) {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 )
 
 // spoil returns a series in which a sensor's readings from one row up to another are changed.
@@ -72,7 +72,7 @@ func TestAFaultDoesNotPoisonItsNeighbours(t *testing.T) {
 	// outcome has sensor 0 dark while two others read too high by so much.
 	outcome := func(detect bool, excess float64) (miss float64, suspects int) {
 		s := frozen()
-		s.Screen = detect
+		s.DetectFaults = detect
 		sent := truth.Fail(0, 0, 70)
 		for _, sensor := range []int{1, 2} {
 			sent = spoil(sent, sensor, 10*sensor, 70, func(_ int, v float64) float64 { return v + excess })

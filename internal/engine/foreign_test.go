@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
 )
 
 func TestAForeignSensorIsOnlyAnInput(t *testing.T) {
@@ -15,9 +15,9 @@ func TestAForeignSensorIsOnlyAnInput(t *testing.T) {
 		sent := spoil(truth, 0, 5, 6, func(_ int, v float64) float64 { return v + 15 }).Fail(0, 10, 11).Fail(1, 20, 23)
 		r, id := newRig(t, frozen(), history), truth.Sensors[0].ID
 		stray := start.Add(-5000 * time.Hour)
-		r.send(engine.Reading{Sensor: id, Time: stray, Value: 1})
+		r.send(sensor.Reading{Sensor: id, Time: stray, Value: 1})
 		r.play(sent)
-		r.send(engine.Reading{Sensor: id, Time: truth.Rows[10].Time, Value: truth.Rows[10].Values[0]})
+		r.send(sensor.Reading{Sensor: id, Time: truth.Rows[10].Time, Value: truth.Rows[10].Values[0]})
 		if !foreign && (!r.points[at(sent, 0, 5)].Suspect || r.points[at(sent, 0, 10)].Imputed || r.points[cell{"air", id, stray}].Value != 1) {
 			t.Fatal("the readings are not of the kinds that this test needs")
 		}

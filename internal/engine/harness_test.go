@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -42,7 +43,7 @@ type rig struct {
 	*engine.Driver
 	t        *testing.T
 	settings engine.Settings
-	sensors  []engine.Sensor
+	sensors  []sensor.Sensor
 	first    map[cell]storage.Point // as first written
 	points   map[cell]storage.Point // as last written
 	writes   map[cell]int
@@ -94,7 +95,7 @@ func (r *rig) check(err error) {
 	}
 }
 
-func (r *rig) send(readings ...engine.Reading) {
+func (r *rig) send(readings ...sensor.Reading) {
 	r.t.Helper()
 	for _, reading := range readings {
 		r.check(r.Add(r.t.Context(), reading, stored))

@@ -81,7 +81,7 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 	}
 	var marked []reading
 	for _, f := range faults {
-		for step, left := e.Now, f.Readings; left > 0 && step >= e.Now-int64(e.settings.Horizon); step-- {
+		for step, left := e.Now, f.Readings; left > 0 && step >= e.Now-int64(e.settings.ReviseSteps); step-- {
 			v := e.window.Value(step, f.Sensor)
 			if math.IsNaN(v) {
 				continue

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
 )
 
 // playInterrupted plays a series calmly, and again with a restart or a reload before one reading in so many.

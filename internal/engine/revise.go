@@ -22,12 +22,12 @@ type revision struct {
 }
 
 // oldest returns the first step whose estimates may be revised.
-func (e *Engine) oldest() int64 { return e.Now - int64(e.settings.Horizon) }
+func (e *Engine) oldest() int64 { return e.Now - int64(e.settings.ReviseSteps) }
 
 // settleAfter is how many steps after a gap's end it is settled: the sensor's first few readings
 // then have their own windows. A short horizon does not wait so long.
 func (e *Engine) settleAfter() int64 {
-	return int64(max(e.Lag, min(e.Lag+3, e.settings.Horizon/2)))
+	return int64(max(e.Lag, min(e.Lag+3, e.settings.ReviseSteps/2)))
 }
 
 // unsettle has a sensor's estimates from first to last made again, and those of the gaps that adjoin them.

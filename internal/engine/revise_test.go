@@ -9,8 +9,8 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
-	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -19,8 +19,8 @@ func rows(s sim.Series, from, to int) sim.Series {
 	return s
 }
 
-func reading(s sim.Series, sensor, row int) engine.Reading {
-	return engine.Reading{Sensor: s.Sensors[sensor].ID, Time: s.Rows[row].Time, Value: s.Rows[row].Values[sensor]}
+func reading(s sim.Series, i, row int) sensor.Reading {
+	return sensor.Reading{Sensor: s.Sensors[i].ID, Time: s.Rows[row].Time, Value: s.Rows[row].Values[i]}
 }
 
 func width(p storage.Point) float64 { return p.Upper - p.Lower }
@@ -57,7 +57,7 @@ func TestAGapIsSettledFromBothEnds(t *testing.T) {
 		row.Values[0]++ // which only the far end of the gap can tell
 	}
 	s := frozen()
-	s.Lag, s.Screen = 0, false
+	s.Lag, s.DetectFaults = 0, false
 	r := newRig(t, s, history)
 	r.play(truth.Fail(0, 10, 16))
 	r.expect(truth, 0, "mmmmmmmmmmrrrrrrmm")
@@ -70,7 +70,7 @@ func TestOnlyTheHorizonIsSettled(t *testing.T) {
 	history, truth := simulate(4, 130).Split(100)
 	for horizon, want := range map[int]string{0: "meeeeeeeeeeem", 4: "meeeeeeeeerrm", 12: "meeeerrrrrrrm"} {
 		s := frozen()
-		s.Horizon = horizon
+		s.ReviseSteps = horizon
 		r := newRig(t, s, history)
 		r.play(truth.Fail(0, 1, 12))
 		r.expect(truth, 0, want)
@@ -165,10 +165,10 @@ func TestAStepKeepsTheRolesThatItClosedWith(t *testing.T) {
 func TestALongerHorizonOverwritesNoReading(t *testing.T) {
 	history, truth := simulate(4, 180).Split(100)
 	s := frozen()
-	s.Horizon = 10
+	s.ReviseSteps = 10
 	r := newRig(t, s, history)
 	r.play(rows(truth.Fail(0, 5, 6), 0, 60))
-	s.Horizon = 100
+	s.ReviseSteps = 100
 	r.check(r.Reconfigure(t.Context(), s, r.sensors))
 	r.send(reading(truth, 0, 5))
 	r.play(rows(truth, 60, 80))
@@ -184,10 +184,10 @@ func TestRevisionsAreWholeAndSurviveRestarts(t *testing.T) {
 	history, truth := simulate(7, 160).Split(90)
 	for seed := range uint64(2) {
 		s := frozen()
-		s.Lag, s.Horizon, s.Rewrite = 2+int(seed), 20, seed == 0
+		s.Lag, s.ReviseSteps, s.Rewrite = 2+int(seed), 20, seed == 0
 		run := func(restarts bool) *rig {
 			rng, r := rand.New(rand.NewPCG(seed, 1)), newRig(t, s, history)
-			arrivals := make([][]engine.Reading, len(truth.Rows)+40)
+			arrivals := make([][]sensor.Reading, len(truth.Rows)+40)
 			for row := range truth.Rows {
 				for sensor := range truth.Sensors {
 					for _, delay := range [][]int{{}, {rng.IntN(40)}, {rng.IntN(6)}, {0, rng.IntN(40)}, {0}}[min(rng.IntN(16), 4)] {

@@ -7,10 +7,11 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
 )
 
 // Check returns why the method cannot serve the sensors, or nil if it can.
-func (s Settings) Check(sensors []Sensor) error {
+func (s Settings) Check(sensors []sensor.Sensor) error {
 	if s.Method.Name != "gasm" {
 		return nil
 	}
@@ -22,7 +23,7 @@ func (s Settings) Check(sensors []Sensor) error {
 
 // roadPositions places the sensors of each road as the list says or, if it does not, along their
 // straight line. Those that cannot be placed are at NaN, and the error tells of the first.
-func roadPositions(sensors []Sensor) (positions []imputer.RoadPosition, err error) {
+func roadPositions(sensors []sensor.Sensor) (positions []imputer.RoadPosition, err error) {
 	positions = make([]imputer.RoadPosition, len(sensors))
 	members := map[string][]int{}
 	for i, s := range sensors {
@@ -37,7 +38,7 @@ func roadPositions(sensors []Sensor) (positions []imputer.RoadPosition, err erro
 	return positions, err
 }
 
-func placeRoad(sensors []Sensor, road []int, positions []imputer.RoadPosition) (err error) {
+func placeRoad(sensors []sensor.Sensor, road []int, positions []imputer.RoadPosition) (err error) {
 	if s := sensors[road[0]]; len(road) == 1 { // most likely a misspelling
 		return fmt.Errorf("sensor %.60q is alone on road %.60q", s.ID, s.Road)
 	}
@@ -70,7 +71,7 @@ func placeRoad(sensors []Sensor, road []int, positions []imputer.RoadPosition) (
 }
 
 // roads returns the place of each sensor that the engine knows. Those not in the list are on no road.
-func (e *Engine) roads(listed []Sensor) []imputer.RoadPosition {
+func (e *Engine) roads(listed []sensor.Sensor) []imputer.RoadPosition {
 	all := slices.Repeat([]imputer.RoadPosition{{Along: math.NaN()}}, len(e.Sensors))
 	positions, _ := roadPositions(listed) // a sensor without a place is estimated by IDW
 	for n, s := range listed {

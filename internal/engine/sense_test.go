@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 	"ekmcd/storage"
 )
 

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
 )
 
-type sensor struct {
-	Sensor
+type sensorState struct {
+	sensor.Sensor
 	Retired bool
 	Spells  []spell // oldest first
 
@@ -41,7 +42,7 @@ type spell struct {
 	Role role
 }
 
-func (s *sensor) role(step int64) role {
+func (s *sensorState) role(step int64) role {
 	for _, spell := range slices.Backward(s.Spells) {
 		if spell.From <= step {
 			return spell.Role
@@ -52,7 +53,7 @@ func (s *sensor) role(step int64) role {
 
 // setSensors puts the given sensors in service from the next step on, and retires the others.
 // A sensor that returns finds its history.
-func (e *Engine) setSensors(sensors []Sensor) {
+func (e *Engine) setSensors(sensors []sensor.Sensor) {
 	places := make(map[string]int, len(e.Sensors))
 	for i, s := range e.Sensors {
 		places[s.ID] = i
@@ -62,7 +63,7 @@ func (e *Engine) setSensors(sensors []Sensor) {
 		i, ok := places[given.ID]
 		if !ok {
 			i = len(e.Sensors)
-			e.Sensors = append(e.Sensors, sensor{Tried: longAgo, Reviewed: longAgo})
+			e.Sensors = append(e.Sensors, sensorState{Tried: longAgo, Reviewed: longAgo})
 		}
 		e.Sensors[i].Sensor, e.indices[given.ID] = given, i
 	}
@@ -71,7 +72,7 @@ func (e *Engine) setSensors(sensors []Sensor) {
 	if e.Started {
 		next = e.Now + 1
 	}
-	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.Screen, Method: e.settings.Method, Parallel: e.settings.Parallel}
+	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.Sensors)), Step: e.Grid.Step, Lag: e.Lag, Screen: e.settings.DetectFaults, Method: e.settings.Method, Parallel: e.settings.Parallel}
 	e.network.Roads = e.roads(sensors)
 	votes := make([]bool, len(e.Sensors))
 	for i := range e.Sensors {

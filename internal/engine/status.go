@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"ekmcd/internal/sensor"
 )
 
 // Counts are what an engine has done since it was made or restored.
@@ -59,7 +61,7 @@ const (
 
 // SensorStatus is one sensor's state.
 type SensorStatus struct {
-	Sensor
+	sensor.Sensor
 	State     State
 	DarkSince time.Time    // zero unless dark
 	Model     *ModelStatus // nil without one

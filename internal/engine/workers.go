@@ -74,7 +74,10 @@ func (d *Driver) await(ctx context.Context, f *fit) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-d.pulse.C:
-			if err := d.sink(ctx, nil); err != nil {
+			if d.Waiting == nil {
+				continue
+			}
+			if err := d.Waiting(ctx); err != nil {
 				return err
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
 	"ekmcd/storage"
 )
 

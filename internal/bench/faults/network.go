@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"ekmcd/internal/batch"
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
-	"ekmcd/internal/table"
+	"ekmcd/internal/input/table"
 	"ekmcd/storage"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"ekmcd/internal/sim"
+	"ekmcd/internal/dev/sim"
 	"ekmcd/storage"
 )
 

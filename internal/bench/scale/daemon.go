@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"ekmcd/internal/sim"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/dev/testserver"
 )
 
 // A race is a daemon and the relay on one stream. Only one of them runs at a time, and neither

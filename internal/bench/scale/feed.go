@@ -11,8 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/sim"
 	"ekmcd/window"
 )
 

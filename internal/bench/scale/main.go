@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 )
 
 // options are the command's flags.

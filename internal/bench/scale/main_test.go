@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 )
 
 func TestMain(m *testing.M) {

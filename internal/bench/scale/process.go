@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/testserver"
 )
 
 // A process is a daemon or the relay.

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"ekmcd/internal/sim"
-	"ekmcd/internal/testserver"
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/dev/testserver"
 )
 
 // shards measures what a daemon takes for one shard of the network, as that is cut finer.

@@ -1,0 +1,201 @@
+// Package backfill fills the past of a network's series from what InfluxDB holds.
+//
+// It goes through the range in stretches, each of which depends only on the readings around it, and
+// writes only where the series has no point. So the series itself is the record of what has been done:
+// a second run passes over the stretches that are whole, and finishes the rest as the first would have.
+package backfill
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
+	"ekmcd/storage"
+)
+
+const (
+	cellsPerStretch = 2_000_000
+	cellsPerPage    = 50_000
+	pointsPerWrite  = 5000
+)
+
+// ErrNoReadings says that nothing in or near the range belongs to the network's sensors.
+var ErrNoReadings = errors.New("InfluxDB has no readings of the network's sensors in or near that range")
+
+// A Job fills the steps that lie wholly between From and To.
+type Job struct {
+	DB       *storage.InfluxDB
+	Settings engine.Settings
+	Sensors  []sensor.Sensor
+	From, To time.Time
+	// Source is the user's own measurement, if any. Its readings are copied into the series.
+	Source   *storage.Selection
+	Progress func(done, total int) // in steps
+}
+
+// A Result counts the points written, and the steps that were whole already.
+type Result struct{ Measured, Estimated, Skipped int }
+
+type cell struct {
+	sensor string
+	step   int64
+}
+
+// Run carries out the job. After an error, the result says what was written before it.
+func (j Job) Run(ctx context.Context) (Result, error) {
+	var r Result
+	grid := j.Settings.Grid
+	first, end := grid.Index(j.From.Add(-1))+1, grid.Index(j.To)
+	length := int64(max(min(cellsPerStretch/len(j.Sensors), j.Settings.HistorySteps/2), 1))
+	for from := first; from < end; from += length {
+		progress := func(step int64) { j.Progress(int(min(max(step, from), end)-first), int(end-first)) }
+		if err := j.fill(ctx, from, min(from+length, end), &r, progress); err != nil {
+			return r, err
+		}
+		progress(from + length)
+	}
+	if r == (Result{}) && first < end {
+		return r, ErrNoReadings
+	}
+	return r, nil
+}
+
+// fill does the stretch of steps from one up to another.
+func (j Job) fill(ctx context.Context, from, to int64, r *Result, progress func(step int64)) error {
+	vacant, err := j.vacancies(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	if len(vacant) == 0 {
+		r.Skipped += int(to - from)
+		return nil
+	}
+
+	// The history lies around the stretch; its edges have a margin, so that their gaps are seen whole.
+	grid, steps := j.Settings.Grid, int64(j.Settings.HistorySteps)
+	historyEnd := to + (steps-(to-from))/2
+	var failure error
+	final := map[cell]storage.Point{}
+	err = batch.Run(ctx, batch.Job{
+		Settings: j.Settings, Sensors: j.Sensors,
+		Train:    j.readings(ctx, historyEnd-steps, historyEnd, &failure),
+		Readings: j.readings(ctx, from-imputer.Reach, to+imputer.Reach, &failure),
+		First:    grid.Start(from - imputer.Reach), Last: grid.Start(to + imputer.Reach - 1),
+		Progress: func(done, _ int) { progress(min(from-imputer.Reach+int64(done), to)) },
+	}, func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			if c := (cell{p.Sensor, grid.Index(p.Time)}); vacant[c] && p.Measurement == j.Settings.Name {
+				final[c] = p
+			}
+		}
+		return failure
+	})
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+
+	byTime := func(p, q storage.Point) int { return p.Time.Compare(q.Time) }
+	for points := range slices.Chunk(slices.SortedFunc(maps.Values(final), byTime), pointsPerWrite) {
+		if err := j.DB.Write(ctx, points); err != nil {
+			return err
+		}
+		for _, p := range points {
+			if p.Imputed {
+				r.Estimated++
+			} else {
+				r.Measured++
+			}
+		}
+	}
+	return nil
+}
+
+func (j Job) series(measurement string, measured bool) storage.Selection {
+	return storage.Selection{Measurement: measurement, Tag: "sensor", Field: "value", Measured: measured}
+}
+
+// pages cuts a run of steps into ranges of time that make answers of a fair size.
+func (j Job) pages(from, to int64) iter.Seq2[time.Time, time.Time] {
+	length := int64(max(cellsPerPage/len(j.Sensors), 1))
+	return func(yield func(from, to time.Time) bool) {
+		for step := from; step < to; step += length {
+			if !yield(j.Settings.Grid.Start(step), j.Settings.Grid.Start(min(step+length, to))) {
+				return
+			}
+		}
+	}
+}
+
+// vacancies returns the cells at which the series has no point.
+func (j Job) vacancies(ctx context.Context, from, to int64) (map[cell]bool, error) {
+	vacant := map[cell]bool{}
+	for step := from; step < to; step++ {
+		for _, s := range j.Sensors {
+			vacant[cell{s.ID, step}] = true
+		}
+	}
+	for from, to := range j.pages(from, to) {
+		points, err := j.DB.Read(ctx, j.series(j.Settings.Name, false), from, to)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range points {
+			delete(vacant, cell{p.Sensor, j.Settings.Grid.Index(p.Time)})
+		}
+	}
+	return vacant, nil
+}
+
+// readings yields those of a run of steps in time order, and stops at a failure.
+func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.Seq[sensor.Reading] {
+	listed := map[string]bool{}
+	for _, s := range j.Sensors {
+		listed[s.ID] = true
+	}
+	return func(yield func(sensor.Reading) bool) {
+		for from, to := range j.pages(from, to) {
+			points, err := j.page(ctx, from, to)
+			if err != nil {
+				*failure = err
+				return
+			}
+			for _, p := range points {
+				if listed[p.Sensor] && !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// page returns the series' measured values, those beside it, and the source's: for each cell, from the first that has any.
+func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, error) {
+	selections := []storage.Selection{j.series(j.Settings.Name, true), j.series(j.Settings.Name+"_aside", true)}
+	if j.Source != nil {
+		selections = append(selections, *j.Source)
+	}
+	var all []storage.Point
+	owner := map[cell]int{}
+	for n, selection := range selections {
+		points, err := j.DB.Read(ctx, selection, from, to)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range points {
+			c := cell{p.Sensor, j.Settings.Grid.Index(p.Time)}
+			if first, taken := owner[c]; !taken || first == n {
+				owner[c], all = n, append(all, p)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(p, q storage.Point) int { return p.Time.Compare(q.Time) })
+	return all, nil
+}

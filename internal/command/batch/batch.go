@@ -1,0 +1,102 @@
+// Package batch drives the engine over the readings of a file.
+package batch
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"log/slog"
+	"slices"
+	"time"
+
+	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
+	"ekmcd/storage"
+)
+
+// A Job is a file's worth of readings to make whole.
+type Job struct {
+	Settings    engine.Settings
+	Sensors     []sensor.Sensor
+	Readings    iter.Seq[sensor.Reading] // in time order
+	Train       iter.Seq[sensor.Reading] // all that models are fitted on; may be nil
+	First, Last time.Time
+	// Live says that no estimate may use a reading more than L steps after it. Without Train,
+	// models are then learnt along the way, as in the daemon; otherwise from all the readings.
+	Live     bool
+	Progress func(done, total int) // in steps; may be nil
+}
+
+// Impute returns the final estimate of every dark sensor at every step from First to Last,
+// ordered by time and then as the sensors are.
+func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
+	type cell struct {
+		sensor string
+		nanos  int64
+	}
+	var estimates []storage.Point
+	places := map[cell]int{}
+	err := Run(ctx, job, func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			if !p.Imputed {
+				continue
+			}
+			c := cell{p.Sensor, p.Time.UnixNano()}
+			if at, revised := places[c]; revised {
+				estimates[at] = p
+			} else {
+				places[c], estimates = len(estimates), append(estimates, p)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	order := make(map[string]int, len(job.Sensors))
+	for i, s := range job.Sensors {
+		order[s.ID] = i
+	}
+	byCell := func(a, b storage.Point) int {
+		if c := a.Time.Compare(b.Time); c != 0 {
+			return c
+		}
+		return order[a.Sensor] - order[b.Sensor]
+	}
+	slices.SortFunc(estimates, byCell)
+	return estimates, nil
+}
+
+// Run gives the sink every point that the daemon would write for the job.
+func Run(ctx context.Context, job Job, sink engine.Sink) error {
+	settings, history := job.Settings, job.Train
+	if history == nil && !job.Live {
+		history = job.Readings
+	}
+	if history != nil {
+		settings.RetrainEvery = 0
+	}
+	settings.Rewrite, settings.Parallel = !job.Live, true
+
+	d := engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
+	defer d.Close()
+	d.Begin(job.First)
+	grid := settings.Grid
+	first, last := grid.Index(job.First), grid.Index(job.Last)
+	step := first
+	for r := range job.Readings {
+		if next := grid.Index(r.Time); next > step {
+			if err := d.CloseBefore(ctx, r.Time); err != nil {
+				return err
+			}
+			if step = next; job.Progress != nil {
+				job.Progress(int(step-first), int(last-first+1))
+			}
+		}
+		if err := d.Add(ctx, r, time.Time{}); err != nil {
+			return fmt.Errorf("sensor %q at %s: %w", r.Sensor, r.Time.Format(time.RFC3339), err)
+		}
+	}
+	return d.Finish(ctx, job.Last)
+}

@@ -1,0 +1,96 @@
+// Package demo runs the real daemon on a network in which sensors fail, and scores its estimates.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/input/config"
+	"ekmcd/internal/input/payload"
+	"ekmcd/pipeline"
+	"ekmcd/storage"
+)
+
+// Measurement is the name of the demo's network.
+const Measurement = "ekmcd_demo"
+
+const (
+	subject  = "demo.>"
+	showTime = 5 * time.Second  // how long the replay takes
+	patience = 25 * time.Second // after which the demo ends with what it has
+)
+
+// Run plays a scenario and reports to out. Without an InfluxDB URL it leaves nothing behind.
+// Given an address to serve, it keeps the status page up there until ctx ends.
+func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string, out io.Writer, log *slog.Logger) error {
+	dir, err := os.MkdirTemp("", "ekmcd-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	history := filepath.Join(dir, "history.csv")
+	if err := os.WriteFile(history, s.history.CSV(), 0o600); err != nil {
+		return err
+	}
+	c := config.Defaults()
+	c.StateDir, c.HTTP.Listen, c.NATS.Listen, c.InfluxDB = dir, serve, "127.0.0.1:0", influx
+	c.Networks = []config.Network{{
+		Settings: s.settings(), Subjects: []string{subject}, Sensors: s.truth.Sensors,
+		Decoder: payload.NewDecoder(payload.Options{}), History: history,
+	}}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if serve == "" {
+		defer time.AfterFunc(patience, stop).Stop()
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	report := newReport(s, out)
+	summarise := sync.OnceValue(report.summarise)
+	finish := sync.OnceFunc(func() {
+		if err := summarise(); err != nil || serve == "" {
+			stop()
+			return
+		}
+		_, _ = fmt.Fprintf(out, "\nThe status page is at http://%s/ until you press Ctrl-C.\n", serve)
+	})
+	group.Go(func() error {
+		return pipeline.Run(ctx, &c, log, pipeline.Hooks{
+			Ready: func(url string) {
+				group.Go(func() error { return s.publish(ctx, url, log) })
+			},
+			Stored: func(points []storage.Point) {
+				if done := report.add(points); done {
+					finish()
+				}
+			},
+		})
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return summarise()
+}
+
+// publish plays the sensors' part until ctx ends.
+func (s *Scenario) publish(ctx context.Context, url string, log *slog.Logger) error {
+	b, err := broker.Dial(config.NATS{Servers: []config.URL{config.NewURL(url)}}, log)
+	if err == nil {
+		defer b.Close()
+		span := s.sent.Rows[liveSteps-1].Time.Sub(s.sent.Rows[0].Time)
+		_, err = b.Publish(ctx, subject, s.sent.Readings(), span.Seconds()/showTime.Seconds())
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

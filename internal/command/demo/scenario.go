@@ -1,0 +1,102 @@
+package demo
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/input/table"
+	"ekmcd/window"
+)
+
+const (
+	historySteps = 1000
+	shownSteps   = 48
+	// closingSteps are sent after the shown ones, which close only when later readings arrive.
+	closingSteps = 6
+	liveSteps    = shownSteps + closingSteps
+	failures     = 3
+	failEvery    = 4 // steps
+)
+
+// A Scenario is a network's past, and a present in which some sensors fail.
+type Scenario struct {
+	grid    window.Grid
+	history sim.Series
+	truth   sim.Series // the present
+	sent    sim.Series // the present, less what the failed sensors read
+	failed  []int
+}
+
+// Simulated returns hourly temperatures that end last midnight.
+func Simulated() *Scenario {
+	const sensors, steps, seed = 24, historySteps + liveSteps, 1
+	start := time.Now().UTC().Truncate(24 * time.Hour).Add(-steps * time.Hour)
+	return stage(window.Grid{Step: time.Hour}, sim.New(sensors, start, time.Hour, seed).Take(steps))
+}
+
+// FromFiles returns the end of a table of readings.
+func FromFiles(sensorsPath, readingsPath string, o table.Options) (_ *Scenario, err error) {
+	if o.Sensors, err = table.ReadSensors(sensorsPath, o); err != nil {
+		return nil, err
+	}
+	readings, err := table.ReadReadings(readingsPath, o)
+	if err != nil {
+		return nil, err
+	}
+	grid, err := readings.Grid()
+	if err != nil {
+		return nil, err
+	}
+
+	var s sim.Series
+	column := map[string]int{}
+	for i, sensor := range o.Sensors {
+		sensor.Hidden = false // the demo picks its own
+		s.Sensors, column[sensor.ID] = append(s.Sensors, sensor), i
+	}
+	for r := range readings.Readings() {
+		if len(s.Rows) == 0 || r.Time.After(s.Rows[len(s.Rows)-1].Time) {
+			s.Rows = append(s.Rows, sim.Row{Time: r.Time, Values: slices.Repeat([]float64{math.NaN()}, len(s.Sensors))})
+			s.Rows = s.Rows[max(len(s.Rows)-historySteps-liveSteps, 0):]
+		}
+		s.Rows[len(s.Rows)-1].Values[column[r.Sensor]] = r.Value
+	}
+	if len(s.Sensors) < 3 || len(s.Rows) < 3*liveSteps {
+		return nil, fmt.Errorf("%s has %d sensors and %d steps, and the demo needs 3 and %d", readingsPath, len(s.Sensors), len(s.Rows), 3*liveSteps)
+	}
+	return stage(grid, s), nil
+}
+
+// stage makes the sensors with the fewest gaps fail, one after another.
+func stage(grid window.Grid, all sim.Series) *Scenario {
+	s := &Scenario{grid: grid}
+	s.history, s.truth = all.Split(len(all.Rows) - liveSteps)
+
+	order, gaps := make([]int, len(all.Sensors)), make([]int, len(all.Sensors))
+	for i := range order {
+		order[i] = i
+		for _, row := range all.Rows {
+			if math.IsNaN(row.Values[i]) {
+				gaps[i]++
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(gaps[i], gaps[j]) })
+
+	s.sent, s.failed = s.truth, order[:min(failures, len(order)/3)]
+	for k, sensor := range s.failed {
+		s.sent = s.sent.Fail(sensor, (k+1)*failEvery, liveSteps)
+	}
+	return s
+}
+
+func (s *Scenario) settings() engine.Settings {
+	settings := engine.Defaults(Measurement, s.grid.Step)
+	settings.Grid, settings.RetrainEvery = s.grid, 0
+	return settings
+}

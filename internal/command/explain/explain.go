@@ -1,0 +1,169 @@
+// Package explain is ekmcd explain: it has package imputer question one sensor's model, sets the
+// latent factors against the sensors' series, and tests whether the pattern of an outage matters.
+package explain
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/holdout"
+	"ekmcd/internal/command/progress"
+	"ekmcd/internal/sensor"
+)
+
+const (
+	minReadings = 10 * (imputer.MinColumns + 1) / 7 // so that 70% of them are enough for a model
+	minMeasured = 20
+)
+
+// A Request names the files, and says what to explain.
+type Request struct {
+	fill.Input
+	Sensor string // empty leaves the choice to Run
+	Draws  int    // outages of each pattern; 0 skips that test
+	JSON   bool
+}
+
+// A report is all that the command finds, in the form that docs/explain.md gives for its JSON.
+type report struct {
+	Sensor   string  `json:"sensor"`
+	Chosen   string  `json:"chosen_as,omitempty"`
+	Method   string  `json:"method"`
+	Fitted   int     `json:"fitted_steps"`
+	Measured int     `json:"measured_steps"`
+	MAE      float64 `json:"mae"`
+
+	Importance   importance   `json:"importance"`
+	Interactions interactions `json:"interactions"`
+	Latent       latent       `json:"latent"`
+	Pattern      pattern      `json:"pattern"`
+}
+
+// Run carries out a request. Warnings go to stderr.
+func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
+	job, _, err := r.Read(stderr)
+	if err != nil {
+		return err
+	}
+	n := network{holdout.Load(job), make([]bool, len(job.Sensors))}
+	for i, s := range job.Sensors {
+		n.hidden[i] = s.Hidden
+	}
+	found, err := n.explain(ctx, r.Sensor)
+	if err != nil {
+		return err
+	}
+	if found.Pattern, err = n.testPattern(ctx, r.Draws, progress.On(stderr)); err != nil {
+		return err
+	}
+	if !r.JSON {
+		return found.write(stdout)
+	}
+	encoder := json.NewEncoder(stdout)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(found)
+}
+
+// A network is a file's readings, and which sensors its list marks hidden.
+type network struct {
+	holdout.Data
+	hidden []bool
+}
+
+func (n network) sites() []imputer.Position {
+	sites := make([]imputer.Position, len(n.Sensors))
+	for i, s := range n.Sensors {
+		sites[i] = s.Position()
+	}
+	return sites
+}
+
+// explain returns the parts of the report that concern one sensor.
+func (n network) explain(ctx context.Context, id string) (report, error) {
+	target, chosen, err := n.choose(id)
+	if err != nil {
+		return report{}, err
+	}
+	s, id := n.Settings, n.Sensors[target].ID
+	from, cut, to := n.split(target)
+	e, err := imputer.Explain(ctx,
+		imputer.Network{Sites: n.sites(), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method},
+		n.History(from, to), cut-from, imputer.Brief{Target: target, Absent: n.absent(cut, to)})
+	if err != nil {
+		return report{}, fmt.Errorf("sensor %q: %w", id, err)
+	}
+	var inputs []string
+	for _, input := range e.Inputs {
+		inputs = append(inputs, n.Sensors[input].ID)
+	}
+	return report{
+		Sensor: id, Chosen: chosen, Method: e.Method, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
+		Importance: newImportance(e, inputs), Interactions: newInteractions(e, inputs), Latent: n.newLatent(e, target),
+	}, nil
+}
+
+// choose returns the sensor with the given id or, without one, a sensor and why it was taken.
+func (n network) choose(id string) (target int, why string, err error) {
+	readings := func(sensor int) int { return n.Count(sensor, 0, len(n.Rows)) }
+	if id != "" {
+		if target = slices.IndexFunc(n.Sensors, func(s sensor.Sensor) bool { return s.ID == id }); target < 0 {
+			return 0, "", fmt.Errorf("sensor %q is not in the list, whose ids are like %q", id, n.Sensors[0].ID)
+		}
+		if count := readings(target); count < minReadings {
+			err = fmt.Errorf("sensor %q has too little history: %d readings, and it takes %d to fit a model and measure it", id, count, minReadings)
+		}
+		return target, "", err
+	}
+	fewest := math.MaxInt
+	for i := range n.Sensors {
+		switch count := readings(i); {
+		case count < minReadings:
+		case n.hidden[i]:
+			return i, "the first hidden sensor that has a history", nil
+		case count < fewest:
+			target, fewest = i, count
+		}
+	}
+	switch fewest {
+	case math.MaxInt:
+		return 0, "", fmt.Errorf("too little history: no sensor has the %d readings that it takes to fit a model and measure it", minReadings)
+	case len(n.Rows):
+		return target, "the first sensor that has a history, as none of those has gaps", nil
+	}
+	return target, "the sensor with the most gaps, of those that have a history", nil
+}
+
+// split returns the rows [from, cut) to fit on and [cut, to) to measure on: 70% of the file and the
+// rest or, if that leaves the target too few readings on a side, 70% of its readings and the rest.
+// Neither part is longer than the history that the daemon keeps.
+func (n network) split(target int) (from, cut, to int) {
+	around := func(cut int) (int, int, int) {
+		return max(cut-n.Settings.HistorySteps, 0), cut, min(cut+n.Settings.HistorySteps, len(n.Rows))
+	}
+	if from, cut, to = around(n.Cut()); n.Count(target, from, cut) >= 2*imputer.MinColumns && n.Count(target, cut, to) >= minMeasured {
+		return from, cut, to
+	}
+	var read []int
+	for t, row := range n.Rows {
+		if !math.IsNaN(row[target]) {
+			read = append(read, t)
+		}
+	}
+	from, cut, to = around(read[7*len(read)/10])
+	return from, cut, min(to, read[len(read)-1]+n.Settings.Lag+1)
+}
+
+// absent says of each sensor whether it is no input: it is hidden, or silent in the rows [from, to).
+func (n network) absent(from, to int) []bool {
+	absent := make([]bool, len(n.Sensors))
+	for i := range absent {
+		absent[i] = n.hidden[i] || n.Count(i, from, to) == 0
+	}
+	return absent
+}

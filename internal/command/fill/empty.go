@@ -1,0 +1,47 @@
+package fill
+
+import (
+	"io"
+	"math"
+
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/input/timetext"
+	"ekmcd/storage"
+)
+
+// explainEmpty says how many cells of the given steps have neither a reading nor an estimate, and why.
+func explainEmpty(w io.Writer, job batch.Job, steps []int64, estimates []storage.Point) {
+	grid := job.Settings.Grid
+	latest := map[string]int64{} // the last step at which each sensor that is not hidden has reported
+	for _, s := range job.Sensors {
+		if !s.Hidden {
+			latest[s.ID] = math.MinInt64
+		}
+	}
+	filled, heard := map[int64]int{}, int64(math.MaxInt64)
+	for r := range job.Readings {
+		step := grid.Index(r.Time)
+		if last, ok := latest[r.Sensor]; ok && step > last {
+			filled[step]++
+			latest[r.Sensor], heard = step, min(heard, step)
+		}
+	}
+	for _, p := range estimates {
+		filled[grid.Index(p.Time)]++
+	}
+
+	var early, late int
+	for _, step := range steps {
+		if empty := len(job.Sensors) - filled[step]; step < heard || job.Settings.MaxGap == 0 {
+			early += empty
+		} else {
+			late += empty
+		}
+	}
+	if early > 0 {
+		say(w, "%d cells stay empty: no sensor has reported yet", early)
+	}
+	if late > 0 {
+		say(w, "%d cells stay empty: their sensor has been dark for longer than --max-gap %s", late, timetext.FormatDuration(job.Settings.MaxGap))
+	}
+}

@@ -1,0 +1,86 @@
+package fill
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/input/table"
+	"ekmcd/internal/input/timetext"
+	"ekmcd/window"
+)
+
+// An Input names the files that a command reads, and says how to estimate from them.
+type Input struct {
+	Sensors, Readings string
+	Train             string // may be empty
+	Table             table.Options
+
+	Step     time.Duration   // 0: inferred from the times
+	Settings engine.Settings // but for those that follow from the step
+}
+
+// Read returns the job that the files describe, and the table of readings. Warnings go to stderr.
+func (in Input) Read(stderr io.Writer) (job batch.Job, readings *table.Table, err error) {
+	if in.Table.Sensors, err = table.ReadSensors(in.Sensors, in.Table); err != nil {
+		return job, nil, err
+	}
+	if err := in.Settings.Check(in.Table.Sensors); err != nil {
+		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
+	}
+	readTable := func(path string) (*table.Table, error) {
+		t, err := table.ReadReadings(path, in.Table)
+		if err != nil {
+			return nil, err
+		}
+		for _, warning := range t.Warnings {
+			say(stderr, "warning: %v", warning)
+		}
+		return t, nil
+	}
+	if readings, err = readTable(in.Readings); err != nil {
+		return job, nil, err
+	}
+	job = batch.Job{Sensors: in.Table.Sensors, Readings: readings.Readings()}
+	job.First, job.Last = readings.Span()
+
+	var train *table.Table
+	if in.Train != "" {
+		if train, err = readTable(in.Train); err != nil {
+			return job, nil, err
+		}
+		job.Train = train.Readings()
+	}
+	grid, err := in.grid(readings, train)
+	if err != nil {
+		return job, nil, err
+	}
+	job.Settings = in.Settings
+	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
+	return job, readings, readings.CheckSpan(grid)
+}
+
+// grid returns the grid of the readings, whose step the training data must share.
+func (in Input) grid(readings, train *table.Table) (window.Grid, error) {
+	if in.Step > 0 {
+		return readings.GridOf(in.Step), nil
+	}
+	grid, err := readings.Grid()
+	if train == nil {
+		return grid, err
+	}
+	trained, trainErr := train.Grid()
+	switch {
+	case trainErr != nil:
+		return grid, trainErr
+	case errors.Is(err, table.ErrOneTime):
+		return readings.GridOf(trained.Step), nil
+	case err == nil && grid.Step != trained.Step:
+		return grid, fmt.Errorf("%s has steps of %s, but %s of %s; choose one with --step",
+			in.Readings, timetext.FormatDuration(grid.Step), in.Train, timetext.FormatDuration(trained.Step))
+	}
+	return grid, err
+}

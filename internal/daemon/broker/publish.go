@@ -1,0 +1,122 @@
+package broker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/sensor"
+)
+
+const (
+	unacknowledged = 1024 // how many messages may be on their way
+	ackTimeout     = 30 * time.Second
+)
+
+// asToken makes an id one token of a subject. A dot is written as NATS writes one from MQTT.
+var asToken = strings.NewReplacer(".", "//", " ", "%20", "*", "%2A", ">", "%3E")
+
+// encode returns a reading's message in the default JSON payload.
+// The sensor's id takes the place of each wildcard in the subject.
+func encode(subject string, r sensor.Reading) (Message, error) {
+	tokens := strings.Split(subject, ".")
+	for i, token := range tokens {
+		if token == "*" || token == ">" {
+			tokens[i] = asToken.Replace(r.Sensor)
+		}
+	}
+	data, err := json.Marshal(struct {
+		Sensor string    `json:"sensor"`
+		Time   time.Time `json:"time"`
+		Value  float64   `json:"value"`
+	}{r.Sensor, r.Time.UTC(), r.Value})
+	return Message{Subject: strings.Join(tokens, "."), Data: data}, err
+}
+
+// Understands reports whether a decoder reads what Publish sends for a sensor.
+func Understands(d *payload.Decoder, subject, id string) bool {
+	sent := sensor.Reading{Sensor: id, Time: time.Unix(1e9, 0), Value: 1}
+	m, _ := encode(subject, sent) // the value is finite
+	got, _ := d.Decode(m.Subject, m.Data, time.Now())
+	return len(got) == 1 && got[0].Sensor == sent.Sensor && got[0].Time.Equal(sent.Time)
+}
+
+// Publish sends readings that are in time order, and returns how many a stream acknowledged.
+// Event time passes speed times as fast as real time; at speed 0 nothing waits.
+func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[sensor.Reading], speed float64) (int, error) {
+	var sent receipts
+	var first, began time.Time
+	for r := range readings {
+		if began.IsZero() {
+			first, began = r.Time, time.Now()
+		}
+		if speed > 0 {
+			due := began.Add(time.Duration(float64(r.Time.Sub(first)) / speed))
+			if err := sent.pause(ctx, due); err != nil {
+				return sent.acknowledged, err
+			}
+		}
+		m, err := encode(subject, r)
+		if err != nil {
+			return sent.acknowledged, err
+		}
+		// A retry would put the message after later ones.
+		ack, err := b.js.PublishAsync(m.Subject, m.Data, jetstream.WithRetryAttempts(0))
+		if err != nil {
+			return sent.acknowledged, err
+		}
+		sent.awaited = append(sent.awaited, ack)
+		if err := sent.settle(ctx, unacknowledged); err != nil {
+			return sent.acknowledged, err
+		}
+	}
+	err := sent.settle(ctx, 0)
+	return sent.acknowledged, err
+}
+
+// receipts follow the acknowledgements of published messages.
+type receipts struct {
+	awaited      []jetstream.PubAckFuture
+	acknowledged int
+}
+
+// settle waits until only so many are awaited.
+func (r *receipts) settle(ctx context.Context, left int) error {
+	for ; len(r.awaited) > left; r.awaited = r.awaited[1:] {
+		select {
+		case <-r.awaited[0].Ok():
+			r.acknowledged++
+		case err := <-r.awaited[0].Err():
+			if errors.Is(err, jetstream.ErrNoStreamResponse) {
+				return fmt.Errorf("no stream holds %s; start ekmcd run first, or check the subject", r.awaited[0].Msg().Subject)
+			}
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// pause waits for a time, unless it has passed. It settles first, so that a slow replay fails early.
+func (r *receipts) pause(ctx context.Context, until time.Time) error {
+	if time.Until(until) <= 0 {
+		return nil
+	}
+	if err := r.settle(ctx, 0); err != nil {
+		return err
+	}
+	select {
+	case <-time.After(time.Until(until)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

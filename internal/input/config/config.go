@@ -1,0 +1,99 @@
+// Package config reads and checks the daemon's TOML configuration.
+// The config.toml at the root of the repository is the reference for its keys.
+package config
+
+import (
+	"log/slog"
+	"time"
+
+	"ekmcd/internal/engine"
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/input/table"
+	"ekmcd/internal/sensor"
+)
+
+// A Config is a checked configuration, with its defaults filled in and its paths absolute.
+type Config struct {
+	File string // that it was read from
+
+	StateDir        string
+	CheckpointEvery time.Duration
+	LogLevel        slog.Level
+
+	HTTP     HTTP
+	NATS     NATS
+	InfluxDB InfluxDB
+	Cluster  *Cluster // nil for a daemon that runs alone
+	Networks []Network
+
+	Warnings Problems // doubts that do not stop the daemon
+}
+
+// HTTP says where metrics and health are served.
+type HTTP struct {
+	Listen string // empty: nowhere
+}
+
+// NATS says where readings come from.
+type NATS struct {
+	Servers []URL         // none: an embedded server
+	Listen  string        // the embedded server's address
+	Stream  string        // the stream to create, unless one already holds the subjects
+	MaxAge  time.Duration // how long that stream keeps a message
+
+	MQTT       bool   // the embedded server takes MQTT clients too
+	MQTTListen string // at this address
+	DeadLetter string // the subject for refused messages, or empty
+
+	Username        string
+	Password, Token Secret
+	Credentials     string // a path
+	NKeySeed        string // a path
+
+	TLSCA, TLSCert, TLSKey string // paths
+}
+
+// InfluxDB says where points go.
+type InfluxDB struct {
+	URL          string // empty: a line-protocol file in the state directory
+	Token        Secret
+	Organization string
+	Bucket       string
+	TLSCA        string // a path
+	Timeout      time.Duration
+
+	HealthEvery time.Duration // between records for the dashboards; 0 is never
+}
+
+// A Network is one quantity on one time step.
+type Network struct {
+	Settings engine.Settings
+	Subjects []string
+	Sensors  []sensor.Sensor
+	Decoder  *payload.Decoder
+
+	History string        // the path of a table of readings to train on first, or empty
+	Table   table.Options // how the sensor list and the history are read
+
+	Publish string // the subject for its estimates, or empty
+}
+
+// Defaults returns the configuration of a file that sets nothing, and so has no network yet.
+func Defaults() Config {
+	return Config{
+		StateDir:        "state",
+		CheckpointEvery: 10 * time.Second,
+		LogLevel:        slog.LevelInfo,
+		HTTP:            HTTP{Listen: "127.0.0.1:9470"},
+		NATS:            NATS{Listen: "127.0.0.1:4222", MQTTListen: "127.0.0.1:1883", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
+		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second, HealthEvery: time.Minute},
+	}
+}
+
+// ReadHistory reads the network's history file, or returns nil if it has none.
+func (n *Network) ReadHistory() (*table.Table, error) {
+	if n.History == "" {
+		return nil, nil
+	}
+	return table.ReadReadings(n.History, n.Table)
+}

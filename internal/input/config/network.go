@@ -1,0 +1,215 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/input/payload"
+	"ekmcd/internal/input/table"
+	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
+	"ekmcd/window"
+)
+
+func (c *Config) readNetworks(s *section) {
+	tables, _ := s.take("network").([]map[string]any)
+	if len(tables) == 0 {
+		s.problem("network", "at least one is required, under [[network]] with two brackets")
+	}
+	for i, values := range tables {
+		label := strconv.Itoa(i + 1)
+		if name, ok := values["name"].(string); ok && networkName.MatchString(name) {
+			label = name
+		}
+		s.read("network["+label+"].", values, func(s *section) {
+			s.require("name", "subjects", "sensors", "step")
+			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s)}
+			set(s, "publish", &n.Publish, literalSubject)
+			n.Decoder = readDecoder(s, n.Table.Zone)
+			c.Warnings = append(c.Warnings, n.readFiles(s)...)
+			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {
+				return strings.EqualFold(other.Settings.Name, name)
+			}) {
+				s.problem("name", "another network has this name")
+			}
+			c.Networks = append(c.Networks, n)
+		})
+	}
+}
+
+// A network's name is also that of a measurement and of a folder.
+var networkName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+
+// readSettings reads what the engine is told. The step comes first, since defaults depend on it.
+func readSettings(s *section) engine.Settings {
+	step := engine.MaxStep // so that a wrong step makes no other key wrong
+	s.duration("step", &step, engine.MinStep, engine.MaxStep)
+	e := engine.Defaults("", step)
+	set(s, "name", &e.Name, func(name string) (string, error) {
+		if !networkName.MatchString(name) || strings.HasSuffix(name, "_aside") {
+			return "", fmt.Errorf("%q must be up to 64 letters, digits and _ . -, begin with a letter or a digit, and not end in _aside", name)
+		}
+		return name, nil
+	})
+	s.duration("offset", &e.Grid.Offset, -step, step)
+	e.Grid.Offset = (e.Grid.Offset + step) % step
+	s.integer("lag", &e.Lag, 0, engine.MaxLag)
+	s.duration("lateness", &e.Lateness, 0, engine.MaxStep)
+	oneOf(s, "aggregate", &e.Aggregate, window.Mean, window.Sum, window.Min, window.Max, window.Last)
+	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
+	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)
+	s.integer("fits_per_step", &e.FitsPerStep, 1, sensor.MaxCount)
+	s.integer("max_models", &e.MaxModels, 1, sensor.MaxCount)
+	set(s, "interval_level", &e.Level, func(text string) (float64, error) {
+		if level, _ := strconv.ParseFloat(text, 64); 0 < level && level < 1 {
+			return level, nil
+		}
+		return 0, fmt.Errorf("%q is not between 0 and 1, like 0.9", text)
+	})
+	s.integer("revise_steps", &e.ReviseSteps, 0, 10_000)
+	s.boolean("rewrite", &e.Rewrite)
+	s.boolean("detect_faults", &e.DetectFaults)
+	s.number("min", &e.Min)
+	s.number("max", &e.Max)
+	if e.Min > e.Max {
+		s.problem("min", "is above max")
+	}
+	set(s, "max_gap", &e.MaxGap, timetext.Interval)
+	readMethod(s, &e)
+	return e
+}
+
+func readMethod(s *section, e *engine.Settings) {
+	m, transfer := &e.Method, true
+	oneOf(s, "method", &m.Name, imputer.Methods()...)
+	oneOf(s, "kernel", &m.Kernel, imputer.Kernels()...)
+	set(s, "rank", &m.Rank, wholeNumber)
+	set(s, "horizon", &m.Horizon, wholeNumber)
+	s.boolean("transfer", &transfer)
+	m.Alone = !transfer
+	s.each("levels", func(text string) error {
+		bound, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return fmt.Errorf("%q is not a number; list the levels' upper bounds, like [35, 75, 115]", text)
+		}
+		m.Levels = append(m.Levels, bound)
+		return nil
+	})
+	for _, p := range append(m.Check(e.Lag), Ignored(*m)...) {
+		s.problem(p.Key, "%s", p.Cause)
+	}
+}
+
+func wholeNumber(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a whole number", text)
+	}
+	return n, nil
+}
+
+func readSubjects(s *section) (subjects []string) {
+	if list, ok := s.values["subjects"].([]any); ok && len(list) == 0 {
+		s.problem("subjects", "is empty")
+	}
+	s.each("subjects", func(subject string) error {
+		if !validSubject(subject) {
+			return fmt.Errorf("%q is not a subject: words joined by dots, with * for any one and a last > for the rest", subject)
+		}
+		subjects = append(subjects, subject)
+		return nil
+	})
+	return subjects
+}
+
+// readTableOptions reads a key for each of the flags that the file commands have.
+func readTableOptions(s *section) table.Options {
+	o := table.Options{InConfig: true}
+	o.Flags().VisitAll(func(f *pflag.Flag) {
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			s.each(table.Key(f.Name), list.Append)
+		} else {
+			s.parse(table.Key(f.Name), f.Value.Set)
+		}
+	})
+	return o
+}
+
+func readDecoder(s *section, zone *time.Location) *payload.Decoder {
+	o := payload.Options{Format: payload.JSON, Zone: zone, Where: map[string]string{}}
+	oneOf(s, "format", &o.Format, payload.JSON, payload.Influx, payload.SenML, payload.Value)
+	onlyFor := func(key string, formats ...payload.Format) string {
+		if s.has(key) && !slices.Contains(formats, o.Format) {
+			s.problem(key, "does not apply to format %q", o.Format)
+		}
+		return key
+	}
+	s.integer("sensor_token", &o.SensorToken, -64, 64)
+	s.text(onlyFor("sensor_path", payload.JSON, payload.Influx), &o.SensorPath)
+	s.text(onlyFor("value_path", payload.JSON, payload.Influx, payload.SenML), &o.ValuePath)
+	s.text(onlyFor("time_path", payload.JSON), &o.TimePath)
+	s.text(onlyFor("records_path", payload.JSON), &o.RecordsPath)
+	s.table(onlyFor("where", payload.JSON, payload.Influx), func(s *section) { readWhere(s, "", o.Where) })
+	if o.SensorToken != 0 {
+		s.exclusive("sensor_token", "sensor_path")
+	}
+	return payload.NewDecoder(o)
+}
+
+// readWhere takes tags.site = "a", which TOML makes a nested table, as the path "tags.site".
+func readWhere(s *section, path string, where map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(s.values)) {
+		if _, nested := s.values[key].(map[string]any); nested {
+			s.table(key, func(s *section) { readWhere(s, path+key+".", where) })
+			continue
+		}
+		s.parse(key, func(text string) error {
+			where[path+key] = text
+			return nil
+		})
+	}
+}
+
+// readFiles reads the sensor list, and tries the history.
+func (n *Network) readFiles(s *section) (warnings Problems) {
+	s.parse("sensors", func(path string) (err error) {
+		if path == "" {
+			return errors.New("is empty")
+		}
+		n.Sensors, err = table.ReadSensors(s.resolve(path), n.Table)
+		n.Table.Sensors = n.Sensors
+		return err
+	})
+	if err := n.Settings.Check(n.Sensors); err != nil {
+		s.problem("method", "%v", err)
+	}
+	s.parse("history", func(path string) error {
+		if path == "" {
+			return nil
+		}
+		n.History = s.resolve(path)
+		history, err := n.ReadHistory()
+		if err != nil {
+			return err
+		}
+		doubts := history.Warnings
+		if g, err := history.Grid(); err == nil && g.Step > n.Settings.Grid.Step {
+			doubts = append(doubts, fmt.Errorf("its rows are %s apart, so it leaves most steps empty", timetext.FormatDuration(g.Step)))
+		}
+		for _, doubt := range doubts {
+			warnings = append(warnings, Problem{s.file, s.prefix + "history", doubt.Error()})
+		}
+		return nil
+	})
+	return warnings
+}

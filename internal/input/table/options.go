@@ -1,0 +1,86 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
+)
+
+// Options settle what a file leaves open. The zero value suits a clean file.
+// [Options.Flags] describes the fields that users set.
+type Options struct {
+	Delimiter  string
+	Decimal    string
+	Missing    []string
+	Zone       *time.Location // nil: UTC
+	TimeFormat string
+
+	IDColumn, LatColumn, LonColumn, XColumn, YColumn string
+
+	TimeColumn                []string
+	SensorColumn, ValueColumn string
+	IgnoreColumns             []string
+	IgnoreUnlisted            bool
+	KeepLast                  bool
+
+	Sensors  []sensor.Sensor // if set, a table of readings may name only these
+	InConfig bool            // messages name configuration keys instead of flags
+}
+
+// Time formats besides the orders of a date.
+const (
+	unixTime  = "unix"
+	excelTime = "excel"
+)
+
+// Flags returns the options as flags that set o. With _ for -, they are also configuration keys.
+func (o *Options) Flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("table", pflag.ContinueOnError)
+	f.SortFlags = false
+	oneOf := func(field *string, name, usage string, choices ...string) {
+		f.Func(name, usage, func(text string) error {
+			if !slices.Contains(choices, text) {
+				return fmt.Errorf("%q is not one of %q", text, choices)
+			}
+			*field = text
+			return nil
+		})
+	}
+	f.Func("timezone", "the `zone` of times that carry no offset (default UTC)", func(name string) (err error) {
+		o.Zone, err = timetext.Zone(name)
+		return err
+	})
+	oneOf(&o.TimeFormat, "time-format", "the `format` of times: ymd, dmy, mdy, unix or excel", "ymd", "dmy", "mdy", unixTime, excelTime)
+	oneOf(&o.Delimiter, "delimiter", "the `character` between cells: , ; | or tab", ",", ";", "|", "tab")
+	oneOf(&o.Decimal, "decimal", "the decimal `mark`: point or comma", string(point), string(comma))
+	f.StringSliceVar(&o.Missing, "missing", nil, "more `markers` that mean no reading, such as -999")
+	f.StringVar(&o.IDColumn, "id-column", "", "the sensor list's `column` of ids, by name or number")
+	f.StringVar(&o.LatColumn, "lat-column", "", "its `column` of latitudes")
+	f.StringVar(&o.LonColumn, "lon-column", "", "its `column` of longitudes")
+	f.StringVar(&o.XColumn, "x-column", "", "its `column` of metres east")
+	f.StringVar(&o.YColumn, "y-column", "", "its `column` of metres north")
+	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
+	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids")
+	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")
+	f.StringSliceVar(&o.IgnoreColumns, "ignore-columns", nil, "`columns` of readings to pass over")
+	f.BoolVar(&o.IgnoreUnlisted, "ignore-unlisted", false, "pass over sensors that are not in the sensor list")
+	f.BoolVar(&o.KeepLast, "keep-last", false, "of two values for one sensor and time, keep the later row's")
+	return f
+}
+
+// Key returns the configuration key of one of the flags.
+func Key(flag string) string { return strings.ReplaceAll(flag, "-", "_") }
+
+// name returns an option as the user would write it.
+func (o *Options) name(flag string) string {
+	if o.InConfig {
+		return Key(flag)
+	}
+	return "--" + flag
+}

@@ -1,0 +1,238 @@
+// Package table reads sensor lists and tables of readings as people and spreadsheets save them, and
+// writes tables with their gaps filled.
+//
+// A file gives the result of its clean form, or an error with the file, the line, the cause and the
+// option that settles it. Nothing that has two readings is guessed.
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"ekmcd/internal/sensor"
+)
+
+// A Table holds a file's readings. The file is wide, with a column for each sensor, or long, with a
+// row for each reading.
+type Table struct {
+	*sheet
+	layout
+	mark          mark
+	missingValues []float64 // the declared markers that are numbers
+
+	roster  roster
+	rows    []row   // in the file's order
+	entries []entry // by time, then sensor
+	times   []int64 // the rows' distinct times, ascending
+
+	// Warnings are doubts that did not stop the file from being read.
+	Warnings []error
+}
+
+type row struct {
+	line   int
+	stamp  int   // which of the file's distinct spellings of a time it has
+	series int   // in a long table, its sensor
+	time   int64 // Unix nanoseconds, or never
+}
+
+// never is the time of an empty row at an hour that the clocks skipped.
+const never = math.MinInt64
+
+// An entry is a reading.
+type entry struct {
+	row, sensor int32
+	value       float64
+}
+
+// ReadReadings reads a wide or a long table.
+func ReadReadings(path string, o Options) (*Table, error) {
+	s, err := openSheet(path, o)
+	if err != nil {
+		return nil, err
+	}
+	return readReadings(s)
+}
+
+func readReadings(s *sheet) (t *Table, err error) {
+	t = &Table{sheet: s, roster: newRoster(s.Sensors)}
+	if err := t.findLayout(); err != nil {
+		return nil, err
+	}
+	if t.mark, err = t.chooseMark(t.valueColumns); err != nil {
+		return nil, err
+	}
+	for _, marker := range t.Missing {
+		if v, ok := point.parse(marker); ok {
+			t.missingValues = append(t.missingValues, v)
+		}
+	}
+	stamps, err := t.scan()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(t.checkListed(), t.placeRows(stamps)); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(t.sortEntries(), t.checkStray()); err != nil {
+		return nil, err
+	}
+	t.warnOfMarkers()
+	return t, nil
+}
+
+// Sensors returns the ids that the table names, in order of appearance.
+func (t *Table) Sensors() []string { return slices.Clone(t.roster.ids) }
+
+// Span returns the times of the earliest and the latest row.
+func (t *Table) Span() (first, last time.Time) {
+	return instant(t.times[0]), instant(t.times[len(t.times)-1])
+}
+
+// Readings returns the readings in time order. They do not keep the file's text in memory.
+func (t *Table) Readings() iter.Seq[sensor.Reading] {
+	entries, ids, rows := t.entries, t.roster.ids, t.rows
+	return func(yield func(sensor.Reading) bool) {
+		for _, e := range entries {
+			if !yield(sensor.Reading{Sensor: ids[e.sensor], Time: instant(rows[e.row].time), Value: e.value}) {
+				return
+			}
+		}
+	}
+}
+
+func instant(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
+
+// scan reads the rows and their values. Times must wait until all their spellings are known.
+func (t *Table) scan() ([]stamp, error) {
+	var stamps []stamp
+	index := map[string]int{}
+	t.entries = make([]entry, 0, t.likelyEntries())
+	for r, err := range t.body() {
+		if err != nil {
+			return nil, err
+		}
+		text := t.timeText(r)
+		n, seen := index[text]
+		if !seen && t.isRemark(r, text) {
+			continue
+		}
+		if t.long() && r.cell(t.sensorColumn) == "" {
+			return nil, t.errorf(r.line, "the row for %.40q names no sensor; correct or remove it", text)
+		}
+		if err := t.checkWidth(r, t.header.width()); err != nil {
+			return nil, err
+		}
+		if !seen {
+			n, text = len(stamps), strings.Clone(text)
+			index[text] = n
+			stamps = append(stamps, stamp{text: text, line: r.line})
+		}
+		if err := t.addRow(r, n); err != nil {
+			return nil, err
+		}
+	}
+	return stamps, nil
+}
+
+// likelyEntries counts the cells that begin like a number, so that a large table's entries need not be copied as they grow.
+func (t *Table) likelyEntries() (n int) {
+	for i, c := range t.text[1:] {
+		if rune(t.text[i]) == t.delimiter && ('0' <= c && c <= '9' || c == '-' || c == '"' || c == ' ') {
+			n++
+		}
+	}
+	return min(n, (bytes.Count(t.text, []byte("\n"))+1)*len(t.valueColumns))
+}
+
+// isRemark reports whether a record has neither a time nor a value, like a row of units or a footnote.
+func (t *Table) isRemark(r record, timeText string) bool {
+	if slices.ContainsFunc(t.valueColumns, func(column int) bool { return isNumber(r.cell(column)) }) {
+		return false
+	}
+	return timeText == "" || !hasDigit(timeText[:1]) && !isTime(timeText)
+}
+
+func (t *Table) addRow(r record, stamp int) error {
+	added, sensors := row{line: r.line, stamp: stamp}, t.sensorOfColumn
+	if t.long() {
+		sensor, err := t.enrol(r.cell(t.sensorColumn), r.line)
+		if err != nil || sensor == unlisted {
+			return err
+		}
+		added.series, sensors = sensor, []int{sensor}
+	}
+	for _, column := range t.unnamedColumns {
+		if cell := r.cell(column); cell != "" {
+			return t.errorf(r.line, "%.40q is in column %d, which has no name; name it, or give its number with %s", cell, column+1, t.name("ignore-columns"))
+		}
+	}
+	for i, column := range t.valueColumns {
+		v, ok := t.value(r.cell(column))
+		if !ok {
+			return t.errorf(r.line, "%.40q in column %q is not a number with a decimal %s; if it means no reading, add it to %s",
+				r.cell(column), t.header.cell(column), t.mark, t.name("missing"))
+		}
+		if !math.IsNaN(v) {
+			t.entries = append(t.entries, entry{int32(len(t.rows)), int32(sensors[i]), v})
+		}
+	}
+	t.rows = append(t.rows, added)
+	return nil
+}
+
+// sortEntries puts the readings in order, and keeps one for each sensor and time.
+func (t *Table) sortEntries() error {
+	byCell := func(a, b entry) int {
+		return cmp.Or(cmp.Compare(t.rows[a.row].time, t.rows[b.row].time), cmp.Compare(a.sensor, b.sensor))
+	}
+	if t.inOrder() {
+		return nil
+	}
+	slices.SortFunc(t.entries, func(a, b entry) int { return cmp.Or(byCell(a, b), cmp.Compare(a.row, b.row)) })
+	kept := t.entries[:0]
+	for _, e := range t.entries {
+		r := t.rows[e.row]
+		if r.time == never {
+			return t.errorf(r.line, "the clocks of %s skipped this time; if the file has no summer time, set %s to an offset such as +01:00", t.Zone, t.name("timezone"))
+		}
+		if n := len(kept) - 1; n >= 0 && byCell(kept[n], e) == 0 {
+			if kept[n].value != e.value && !t.KeepLast {
+				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; to keep the later row, set %s",
+					t.roster.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name("keep-last"))
+			}
+			kept = kept[:n]
+		}
+		kept = append(kept, e)
+	}
+	t.entries = kept
+	return nil
+}
+
+// inOrder reports whether the readings are already as sortEntries leaves them.
+func (t *Table) inOrder() bool {
+	at, sensor := int64(never), int32(math.MaxInt32)
+	for _, e := range t.entries {
+		next := t.rows[e.row].time
+		if next < at || next == at && e.sensor <= sensor {
+			return false
+		}
+		at, sensor = next, e.sensor
+	}
+	return true
+}
+
+// warnOfMarkers points out the first number that loggers commonly write for no reading.
+func (t *Table) warnOfMarkers() {
+	for _, e := range t.entries {
+		if e.value <= -999 && slices.Contains([]float64{-999, -999.9, -999.99, -9999, -9999.9, -99999}, e.value) {
+			t.Warnings = append(t.Warnings, t.errorf(t.rows[e.row].line, "%v is taken as a reading; if it means none, add it to %s", e.value, t.name("missing")))
+			return
+		}
+	}
+}
