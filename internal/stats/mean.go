@@ -1,0 +1,47 @@
+package stats
+
+import "math"
+
+// Known reports whether v is a value. NaN stands for a missing one.
+func Known(v float64) bool { return !math.IsNaN(v) }
+
+// A Mean is a running weighted mean.
+type Mean struct{ Sum, Weight float64 }
+
+// Add takes one more value.
+func (m *Mean) Add(v, weight float64) { m.Sum, m.Weight = m.Sum+weight*v, m.Weight+weight }
+
+// Value returns 0 if nothing was added.
+func (m Mean) Value() float64 {
+	if m.Weight == 0 {
+		return 0
+	}
+	return m.Sum / m.Weight
+}
+
+// MeanOfKnown returns the mean of the known values of x. Its weight is their number.
+func MeanOfKnown(x []float64) (m Mean) {
+	for _, v := range x {
+		if Known(v) {
+			m.Add(v, 1)
+		}
+	}
+	return m
+}
+
+// Moments returns the mean and the [Deviation] of the known values of x.
+func Moments(x []float64) (mean, deviation float64) {
+	var variance Mean
+	mean = MeanOfKnown(x).Value()
+	for _, v := range x {
+		if Known(v) {
+			variance.Add((v-mean)*(v-mean), 1)
+		}
+	}
+	return mean, Deviation(mean, variance.Value())
+}
+
+// Deviation returns a standard deviation that is positive even for a constant series, and so safe to divide by.
+func Deviation(mean, variance float64) float64 {
+	return max(math.Sqrt(variance), 1e-6*math.Abs(mean), 1e-20)
+}
