@@ -8,6 +8,7 @@ package stateformat
 import (
 	"bufio"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,9 @@ type Part interface {
 	// Version counts from 1, for each kind of part separately.
 	Version() uint8
 }
+
+// A jsonPart is encoded as JSON. All other parts are encoded as gob.
+type jsonPart interface{ encodedAsJSON() }
 
 // The errors of [Read] for a part of another version.
 var (
@@ -35,6 +39,9 @@ func Write(to io.Writer, p Part) error {
 			return err
 		}
 	}
+	if _, ok := p.(jsonPart); ok {
+		return json.NewEncoder(to).Encode(p)
+	}
 	return gob.NewEncoder(to).Encode(p)
 }
 
@@ -46,6 +53,9 @@ func Read(from io.Reader, p Part) error {
 	}
 	if err := expectVersion(r, p.Version()); err != nil {
 		return err
+	}
+	if _, ok := p.(jsonPart); ok {
+		return json.NewDecoder(r).Decode(p)
 	}
 	return gob.NewDecoder(r).Decode(p)
 }
