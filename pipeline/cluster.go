@@ -43,7 +43,7 @@ func (d *daemon) runMember(ctx context.Context, state *storage.StateDir) error {
 		shards[i], networks[n.shard.Shard] = n.shard.Shard, n
 		n.bound.Store(true)
 	}
-	return member.Run(ctx, d.stopping, shards, func(ctx context.Context, t *cluster.Tenure) error {
+	return member.Run(ctx, d.stopping, shards, func(ctx context.Context, t *cluster.Term) error {
 		return networks[t.Shard].serve(ctx, member, t)
 	})
 }
@@ -56,7 +56,7 @@ func (d *daemon) join(ctx context.Context, state *storage.StateDir) (*cluster.Me
 		return nil, err
 	}
 	member, err := cluster.Join(ctx, js, cluster.Options{
-		Name: c.Name, Replicas: replicas, Lease: c.Lease, Landing: d.config.InfluxDB.Timeout, Dropped: d.dropped,
+		Name: c.Name, Replicas: replicas, Lease: c.Lease, WriteTimeout: d.config.InfluxDB.Timeout, Dropped: d.dropped,
 	}, d.log)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (d *daemon) sow(ctx context.Context, member *cluster.Member, network string
 	if errors.Is(err, storage.ErrNoCheckpoint) {
 		return nil
 	} else if err == nil {
-		sown, err = member.Sow(ctx, network, d.config.Cluster.Shards, local.Parts())
+		sown, err = member.SaveSeed(ctx, network, d.config.Cluster.Shards, local.Parts())
 	}
 	if err != nil && !errors.Is(err, storage.ErrDamaged) {
 		return err
@@ -109,6 +109,6 @@ func (s *shard) reapSeed(ctx context.Context) {
 	if !s.reaped {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		s.reaped, _ = s.member.Reap(ctx, s.Network, s.Count) // the next checkpoint tries again
+		s.reaped, _ = s.member.DeleteSeed(ctx, s.Network, s.Count) // the next checkpoint tries again
 	}
 }

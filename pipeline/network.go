@@ -45,7 +45,7 @@ type network struct {
 	bound     atomic.Bool // a stream holds the subjects
 	pulse     pulse
 	metrics   *metrics
-	board     *status.Board
+	board     *status.Tracker
 	questions chan question
 }
 
@@ -75,7 +75,7 @@ func newNetwork(d *daemon, c config.Network, s *shard) *network {
 	return &network{
 		daemon: d, log: log, shard: s, stopping: d.stopping, logged: refusalLog{map[string]time.Time{}, map[string]bool{}},
 		name: name, reloads: make(chan reload), metrics: newMetrics(name, part),
-		board: status.NewBoard(name, part, c.Settings.Grid), questions: make(chan question, 16),
+		board: status.NewTracker(name, part, c.Settings.Grid), questions: make(chan question, 16),
 	}
 }
 
@@ -160,7 +160,7 @@ func (n *network) turn(ctx context.Context) (busy bool, err error) {
 	}
 
 	// Time passes without messages too, so that a silent network gets its estimates.
-	if horizon := n.reader.Horizon(ctx); horizon.After(n.clock) {
+	if horizon := n.reader.CompleteBefore(ctx); horizon.After(n.clock) {
 		n.clock = horizon
 		if err := n.driver.Tick(ctx, horizon); err != nil {
 			return busy, err

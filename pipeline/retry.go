@@ -8,8 +8,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/storage"
 )
 
@@ -34,7 +34,7 @@ func (n *network) retry(ctx context.Context, doing string, try func(context.Cont
 			}
 			return nil
 		}
-		if errors.As(err, new(broker.FatalError)) || errors.Is(err, cluster.ErrLeaseLost) {
+		if retry.IsFatal(err) || errors.Is(err, cluster.ErrLeaseLost) {
 			return err
 		}
 

@@ -19,13 +19,13 @@ type shard struct {
 	ended  atomic.Pointer[chan struct{}]  // closed when the tenure ends; nil between tenures
 
 	member *cluster.Member
-	tenure *cluster.Tenure
+	tenure *cluster.Term
 	owners map[string]int // the shard of each listed sensor
 	reaped bool
 }
 
 // serve runs the network for one tenure of its shard.
-func (n *network) serve(ctx context.Context, member *cluster.Member, t *cluster.Tenure) error {
+func (n *network) serve(ctx context.Context, member *cluster.Member, t *cluster.Term) error {
 	s, ended := n.shard, make(chan struct{})
 	s.ended.Store(&ended)
 	s.member, s.tenure, n.checkpoints, n.stopping = member, t, t, t.Leaving

@@ -21,7 +21,7 @@ func (n *network) post() {
 	s := n.driver.Status()
 	if last := n.metrics.status.Load(); !s.Step.Equal(last.Step) || time.Since(n.posted) > time.Second {
 		n.posted = time.Now()
-		n.board.Post(s.Step, n.reader.Pending, n.driver.Sensors())
+		n.board.Update(s.Step, n.reader.Pending, n.driver.Sensors())
 	}
 	n.metrics.observe(s, n.reader.Pending)
 	for range len(n.questions) {
@@ -62,7 +62,7 @@ func (d *daemon) handleStatus(mux *http.ServeMux) {
 		networks := d.served()
 		page := status.Page{Neighbours: func(n int, id string) []engine.Neighbour { return networks[n].neighbours(id) }}
 		for _, n := range networks {
-			page.Boards = append(page.Boards, n.board)
+			page.Trackers = append(page.Trackers, n.board)
 		}
 		page.ServeHTTP(w, r)
 	})

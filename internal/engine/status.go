@@ -59,20 +59,21 @@ const (
 	Virtual   State = "virtual" // it has never reported
 )
 
-// SensorStatus is one sensor's state.
+// SensorStatus is one sensor's state. Its JSON is part of the daemon's /status, on which users rely.
 type SensorStatus struct {
-	sensor.Sensor
-	State     State
-	DarkSince time.Time    // zero unless dark
-	Model     *ModelStatus // nil without one
+	ID        string        `json:"id"`
+	State     State         `json:"state"`
+	DarkSince time.Time     `json:"dark_since,omitzero"` // zero unless dark
+	Model     *ModelStatus  `json:"model,omitzero"`      // nil without one
+	Site      sensor.Sensor `json:"-"`
 }
 
 // ModelStatus describes a model in service.
 type ModelStatus struct {
-	Serial          uint64  // rises with each fit
-	Error, Coverage float64 // in validation
-	Steps           int     // that it was fitted on
-	Through         time.Time
+	Error    float64   `json:"validation_error"`
+	Coverage float64   `json:"validation_coverage"`
+	Steps    int       `json:"steps"` // that it was fitted on
+	Through  time.Time `json:"through"`
 }
 
 // Sensors returns the state of each sensor in service that is not foreign.
@@ -84,7 +85,7 @@ func (d *Driver) Sensors() []SensorStatus {
 		if s.Retired || s.Foreign {
 			continue
 		}
-		status := SensorStatus{Sensor: s.Sensor, State: Reporting}
+		status := SensorStatus{ID: s.ID, State: Reporting, Site: s.Sensor}
 		switch {
 		case s.Hidden:
 			status.State = Hidden
@@ -97,7 +98,7 @@ func (d *Driver) Sensors() []SensorStatus {
 		}
 		if s.Model != nil {
 			r := s.Model.model.Report(e.settings.Level)
-			status.Model = &ModelStatus{s.Model.Serial, r.Error, r.Coverage, r.Steps, e.Grid.Start(r.Through)}
+			status.Model = &ModelStatus{r.Error, r.Coverage, r.Steps, e.Grid.Start(r.Through)}
 		}
 		all = append(all, status)
 	}

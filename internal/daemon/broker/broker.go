@@ -16,13 +16,14 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/input/config"
 )
 
-// A FatalError is one that trying again will not cure.
-type FatalError struct{ error }
-
-func fatalf(format string, args ...any) error { return FatalError{fmt.Errorf(format, args...)} }
+const (
+	reconnectWait = time.Second      // half the client's default, since every network waits meanwhile
+	pingEvery     = 10 * time.Second // with the client's default of two minutes, a dead connection would go unnoticed for long
+)
 
 // A Broker is a connection to NATS that reconnects for ever. It is safe for concurrent use.
 type Broker struct {
@@ -73,8 +74,8 @@ func connect(c config.NATS, log *slog.Logger, options ...nats.Option) (*Broker, 
 	options = append(append(options, identity...),
 		nats.Name("ekmcd"),
 		nats.MaxReconnects(-1),
-		nats.ReconnectWait(time.Second),
-		nats.PingInterval(10*time.Second),
+		nats.ReconnectWait(reconnectWait),
+		nats.PingInterval(pingEvery),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { b.dialError.Store(&err) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
 	)
@@ -82,7 +83,8 @@ func connect(c config.NATS, log *slog.Logger, options ...nats.Option) (*Broker, 
 	for i, url := range c.Servers {
 		urls[i] = url.Reveal()
 	}
-	if b.conn, err = nats.Connect(strings.Join(urls, ","), options...); err != nil {
+	b.conn, err = nats.Connect(strings.Join(urls, ","), options...)
+	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS at %v: %w", c.Servers, err)
 	}
 	b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(ackTimeout))
@@ -125,7 +127,7 @@ func (b *Broker) Err() error {
 	case nats.CONNECTED:
 		return b.storeErr()
 	case nats.CLOSED: // the client gives up only when its credentials are refused twice
-		return fatalf("NATS closed the connection: %w", cmp.Or(b.conn.LastError(), nats.ErrConnectionClosed))
+		return retry.Fatalf("NATS closed the connection: %w", cmp.Or(b.conn.LastError(), nats.ErrConnectionClosed))
 	}
 	cause := b.conn.LastError()
 	if dial := b.dialError.Load(); cause == nil && dial != nil {
@@ -141,7 +143,7 @@ func (b *Broker) storeErr() error {
 		return nil
 	}
 	if cause := b.embedded.Healthz(nil).Error; strings.Contains(cause, "write error") {
-		return fatalf("the embedded NATS server cannot store messages; is the disk full? %s", cause)
+		return retry.Fatalf("the embedded NATS server cannot store messages; is the disk full? %s", cause)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package broker
 import (
 	"crypto/tls"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http/httptest"
@@ -18,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/input/config"
 	"ekmcd/internal/sensor"
@@ -79,7 +79,7 @@ func TestBindToUsersStreams(t *testing.T) {
 		t.Errorf("bound to %+v, want A unchanged", c)
 	}
 	for subjects, cause := range map[string]string{"q": "WorkQueue retention", "i": "Interest retention", "b.*": "not all of", "a.x b.1": "streams A and B"} {
-		if _, err := b.Bind(t.Context(), strings.Fields(subjects)); !errors.As(err, new(FatalError)) || !strings.Contains(err.Error(), cause) {
+		if _, err := b.Bind(t.Context(), strings.Fields(subjects)); !retry.IsFatal(err) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want a fatal %q", subjects, err, cause)
 		}
 	}
@@ -125,7 +125,7 @@ func TestReaderYieldsEachMessageOnce(t *testing.T) {
 			for m := range r.For(t.Context(), 50*time.Millisecond) {
 				got = append(got, string(m.Data))
 			}
-			r.Horizon(t.Context())
+			r.CompleteBefore(t.Context())
 			return len(got) >= len(sent)
 		})
 		if !slices.Equal(got, sent) || !strings.Contains(log.String(), c.logged) {
@@ -138,7 +138,7 @@ func TestReaderYieldsEachMessageOnce(t *testing.T) {
 	send()
 	testserver.Eventually(t, "the message is pending", func() bool {
 		r.heard = time.Time{}
-		h := r.Horizon(t.Context())
+		h := r.CompleteBefore(t.Context())
 		if r.Pending > 1 || h.After(before) || r.Pending == 1 && !h.Equal(r.Position.Stored) {
 			t.Fatalf("with %d pending the horizon is %v; the last message read was stored at %v", r.Pending, h, r.Position.Stored)
 		}
@@ -191,7 +191,7 @@ func TestEmbeddedServer(t *testing.T) {
 		t.Error("connected without the token")
 	}
 	refused := open(t, at(b.URL()))
-	testserver.Eventually(t, "a refused login is fatal", func() bool { return errors.As(refused.Err(), new(FatalError)) })
+	testserver.Eventually(t, "a refused login is fatal", func() bool { return retry.IsFatal(refused.Err()) })
 
 	client, err := Dial(c, quiet)
 	check(t, err)

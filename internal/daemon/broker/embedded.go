@@ -26,13 +26,12 @@ func embed(c config.NATS, dir string, log *slog.Logger) (_ *server.Server, err e
 		SyncInterval:  2 * time.Second, // what a power cut can cost; the default is two minutes
 		NoSigs:        true,
 	}
-	if o.Host, o.Port, err = hostPort(c.Listen); err != nil {
-		return nil, err
+	o.Host, o.Port, err = hostPort(c.Listen)
+	if err == nil && c.MQTT {
+		o.MQTT.Host, o.MQTT.Port, err = hostPort(c.MQTTListen)
 	}
-	if c.MQTT {
-		if o.MQTT.Host, o.MQTT.Port, err = hostPort(c.MQTTListen); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	s, err := server.NewServer(&o)
 	if err != nil {

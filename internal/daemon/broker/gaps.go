@@ -17,13 +17,14 @@ func (r *Reader) pass(sequence uint64) {
 	}
 }
 
-// audit asks the server where the stream begins, if there are gaps to explain.
-func (r *Reader) audit(ctx context.Context) {
+// checkGaps asks the server where the stream begins, if there are gaps to explain.
+func (r *Reader) checkGaps(ctx context.Context) {
 	if r.Err != nil || len(r.gaps) == 0 {
 		return
 	}
 	info, err := r.stream.Info(ctx)
-	if r.Err = err; err == nil {
+	r.Err = err
+	if err == nil {
 		r.reportGaps(info.State.FirstSeq)
 	}
 }

@@ -32,7 +32,7 @@ func TestOnlyUnreadMessagesAreMissed(t *testing.T) {
 				read++
 			}
 			r.heard = time.Time{}
-			r.Horizon(t.Context())
+			r.CompleteBefore(t.Context())
 			return r.Err == nil && r.Pending == 0
 		})
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	unacknowledged = 1024 // how many messages may be on their way
-	ackTimeout     = 30 * time.Second
+	maxUnacknowledged = 1024             // messages on their way; below the client's own limit of 4,000
+	ackTimeout        = 30 * time.Second // so that a server that has gone is reported
 )
 
 // asToken makes an id one token of a subject. A dot is written as NATS writes one from MQTT.
@@ -51,7 +51,7 @@ func Understands(d *payload.Decoder, subject, id string) bool {
 // Publish sends readings that are in time order, and returns how many a stream acknowledged.
 // Event time passes speed times as fast as real time; at speed 0 nothing waits.
 func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[sensor.Reading], speed float64) (int, error) {
-	var sent receipts
+	var sent acks
 	var first, began time.Time
 	for r := range readings {
 		if began.IsZero() {
@@ -73,22 +73,22 @@ func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[
 			return sent.acknowledged, err
 		}
 		sent.awaited = append(sent.awaited, ack)
-		if err := sent.settle(ctx, unacknowledged); err != nil {
+		if err := sent.await(ctx, maxUnacknowledged); err != nil {
 			return sent.acknowledged, err
 		}
 	}
-	err := sent.settle(ctx, 0)
+	err := sent.await(ctx, 0)
 	return sent.acknowledged, err
 }
 
-// receipts follow the acknowledgements of published messages.
-type receipts struct {
+// acks follow the acknowledgements of published messages.
+type acks struct {
 	awaited      []jetstream.PubAckFuture
 	acknowledged int
 }
 
-// settle waits until only so many are awaited.
-func (r *receipts) settle(ctx context.Context, left int) error {
+// await waits until at most left acknowledgements are outstanding.
+func (r *acks) await(ctx context.Context, left int) error {
 	for ; len(r.awaited) > left; r.awaited = r.awaited[1:] {
 		select {
 		case <-r.awaited[0].Ok():
@@ -105,12 +105,12 @@ func (r *receipts) settle(ctx context.Context, left int) error {
 	return nil
 }
 
-// pause waits for a time, unless it has passed. It settles first, so that a slow replay fails early.
-func (r *receipts) pause(ctx context.Context, until time.Time) error {
+// pause waits for a time, unless it has passed. It awaits every acknowledgement first, so that a slow replay fails early.
+func (r *acks) pause(ctx context.Context, until time.Time) error {
 	if time.Until(until) <= 0 {
 		return nil
 	}
-	if err := r.settle(ctx, 0); err != nil {
+	if err := r.await(ctx, 0); err != nil {
 		return err
 	}
 	select {

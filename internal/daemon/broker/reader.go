@@ -12,16 +12,18 @@ import (
 )
 
 const (
-	// How much is fetched ahead.
+	// How much is fetched ahead: enough to keep the loop busy, with a limit on the memory.
 	prefetchMessages = 4096
 	prefetchBytes    = 32 << 20
 
 	// pollEvery is how often an idle reader asks the server what it is missing.
 	pollEvery = time.Second
-	// patience is how many polls in a row may find messages that do not arrive.
-	patience = 3
+	// maxStalledPolls is how many polls in a row may find messages that do not arrive.
+	maxStalledPolls = 3
 	// clockMargin allows for a message that has its stored time but is not yet counted as pending.
 	clockMargin = 2 * time.Second
+	// consumerExpiry is when the server deletes the consumer of a daemon that was killed.
+	consumerExpiry = 5 * time.Minute
 )
 
 // ErrUnsubscribed is the Err of a reader that is new or closed.
@@ -67,7 +69,7 @@ type Reader struct {
 	received uint64    // from this consumer
 	heard    time.Time // the last message or poll, by our clock
 	stalls   int
-	gaps     []gap // since the last audit
+	gaps     []gap // not yet checked
 }
 
 // NewReader returns a reader that has yet to subscribe.
@@ -75,7 +77,8 @@ func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *
 	return &Reader{Position: from, Err: ErrUnsubscribed, Missed: func(uint64) {}, broker: b, subjects: distinct(subjects), log: log}
 }
 
-// Narrow has the next consumer take only some sensors' subjects, given for each. None, or too many for the server, is all.
+// Narrow limits the next consumer to some sensors' subjects, given for each sensor.
+// If there are none, or too many for the server, the consumer takes all of the network's.
 func (r *Reader) Narrow(filters [][]string) {
 	// The server takes the filters in one message and compares each with each. Meanwhile it hears
 	// nothing else from this daemon, not even the renewal of a lease.
@@ -102,15 +105,16 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 	}
 	r.stream = stream
 	c := r.resume(ctx, stream.CachedInfo())
-	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, 5*time.Minute
+	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, consumerExpiry
 	c.Description, c.FilterSubjects = "ekmcd", r.subjects
-	if r.Narrowed() {
+	if r.narrowed != nil {
 		c.FilterSubjects = r.narrowed
 	}
-	if r.consumer, err = stream.CreateConsumer(ctx, c); err != nil {
-		return err
+	r.consumer, err = stream.CreateConsumer(ctx, c)
+	if err == nil {
+		r.messages, err = r.consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(prefetchMessages, prefetchBytes))
 	}
-	if r.messages, err = r.consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(prefetchMessages, prefetchBytes)); err != nil {
+	if err != nil {
 		return err
 	}
 	r.Err, r.Pending, r.received, r.stalls = nil, r.consumer.CachedInfo().NumPending, 0, 0
@@ -163,9 +167,10 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 			if err != nil && ctx.Err() != nil {
 				return
 			}
-			if r.Err = err; err == nil {
-				r.Err = r.advance(m)
+			if err == nil {
+				err = r.advance(m)
 			}
+			r.Err = err
 			if r.Err != nil || !yield(Message{m.Subject(), m.Data(), r.Position.Stored}) {
 				return
 			}
@@ -179,7 +184,8 @@ func (r *Reader) advance(m jetstream.Msg) error {
 	if err != nil {
 		return err
 	}
-	if r.received++; meta.Sequence.Consumer != r.received {
+	r.received++
+	if meta.Sequence.Consumer != r.received {
 		return errLost
 	}
 	r.pass(meta.Sequence.Stream - 1)
@@ -188,24 +194,27 @@ func (r *Reader) advance(m jetstream.Msg) error {
 	return nil
 }
 
-// Horizon returns a stored time before which no message is still to come. For a reader that has
+// CompleteBefore returns a stored time before which no message is still to come. For a reader that has
 // caught up it follows the server's clock, so that this machine's cannot affect any result.
-func (r *Reader) Horizon(ctx context.Context) time.Time {
-	defer r.audit(ctx)
+func (r *Reader) CompleteBefore(ctx context.Context) time.Time {
+	defer r.checkGaps(ctx)
 	if r.Err != nil || time.Since(r.heard) < pollEvery {
 		return r.Position.Stored
 	}
 	r.heard = time.Now()
 	last, info, err := r.poll(ctx)
-	if r.Err = err; err != nil {
+	if err != nil {
+		r.Err = err
 		return r.Position.Stored
 	}
-	if r.Pending = info.NumPending + info.Delivered.Consumer - r.received; r.Pending == 0 {
+	r.Pending = info.NumPending + info.Delivered.Consumer - r.received
+	if r.Pending == 0 {
 		r.stalls = 0
 		r.pass(last)
 		return info.TimeStamp.Add(-clockMargin)
 	}
-	if r.stalls++; r.stalls > patience {
+	r.stalls++
+	if r.stalls > maxStalledPolls {
 		r.Err = errLost
 	}
 	return r.Position.Stored

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"ekmcd/internal/daemon/retry"
+
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -43,13 +45,13 @@ func (b *Broker) Bind(ctx context.Context, subjects []string) (jetstream.Stream,
 	missing := slices.DeleteFunc(slices.Clone(subjects), func(s string) bool { return covered(s, c.Subjects) })
 	switch {
 	case c.Retention != jetstream.LimitsPolicy:
-		return nil, fatalf("stream %s has %s retention, which deletes messages that a restart must replay; it needs Limits", name, c.Retention)
+		return nil, retry.Fatalf("stream %s has %s retention, which deletes messages that a restart must replay; it needs Limits", name, c.Retention)
 	case c.Description == ownStream && (len(missing) > 0 || c.MaxAge != b.config.MaxAge || c.Replicas < b.replicas):
 		c.Subjects, c.MaxAge = cover(append(c.Subjects, missing...)), b.config.MaxAge
 		c.Duplicates, c.Replicas = min(c.Duplicates, c.MaxAge), max(c.Replicas, b.replicas)
 		return b.js.UpdateStream(ctx, c)
 	case len(missing) > 0 && c.Mirror == nil && len(c.Sources) == 0:
-		return nil, fatalf("stream %s holds %v, which is not all of %v; widen the stream or narrow the network's subjects", name, c.Subjects, missing)
+		return nil, retry.Fatalf("stream %s holds %v, which is not all of %v; widen the stream or narrow the network's subjects", name, c.Subjects, missing)
 	}
 	return stream, nil
 }
@@ -60,7 +62,8 @@ func (b *Broker) Replicate(replicas int) (jetstream.JetStream, int, error) {
 	b.binding.Lock()
 	defer b.binding.Unlock()
 	before := b.Err() // the cluster's name is empty without a connection
-	if b.replicas = max(replicas, 1); replicas == 0 && b.conn.ConnectedClusterName() != "" {
+	b.replicas = max(replicas, 1)
+	if replicas == 0 && b.conn.ConnectedClusterName() != "" {
 		b.replicas = 3
 	}
 	return b.js, b.replicas, cmp.Or(before, b.Err())
@@ -82,7 +85,7 @@ func (b *Broker) holder(ctx context.Context, subjects []string) (string, error) 
 		}
 		for _, name := range found {
 			if holder != "" && name != holder {
-				return "", fatalf("subjects %v are in streams %s and %s, and a network reads one stream", subjects, holder, name)
+				return "", retry.Fatalf("subjects %v are in streams %s and %s, and a network reads one stream", subjects, holder, name)
 			}
 			holder = name
 		}

@@ -14,20 +14,20 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Serve does a shard's work until the tenure's Leaving is closed, or ctx ends because its lease is lost.
+// Serve does a shard's work until the term's Leaving is closed, or ctx ends because its lease is lost.
 // An error needs an operator, and ends the member.
-type Serve func(ctx context.Context, t *Tenure) error
+type Serve func(ctx context.Context, t *Term) error
 
-// A census is who holds what, a moment ago.
-type census struct {
+// A workload says how many shards each member held a moment ago, and which shards were free.
+type workload struct {
 	loads map[string]int // by member
 	free  []Shard
 }
 
-func (c census) lightest() int { return slices.Min(slices.Collect(maps.Values(c.loads))) }
+func (c workload) lightest() int { return slices.Min(slices.Collect(maps.Values(c.loads))) }
 
 // shouldGive reports whether a member is the one to give a shard up, so that the loads come within one of each other.
-func (c census) shouldGive(id string) bool {
+func (c workload) shouldGive(id string) bool {
 	for other, load := range c.loads {
 		if load > c.loads[id] || load == c.loads[id] && other > id {
 			return false
@@ -37,17 +37,17 @@ func (c census) shouldGive(id string) bool {
 }
 
 // Run serves this member's share of the shards until stop is closed or a bucket is gone, and each has been handed back.
-// Those who hold the fewest take what is free, and anyone does after half a lease.
+// The members that hold the fewest shards take the free ones. After half a lease, any member does.
 func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, serve Serve) (failure error) {
-	held, freeSince := map[Shard]*holding{}, map[Shard]time.Time{}
+	held, freeSince := map[Shard]*lease{}, map[Shard]time.Time{}
 	failures := make(chan error, len(shards))
 	work, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var holders sync.WaitGroup
 	defer func() {
 		m.resign(ctx)
-		for _, h := range held {
-			h.giveUp()
+		for _, l := range held {
+			l.giveUp()
 		}
 		holders.Wait()
 		for len(failures) > 0 {
@@ -55,18 +55,19 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 		}
 	}()
 
-	var complaint string
-	announced := false // daemons that start together are to meet before any takes more than its share
-	for tick := time.Tick(m.options.Lease / 10); ; {
-		maps.DeleteFunc(held, func(_ Shard, h *holding) bool { return h.ended.Load() })
+	var lastError string // so that the same one is logged once
+	announced := false   // the first round takes nothing, so that daemons that start together see each other first
+	for tick := time.Tick(m.options.Lease / roundsPerLease); ; {
+		maps.DeleteFunc(held, func(_ Shard, l *lease) bool { return l.ended.Load() })
 		c, err := m.count(ctx, shards)
 		if errors.Is(err, ErrBucketGone) {
 			abandon() // a holder may be waiting to read from that bucket
 			return err
-		} else if err != nil && err.Error() != complaint {
+		} else if err != nil && err.Error() != lastError {
 			m.log.Warn("the cluster's leases cannot be shared out", "error", err)
 		}
-		if complaint = fmt.Sprint(err); err == nil {
+		lastError = fmt.Sprint(err)
+		if err == nil {
 			maps.DeleteFunc(freeSince, func(s Shard, _ time.Time) bool { return !slices.Contains(c.free, s) })
 		}
 		for _, s := range c.free {
@@ -76,19 +77,20 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 			if !announced || held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/2 {
 				continue
 			}
-			if h := m.take(ctx, s); h != nil {
-				held[s] = h
+			if l := m.take(ctx, s); l != nil {
+				held[s] = l
 				c.loads[m.ID]++
 				holders.Go(func() {
-					if err := h.hold(work, serve); err != nil {
+					if err := l.hold(work, serve); err != nil {
 						failures <- err
 					} else {
-						h.ended.Store(true)
+						l.ended.Store(true)
 					}
 				})
 			}
 		}
-		if announced = announced || err == nil; err == nil && c.shouldGive(m.ID) {
+		announced = announced || err == nil
+		if err == nil && c.shouldGive(m.ID) {
 			giveUpOne(shards, held)
 		}
 
@@ -103,32 +105,32 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 }
 
 // giveUpOne gives up the last shard that is held, which goes on being the last until it is gone.
-func giveUpOne(shards []Shard, held map[Shard]*holding) {
+func giveUpOne(shards []Shard, held map[Shard]*lease) {
 	for _, s := range slices.Backward(shards) {
-		if h := held[s]; h != nil {
-			h.giveUp()
+		if l := held[s]; l != nil {
+			l.giveUp()
 			return
 		}
 	}
 }
 
-// count renews this member's presence, and takes a census. It passes over members with other shards, which
-// would never take what was given up for them.
-func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4)
+// count renews this member's presence, and returns the workload. It ignores members that are configured
+// with other shards, since they would never take a shard that was given up for them.
+func (m *Member) count(ctx context.Context, shards []Shard) (workload, error) {
+	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4) // so that a round that hangs does not let the presence expire
 	defer cancel()
 	if err := m.checkBuckets(ctx); errors.Is(err, ErrBucketGone) {
-		return census{}, err
+		return workload{}, err
 	}
 	kind := digest(shards)
 	if _, err := m.leases.PutString(ctx, "member."+m.ID, kind); err != nil {
-		return census{}, err
+		return workload{}, err
 	}
 	entries, err := m.liveLeases(ctx)
 	if err != nil {
-		return census{}, err
+		return workload{}, err
 	}
-	c := census{loads: map[string]int{m.ID: 0}}
+	c := workload{loads: map[string]int{m.ID: 0}}
 	for key, value := range entries {
 		if id, ok := strings.CutPrefix(key, "member."); ok && value == kind {
 			c.loads[id] = 0
@@ -146,7 +148,7 @@ func (m *Member) count(ctx context.Context, shards []Shard) (census, error) {
 	for _, s := range shards {
 		for key := range entries {
 			if s.Index == 0 && strings.HasPrefix(key, "shard."+networkKey(s.Network)+".") {
-				return census{}, fmt.Errorf("another daemon cuts network %s into another number of shards; stop them all to change cluster.shards", s.Network)
+				return workload{}, fmt.Errorf("another daemon cuts network %s into another number of shards; stop them all to change cluster.shards", s.Network)
 			}
 		}
 	}
@@ -188,7 +190,7 @@ func (m *Member) liveLeases(ctx context.Context) (map[string]string, error) {
 
 // resign tells the others not to leave shards to this member.
 func (m *Member) resign(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, m.patience())
+	ctx, cancel := context.WithTimeout(ctx, m.requestTimeout())
 	defer cancel()
 	_ = m.leases.Delete(ctx, "member."+m.ID) // if this fails, it expires
 }

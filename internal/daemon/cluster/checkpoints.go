@@ -69,7 +69,7 @@ func (c *Checkpoints) Load(ctx context.Context) (err error) {
 	return err
 }
 
-// Seeded reports whether what was loaded is not yet the shard's own. Until that is saved, a takeover has no fall to repair from.
+// Seeded reports whether what was loaded is not yet the shard's own. Until that is saved, a new owner has no checkpoint to repair from.
 func (c *Checkpoints) Seeded() bool { return c.seeded }
 
 func (c *Checkpoints) manifest(ctx context.Context, name string) (parts manifest, err error) {

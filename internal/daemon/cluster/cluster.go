@@ -1,8 +1,8 @@
 // Package cluster lets daemons with the same configuration share networks, cut into shards.
 //
-// JetStream does all the agreeing. A shard's lease is a key in a bucket whose keys expire; its
+// The daemons agree through JetStream. A shard's lease is a key in a bucket whose keys expire; its
 // checkpoint is a set of objects, named by a record that is only ever changed by compare-and-swap.
-// A [Member] takes and gives up leases, and a [Tenure] is what it holds of one shard meanwhile.
+// A [Member] takes and gives up leases. While it has one, it runs the shard for one [Term] or more.
 package cluster
 
 import (
@@ -24,11 +24,18 @@ type Options struct {
 	Name     string // that its buckets' names begin with
 	Replicas int
 	Lease    time.Duration
-	// Landing is how long after it was sent a write may still take effect.
-	Landing time.Duration
+	// WriteTimeout is how long after it was sent a write may still take effect.
+	WriteTimeout time.Duration
 	// Dropped returns a stored time after which a network's stream has dropped no message.
 	Dropped func(ctx context.Context, network string) (time.Time, error)
 }
+
+// Each of these is how many times something fits in the length of a lease, so that one setting scales them all.
+const (
+	renewalsPerLease = 5  // so that several in a row can fail before the lease ends
+	roundsPerLease   = 10 // of sharing out and of retrying, so that they add little to the time of a takeover
+	hurriedPerLease  = 20 // retries of a renewal, which must succeed before the lease ends
+)
 
 // A Member is one daemon's part in a cluster.
 type Member struct {
@@ -51,24 +58,25 @@ var notInKey = regexp.MustCompile(`[^\w-]`)
 // Join finds the cluster's buckets, or creates them.
 func Join(ctx context.Context, js jetstream.JetStream, o Options, log *slog.Logger) (*Member, error) {
 	host, _ := os.Hostname() // it only makes logs easier to read
-	m := &Member{ID: notInKey.ReplaceAllString(host, "-") + "-" + rand.Text()[:6], options: o, log: log, js: js}
+	m := &Member{ID: notInKey.ReplaceAllString(host, "-") + "-" + rand.Text()[:6], options: o, log: log, js: js, created: map[string]time.Time{}}
 	if err := m.openLeases(ctx); err != nil {
 		return nil, fmt.Errorf("bucket %s_leases: %w", o.Name, err)
 	}
 	var err error
-	if m.records, err = js.KeyValue(ctx, o.Name+"_records"); errors.Is(err, jetstream.ErrBucketNotFound) {
+	m.records, err = js.KeyValue(ctx, o.Name+"_records")
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		m.records, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: o.Name + "_records", Replicas: o.Replicas})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s_records: %w", o.Name, err)
 	}
-	if m.objects, err = js.ObjectStore(ctx, m.objectBucket()); errors.Is(err, jetstream.ErrBucketNotFound) {
+	m.objects, err = js.ObjectStore(ctx, m.objectBucket())
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		m.objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: m.objectBucket(), Replicas: o.Replicas})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", m.objectBucket(), err)
 	}
-	m.created = map[string]time.Time{}
 	return m, m.checkBuckets(ctx)
 }
 
@@ -87,15 +95,19 @@ func (m *Member) checkBuckets(ctx context.Context) error {
 	return nil
 }
 
-// patience is how long to wait for a small answer. It is bounded so that a long lease does not hold up a stop.
-func (m *Member) patience() time.Duration { return min(m.options.Lease/5, 3*time.Second) }
+// requestTimeout is how long to wait for a small answer.
+func (m *Member) requestTimeout() time.Duration {
+	const longest = 3 * time.Second // so that a long lease does not hold up a stop
+	return min(m.options.Lease/renewalsPerLease, longest)
+}
 
 func (m *Member) objectBucket() string { return m.options.Name + "_checkpoints" }
 
-// openLeases goes by the bucket's length of lease, which must be the same for all. It is changed only while the bucket is empty.
+// openLeases adopts the bucket's length of lease, which must be the same for all members. It changes that length only while the bucket is empty.
 func (m *Member) openLeases(ctx context.Context) (err error) {
 	c := jetstream.KeyValueConfig{Bucket: m.options.Name + "_leases", TTL: m.options.Lease, Replicas: m.options.Replicas}
-	if m.leases, err = m.js.KeyValue(ctx, c.Bucket); errors.Is(err, jetstream.ErrBucketNotFound) {
+	m.leases, err = m.js.KeyValue(ctx, c.Bucket)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		m.leases, err = m.js.CreateKeyValue(ctx, c)
 	}
 	if err != nil {
@@ -127,12 +139,12 @@ func networkKey(network string) string { return base64.RawURLEncoding.EncodeToSt
 
 func (s Shard) key() string { return fmt.Sprintf("%s.%d.%d", networkKey(s.Network), s.Count, s.Index) }
 
-// overtaken reports whether a compare-and-swap failed because the key had changed.
-func overtaken(err error) bool {
+// conflict reports whether a compare-and-swap failed because the key had changed.
+func conflict(err error) bool {
 	return errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch)
 }
 
-// sleep reports whether ctx has lasted.
+// sleep waits for d, and returns false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):

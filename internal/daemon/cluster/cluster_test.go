@@ -30,7 +30,7 @@ func check(t *testing.T, err error) {
 func join(t *testing.T, js jetstream.JetStream) *Member {
 	t.Helper()
 	whole := func(context.Context, string) (time.Time, error) { return time.Time{}, nil }
-	m, err := Join(t.Context(), js, Options{Name: "test", Replicas: 1, Lease: 2 * time.Second, Landing: time.Hour, Dropped: whole}, slog.New(slog.DiscardHandler))
+	m, err := Join(t.Context(), js, Options{Name: "test", Replicas: 1, Lease: 2 * time.Second, WriteTimeout: time.Hour, Dropped: whole}, slog.New(slog.DiscardHandler))
 	check(t, err)
 	return m
 }
@@ -40,9 +40,9 @@ var air = Shard{"lucht. ö", 0, 1}
 // claimed starts a term as if the member had just taken the lease.
 func claimed(t *testing.T, m *Member) *Checkpoints {
 	t.Helper()
-	h, c := &holding{member: m, shard: air, log: m.log}, m.checkpoints(air.key(), seedKey(air.Network))
-	h.renewed.Store(new(time.Now()))
-	_, err := h.claim(t.Context(), c)
+	l, c := &lease{member: m, shard: air, log: m.log}, m.checkpoints(air.key(), seedKey(air.Network))
+	l.renewed.Store(new(time.Now()))
+	_, err := l.claim(t.Context(), c)
 	check(t, err)
 	return c
 }
@@ -92,10 +92,10 @@ func TestAnEarlierOwnerCannotOverwriteItsSuccessor(t *testing.T) {
 	}
 }
 
-func TestOldPartsLeaveNoTraceUnlessAFallNeedsThem(t *testing.T) {
+func TestOldPartsLeaveNoTraceUnlessATakeoverNeedsThem(t *testing.T) {
 	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
 	m := join(t, js)
-	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "fallen")}))
+	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "earlier")}))
 	c := claimed(t, m)
 	for range 5 {
 		check(t, c.Save(t.Context(), []storage.Part{part("a", 0, "later")}))
@@ -107,15 +107,15 @@ func TestOldPartsLeaveNoTraceUnlessAFallNeedsThem(t *testing.T) {
 	}
 
 	c.handOver(t.Context())
-	(&holding{member: m, shard: air, log: m.log}).confess(t.Context(), 1)
-	if got := content(t, claimed(t, m), "a"); got != "fallen" {
-		t.Errorf("after a confession, the shard goes on from %q", got)
+	(&lease{member: m, shard: air, log: m.log}).reportLateWrite(t.Context(), 1)
+	if got := content(t, claimed(t, m), "a"); got != "earlier" {
+		t.Errorf("after the report of a late write, the shard goes on from %q", got)
 	}
 }
 
-func TestAFallIsRepairedOnceWhenItIsDue(t *testing.T) {
+func TestATakeoverIsRepairedOnceWhenItIsDue(t *testing.T) {
 	now := time.Unix(1e9, 0)
-	r, repairs := record{Term: 4, Manifest: "old", Writing: true}.succeeded(now, time.Time{}, time.Minute, 0)
+	r, repairs := record{Term: 4, Manifest: "old", Writing: true}.nextTerm(now, time.Time{}, time.Minute, 0)
 	if repairs || !r.nextRepair().Equal(now.Add(time.Minute)) {
 		t.Fatalf("%+v", r)
 	}
@@ -123,20 +123,20 @@ func TestAFallIsRepairedOnceWhenItIsDue(t *testing.T) {
 		now = now.Add(time.Hour)
 		r = r.saved("new", now, now)
 		r.Writing = false
-		if r, _ = r.succeeded(now, time.Time{}, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
+		if r, _ = r.nextTerm(now, time.Time{}, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
 			t.Errorf("%+v, want %s", r, want)
 		}
 	}
-	if r = r.saved("new", now, now.Add(maxFallAge)); len(r.Falls) > 0 {
+	if r = r.saved("new", now, now.Add(maxTakeoverAge)); len(r.Takeovers) > 0 {
 		t.Errorf("%+v", r)
 	}
 }
 
 func TestARepairNeverCutsAReplayShort(t *testing.T) {
 	at := func(hour int) time.Time { return time.Unix(1e9+3600*int64(hour), 0) }
-	falls := []fall{{Term: 1, Manifest: "third", Reached: at(3), Due: at(9)}, {Term: 2, Manifest: "second", Reached: at(2), Due: at(9)}}
+	takeovers := []takeover{{Term: 1, Manifest: "third", Reached: at(3), Due: at(9)}, {Term: 2, Manifest: "second", Reached: at(2), Due: at(9)}}
 	for reached, want := range map[int]string{1: "own", 4: "second"} {
-		r, repairs := record{Term: 3, Manifest: "own", Reached: at(reached), Falls: falls}.succeeded(at(10), time.Time{}, time.Minute, 0)
+		r, repairs := record{Term: 3, Manifest: "own", Reached: at(reached), Takeovers: takeovers}.nextTerm(at(10), time.Time{}, time.Minute, 0)
 		if r.Manifest != want || !repairs || !r.nextRepair().IsZero() {
 			t.Errorf("from hour %d: %+v, want %s", reached, r, want)
 		}
@@ -145,10 +145,10 @@ func TestARepairNeverCutsAReplayShort(t *testing.T) {
 
 func TestNoRepairGoesBackPastWhatTheStreamHasDropped(t *testing.T) {
 	at := func(hour int) time.Time { return time.Unix(1e9+3600*int64(hour), 0) }
-	before := record{Term: 2, Manifest: "own", Reached: at(4), Falls: []fall{{Term: 1, Manifest: "fallen", Reached: at(2), Due: at(9)}}}
-	for dropped, want := range map[int]string{2: "fallen", 3: "own"} {
-		r, repairs := before.succeeded(at(10), at(dropped), time.Minute, 1)
-		if r.Manifest != want || repairs != (want == "fallen") || !r.nextRepair().IsZero() {
+	before := record{Term: 2, Manifest: "own", Reached: at(4), Takeovers: []takeover{{Term: 1, Manifest: "earlier", Reached: at(2), Due: at(9)}}}
+	for dropped, want := range map[int]string{2: "earlier", 3: "own"} {
+		r, repairs := before.nextTerm(at(10), at(dropped), time.Minute, 1)
+		if r.Manifest != want || repairs != (want == "earlier") || !r.nextRepair().IsZero() {
 			t.Errorf("dropped through hour %d: %+v, want %s", dropped, r, want)
 		}
 	}
@@ -156,15 +156,15 @@ func TestNoRepairGoesBackPastWhatTheStreamHasDropped(t *testing.T) {
 
 func TestARepairThatSavesNothingCallsForNoOther(t *testing.T) {
 	m := join(t, testserver.JetStream(t, testserver.StartNATS(t).URL))
-	m.options.Landing = 0
-	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "fallen")}))
-	h, terms := m.take(t.Context(), air), 0
-	check(t, h.hold(t.Context(), func(_ context.Context, tenure *Tenure) error {
-		if terms++; tenure.record.nextRepair().IsZero() || terms > 2 {
-			h.giveUp()
+	m.options.WriteTimeout = 0
+	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "earlier")}))
+	l, terms := m.take(t.Context(), air), 0
+	check(t, l.hold(t.Context(), func(_ context.Context, term *Term) error {
+		if terms++; term.record.nextRepair().IsZero() || terms > 2 {
+			l.giveUp()
 		}
-		err := tenure.Write(func(context.Context) error { return nil })
-		<-tenure.Leaving
+		err := term.Write(func(context.Context) error { return nil })
+		<-term.Leaving
 		return err
 	}))
 	if terms != 2 {
@@ -190,8 +190,8 @@ func TestADeletedBucketEndsALoad(t *testing.T) {
 	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
 	m := join(t, js)
 	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "1")}))
-	err := m.Run(t.Context(), nil, []Shard{air}, func(ctx context.Context, tenure *Tenure) error {
-		return errors.Join(js.DeleteStream(ctx, "OBJ_test_checkpoints"), tenure.Load(ctx))
+	err := m.Run(t.Context(), nil, []Shard{air}, func(ctx context.Context, term *Term) error {
+		return errors.Join(js.DeleteStream(ctx, "OBJ_test_checkpoints"), term.Load(ctx))
 	})
 	if !errors.Is(err, ErrBucketGone) || errors.Is(err, storage.ErrDamaged) {
 		t.Error(err)
@@ -253,13 +253,13 @@ func TestASeedServesUntilEveryShardHasSaved(t *testing.T) {
 			}
 		}
 	}
-	expect("sowing", true)(m.Sow(t.Context(), air.Network, 1, parts))
+	expect("saving the seed", true)(m.SaveSeed(t.Context(), air.Network, 1, parts))
 	c := claimed(t, m)
-	expect("reaping early", false)(m.Reap(t.Context(), air.Network, 1))
+	expect("deleting the seed early", false)(m.DeleteSeed(t.Context(), air.Network, 1))
 	content(t, c, "a")
 	check(t, c.Save(t.Context(), parts))
-	expect("reaping", true)(m.Reap(t.Context(), air.Network, 1))
-	expect("sowing late", false)(m.Sow(t.Context(), air.Network, 1, parts))
+	expect("deleting the seed", true)(m.DeleteSeed(t.Context(), air.Network, 1))
+	expect("saving the seed late", false)(m.SaveSeed(t.Context(), air.Network, 1, parts))
 	if all, _ := m.objects.List(t.Context()); len(all) != 2 || content(t, claimed(t, m), "a") != "seed" {
 		t.Errorf("%d objects", len(all))
 	}
@@ -276,17 +276,17 @@ func TestShardsSpreadOutAndNeverHaveTwoOwners(t *testing.T) {
 	start := func(n int) (stop func()) {
 		m, stopping, stopped := join(t, js), make(chan struct{}), make(chan error)
 		go func() {
-			stopped <- m.Run(context.WithoutCancel(t.Context()), stopping, shards, func(_ context.Context, tenure *Tenure) error {
+			stopped <- m.Run(context.WithoutCancel(t.Context()), stopping, shards, func(_ context.Context, term *Term) error {
 				mu.Lock()
-				if other, taken := owners[tenure.Shard]; taken {
-					t.Errorf("%v is served by %d and %d", tenure.Shard, other, n)
+				if other, taken := owners[term.Shard]; taken {
+					t.Errorf("%v is served by %d and %d", term.Shard, other, n)
 				}
-				owners[tenure.Shard] = n
+				owners[term.Shard] = n
 				mu.Unlock()
-				<-tenure.Leaving
+				<-term.Leaving
 				mu.Lock()
 				defer mu.Unlock()
-				delete(owners, tenure.Shard)
+				delete(owners, term.Shard)
 				return nil
 			})
 		}()

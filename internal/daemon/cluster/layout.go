@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -11,13 +10,13 @@ import (
 	"ekmcd/internal/space"
 )
 
-// A Layout cuts space into shards. Cut i parts shard i from shard i+1: it splits the shards [from, to),
+// A Layout cuts space into shards. Cut i separates shard i from shard i+1: it splits the shards [from, to),
 // whose middle is i+1, along an axis. The first daemon stores it, so that a new sensor moves no other.
 type Layout []cut
 
 type cut struct {
-	Axis int     `json:"axis"`
-	At   float64 `json:"at"` // what is below belongs to the earlier shards
+	axis int
+	at   float64 // what is below belongs to the earlier shards
 }
 
 // NewLayout gives the shards equal numbers of sensors, as far as their positions differ.
@@ -46,14 +45,15 @@ func (l Layout) split(points []space.Point, from, to int) {
 	c, widest := &l[middle-1], 0.0
 	for axis := range len(space.Point{}) {
 		if width := slices.MaxFunc(points, along(axis))[axis] - slices.MinFunc(points, along(axis))[axis]; width > widest {
-			c.Axis, widest = axis, width
+			c.axis, widest = axis, width
 		}
 	}
-	slices.SortFunc(points, along(c.Axis))
+	slices.SortFunc(points, along(c.axis))
 	first := points[len(points)*(middle-from)/(to-from)]
-	below, _ := slices.BinarySearchFunc(points, first, along(c.Axis))
-	if c.At = first[c.Axis]; below > 0 { // midway, so that no rounding can move a sensor across
-		c.At = (c.At + points[below-1][c.Axis]) / 2
+	below, _ := slices.BinarySearchFunc(points, first, along(c.axis))
+	c.at = first[c.axis]
+	if below > 0 { // midway, so that no rounding can move a sensor across
+		c.at = (c.at + points[below-1][c.axis]) / 2
 	}
 	l.split(points[:below], from, middle)
 	l.split(points[below:], middle, to)
@@ -63,7 +63,7 @@ func (l Layout) split(points []space.Point, from, to int) {
 func (l Layout) Of(s sensor.Sensor) int {
 	p, from, to := s.Position(), 0, len(l)+1
 	for to-from > 1 {
-		if middle := (from + to) / 2; p[l[middle-1].Axis] < l[middle-1].At {
+		if middle := (from + to) / 2; p[l[middle-1].axis] < l[middle-1].at {
 			to = middle
 		} else {
 			from = middle
@@ -97,7 +97,8 @@ func (l Layout) Sensors(all []sensor.Sensor, shard, halo int) []sensor.Sensor {
 	}
 	var sensors []sensor.Sensor
 	for i, s := range all {
-		if s.Foreign = l.Of(s) != shard; needed[i] {
+		if needed[i] {
+			s.Foreign = l.Of(s) != shard
 			sensors = append(sensors, s)
 		}
 	}
@@ -107,16 +108,16 @@ func (l Layout) Sensors(all []sensor.Sensor, shard, halo int) []sensor.Sensor {
 // Layout returns the cluster's layout of a network, which is made from these sensors if there is none yet.
 func (m *Member) Layout(ctx context.Context, network string, sensors []sensor.Sensor, shards int) (Layout, error) {
 	key, l := fmt.Sprintf("layout.%s.%d", networkKey(network), shards), NewLayout(sensors, shards)
-	text, err := json.Marshal(l)
+	text, err := l.encode()
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.records.Create(ctx, key, text); !overtaken(err) {
+	if _, err := m.records.Create(ctx, key, text); !conflict(err) {
 		return l, err
 	}
 	entry, err := m.records.Get(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	return l, json.Unmarshal(entry.Value(), &l)
+	return decodeLayout(entry.Value())
 }

@@ -2,20 +2,22 @@ package cluster
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"ekmcd/internal/daemon/retry"
 )
 
 // ErrLeaseLost says that a shard may have another owner by now.
-var ErrLeaseLost = errors.New("the shard's lease is lost")
+var ErrLeaseLost = fmt.Errorf("%w, since the shard's lease is lost", retry.ErrStopping)
 
-// A holding is a member's lease on a shard.
-type holding struct {
+// A lease is a member's right to run a shard.
+type lease struct {
 	member   *Member
 	shard    Shard
 	log      *slog.Logger
@@ -28,83 +30,85 @@ type holding struct {
 }
 
 // take returns nil if another member was quicker, or NATS does not answer.
-func (m *Member) take(ctx context.Context, s Shard) *holding {
-	ctx, cancel := context.WithTimeout(ctx, m.patience())
+func (m *Member) take(ctx context.Context, s Shard) *lease {
+	ctx, cancel := context.WithTimeout(ctx, m.requestTimeout())
 	defer cancel()
-	h := &holding{member: m, shard: s, log: m.log.With("shard", s.String()), unwanted: make(chan struct{})}
-	h.giveUp = sync.OnceFunc(func() { close(h.unwanted) })
-	h.renewed.Store(new(time.Now()))
-	var err error
-	if h.revision, err = m.leases.Create(ctx, h.key(), []byte(m.ID)); err != nil {
+	l := &lease{member: m, shard: s, log: m.log.With("shard", s.String()), unwanted: make(chan struct{})}
+	l.giveUp = sync.OnceFunc(func() { close(l.unwanted) })
+	l.renewed.Store(new(time.Now()))
+	revision, err := m.leases.Create(ctx, l.key(), []byte(m.ID))
+	if err != nil {
 		return nil
 	}
-	return h
+	l.revision = revision
+	return l
 }
 
-func (h *holding) key() string { return "shard." + h.shard.key() }
+func (l *lease) key() string { return "shard." + l.shard.key() }
 
-// valid reports whether no other member can have the lease yet. The server counts from later than
-// this does, and a tenth is left for clocks that run apart. The monotonic clock runs on while a
-// process is paused, and the wall clock while its machine sleeps.
-func (h *holding) valid() bool {
-	renewed := h.renewed.Load()
-	return renewed != nil && max(time.Since(*renewed), time.Now().Round(0).Sub(*renewed)) < h.member.options.Lease*9/10
+// valid reports whether no other member can have the lease yet. The server starts counting later than
+// this does, and a tenth of the lease is left for clock drift. Both clocks are checked: the monotonic one
+// runs on while a process is paused, and the wall clock while its machine sleeps.
+func (l *lease) valid() bool {
+	renewed := l.renewed.Load()
+	return renewed != nil && max(time.Since(*renewed), time.Now().Round(0).Sub(*renewed)) < l.member.options.Lease*9/10
 }
 
 // renew keeps the lease until ctx ends, and returns sooner if it is lost.
-func (h *holding) renew(ctx context.Context) {
-	lease := h.member.options.Lease
-	for wait := lease / 5; sleep(ctx, wait); {
+func (l *lease) renew(ctx context.Context) {
+	length := l.member.options.Lease
+	for wait := length / renewalsPerLease; sleep(ctx, wait); {
 		sent := time.Now()
-		if !h.valid() {
-			h.renewed.Store(nil)
+		if !l.valid() {
+			l.renewed.Store(nil)
 			return
 		}
-		if wait = lease / 20; h.update(context.WithoutCancel(ctx)) {
-			h.renewed.Store(&sent)
-			wait = lease / 5
+		wait = length / hurriedPerLease
+		if l.update(context.WithoutCancel(ctx)) {
+			l.renewed.Store(&sent)
+			wait = length / renewalsPerLease
 		}
 	}
 }
 
-func (h *holding) update(ctx context.Context) bool {
-	m := h.member
-	ctx, cancel := context.WithTimeout(ctx, m.patience())
+func (l *lease) update(ctx context.Context) bool {
+	m := l.member
+	ctx, cancel := context.WithTimeout(ctx, m.requestTimeout())
 	defer cancel()
-	revision, err := m.leases.Update(ctx, h.key(), []byte(m.ID), h.revision)
+	revision, err := m.leases.Update(ctx, l.key(), []byte(m.ID), l.revision)
 	if err == nil {
-		h.revision = revision
-	} else if overtaken(err) { // perhaps by a renewal of ours whose answer was lost
-		if entry, err := m.leases.Get(ctx, h.key()); err == nil && string(entry.Value()) == m.ID {
-			h.revision = entry.Revision()
+		l.revision = revision
+	} else if conflict(err) { // perhaps by a renewal of ours whose answer was lost
+		if entry, err := m.leases.Get(ctx, l.key()); err == nil && string(entry.Value()) == m.ID {
+			l.revision = entry.Revision()
 		}
 	}
 	return err == nil
 }
 
 // hold serves the shard until it is given up or the lease is lost.
-func (h *holding) hold(work context.Context, serve Serve) error {
-	h.log.Info("took a shard", "member", h.member.ID)
+func (l *lease) hold(work context.Context, serve Serve) error {
+	l.log.Info("took a shard", "member", l.member.ID)
 	ctx, lose := context.WithCancel(work)
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		h.renew(ctx)
+		l.renew(ctx)
 		lose()
 	})
 	var err error
 	for again := true; again; {
-		again, err = h.serveTerm(ctx, work, serve)
+		again, err = l.serveTerm(ctx, work, serve)
 	}
 	lose()
 	renewer.Wait()
 
-	if h.valid() {
-		h.log.Info("gave up a shard")
+	if l.valid() {
+		l.log.Info("gave up a shard")
 	} else {
-		h.log.Warn("lost a shard, since its lease could not be renewed in time")
+		l.log.Warn("lost a shard, since its lease could not be renewed in time")
 	}
-	release, cancel := context.WithTimeout(context.WithoutCancel(work), h.member.patience())
+	release, cancel := context.WithTimeout(context.WithoutCancel(work), l.member.requestTimeout())
 	defer cancel()
-	_ = h.member.leases.Delete(release, h.key(), jetstream.LastRevision(h.revision)) // if this fails, it expires or is another's
+	_ = l.member.leases.Delete(release, l.key(), jetstream.LastRevision(l.revision)) // if this fails, it expires or is another's
 	return err
 }

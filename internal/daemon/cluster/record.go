@@ -2,82 +2,80 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"ekmcd/internal/daemon/retry"
 )
 
+// A takeover keeps a checkpoint's objects from being deleted, so their number and age are limited.
 const (
-	format = 1 // of records, manifests and parts
-
-	// A fall pins a checkpoint's objects, so only so many are kept, and only for so long.
-	maxFalls   = 8
-	maxFallAge = 24 * time.Hour
+	maxTakeovers   = 8
+	maxTakeoverAge = 24 * time.Hour
 )
 
-var errFormat = errors.New("the cluster's state is of a format that this ekmcd does not read")
+var errFormat = retry.Fatalf("the cluster's state is of a format that this ekmcd does not read")
 
 // A record names a shard's checkpoint. Each new owner rewrites it before reading the checkpoint,
 // so that the compare-and-swap of any earlier owner fails from then on.
 type record struct {
-	Format   int       `json:"format"`
-	Term     uint64    `json:"term"`             // rises with each owner
-	Owner    string    `json:"owner,omitzero"`   // tells two terms apart if the bucket was made anew between them
-	Manifest string    `json:"manifest"`         // an object; empty if there is no checkpoint
-	Reached  time.Time `json:"reached,omitzero"` // how far the checkpoint has got, by the stream's clock
-	Writing  bool      `json:"writing,omitzero"` // the owner may have sent points that come after it
-	Falls    []fall    `json:"falls,omitempty"`  // oldest first
+	Term      uint64     // rises with each owner
+	Owner     string     // tells two terms apart if the bucket was made anew between them
+	Manifest  string     // an object; empty if there is no checkpoint
+	Reached   time.Time  // how far the checkpoint has got, by the stream's clock
+	Writing   bool       // the owner may have sent points that come after it
+	Takeovers []takeover // oldest first
 }
 
-// A fall is the last checkpoint of an owner that did not hand over.
-type fall struct {
-	Term     uint64    `json:"term"`
-	Manifest string    `json:"manifest"`
-	Reached  time.Time `json:"reached,omitzero"`
-	Due      time.Time `json:"due"` // when its writes must have landed
-	Repaired bool      `json:"repaired,omitzero"`
+// A takeover keeps the last checkpoint of an owner that did not hand over. [Term] says why.
+type takeover struct {
+	Term     uint64
+	Manifest string
+	Reached  time.Time
+	Due      time.Time // when that owner's writes must have taken effect
+	Repaired bool
 }
 
-// succeeded returns the record of the next term, and whether that repairs a fall: one that is due, or that
-// of the term late, which has confessed. It goes on from the earliest of their checkpoints and its own.
-// To skip forward would cut a replay short, and leave the estimates that it had yet to revise.
-// A fall is passed over if the stream has dropped messages since, which only a later checkpoint holds.
-func (r record) succeeded(now, dropped time.Time, landing time.Duration, late uint64) (next record, repairs bool) {
-	next = record{Format: format, Term: r.Term + 1, Manifest: r.Manifest, Reached: r.Reached, Writing: true, Falls: slices.Clone(r.Falls)}
+// nextTerm returns the record of the next term, and whether that term repairs a takeover: one that is due,
+// or that of lateTerm, whose owner has reported a late write. The term starts from the earliest of their
+// checkpoints and its own. A later one would cut a replay short, and leave some estimates unrevised.
+// A takeover is skipped if the stream has dropped messages since, which only a later checkpoint holds.
+func (r record) nextTerm(now, dropped time.Time, writeTimeout time.Duration, lateTerm uint64) (next record, repairs bool) {
+	next = record{Term: r.Term + 1, Manifest: r.Manifest, Reached: r.Reached, Writing: true, Takeovers: slices.Clone(r.Takeovers)}
 	if r.Writing && r.Manifest != "" {
-		next.Falls = append(next.Falls, fall{Term: r.Term, Manifest: r.Manifest, Reached: r.Reached, Due: now.Add(landing)})
+		next.Takeovers = append(next.Takeovers, takeover{Term: r.Term, Manifest: r.Manifest, Reached: r.Reached, Due: now.Add(writeTimeout)})
 	}
-	for i := range next.Falls {
-		f := &next.Falls[i]
-		due := !f.Repaired && now.After(f.Due)
-		if (due || f.Term == late) && !f.Reached.Before(dropped) {
-			if repairs = true; !f.Reached.After(next.Reached) {
-				next.Manifest, next.Reached = f.Manifest, f.Reached
-			}
+	for i := range next.Takeovers {
+		t := &next.Takeovers[i]
+		due := !t.Repaired && now.After(t.Due)
+		repair := (due || t.Term == lateTerm) && !t.Reached.Before(dropped)
+		if repair && !t.Reached.After(next.Reached) {
+			next.Manifest, next.Reached = t.Manifest, t.Reached
 		}
-		f.Repaired = f.Repaired || due
+		repairs, t.Repaired = repairs || repair, t.Repaired || due
 	}
-	next.Falls = next.Falls[max(len(next.Falls)-maxFalls, 0):]
+	next.Takeovers = next.Takeovers[max(len(next.Takeovers)-maxTakeovers, 0):]
 	return next, repairs
 }
 
 // saved returns the record with a new checkpoint.
 func (r record) saved(manifest string, reached, now time.Time) record {
-	if r.Manifest = manifest; reached.After(r.Reached) {
+	r.Manifest = manifest
+	if reached.After(r.Reached) {
 		r.Reached = reached
 	}
-	r.Falls = slices.DeleteFunc(slices.Clone(r.Falls), func(f fall) bool { return f.Repaired && now.Sub(f.Due) > maxFallAge })
+	r.Takeovers = slices.DeleteFunc(slices.Clone(r.Takeovers), func(t takeover) bool { return t.Repaired && now.Sub(t.Due) > maxTakeoverAge })
 	return r
 }
 
 // nextRepair returns the zero time if none is to come.
 func (r record) nextRepair() time.Time {
-	if i := slices.IndexFunc(r.Falls, func(f fall) bool { return !f.Repaired }); i >= 0 {
-		return r.Falls[i].Due
+	if i := slices.IndexFunc(r.Takeovers, func(t takeover) bool { return !t.Repaired }); i >= 0 {
+		return r.Takeovers[i].Due
 	}
 	return time.Time{}
 }
@@ -90,8 +88,9 @@ func (m *Member) readRecord(ctx context.Context, key string) (r record, revision
 	} else if err != nil {
 		return r, 0, err
 	}
-	if err := json.Unmarshal(entry.Value(), &r); err != nil || r.Format != format {
-		return r, 0, fmt.Errorf("%w: key record.%s of bucket %s", errFormat, key, m.records.Bucket())
+	r, err = decodeRecord(entry.Value())
+	if err != nil {
+		return r, 0, fmt.Errorf("%w: key record.%s of bucket %s", err, key, m.records.Bucket())
 	}
 	return r, entry.Revision(), nil
 }
@@ -101,9 +100,9 @@ func (c *Checkpoints) read(ctx context.Context) (err error) {
 	return err
 }
 
-// commit replaces the record, unless another has since it was read or committed.
+// commit replaces the record, unless another member has replaced it since this one last read or committed it.
 func (c *Checkpoints) commit(ctx context.Context, next record) error {
-	text, err := json.Marshal(next)
+	text, err := next.encode()
 	if err != nil {
 		return err
 	}
@@ -115,7 +114,7 @@ func (c *Checkpoints) commit(ctx context.Context, next record) error {
 	}
 	if err == nil {
 		c.record, c.revision = next, revision
-	} else if overtaken(err) {
+	} else if conflict(err) {
 		switch current, revision, failure := c.member.readRecord(ctx, c.key); {
 		case failure != nil:
 		case current.Term > c.record.Term, current.Term > 0 && current.Owner != c.record.Owner:
@@ -129,7 +128,7 @@ func (c *Checkpoints) commit(ctx context.Context, next record) error {
 
 // handOver says that no write is under way, so that the next owner has nothing to repair.
 func (c *Checkpoints) handOver(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, c.member.patience())
+	ctx, cancel := context.WithTimeout(ctx, c.member.requestTimeout())
 	defer cancel()
 	next := c.record
 	next.Writing = false

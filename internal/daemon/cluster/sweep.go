@@ -15,7 +15,7 @@ import (
 	"ekmcd/storage"
 )
 
-// sweep deletes those of the known objects that neither the checkpoint nor a fall needs.
+// sweep deletes those of the known objects that neither the checkpoint nor a takeover needs.
 // If none are known, it looks for them.
 func (c *Checkpoints) sweep(ctx context.Context, known map[string]bool) (err error) {
 	needed := map[string]bool{}
@@ -26,7 +26,7 @@ func (c *Checkpoints) sweep(ctx context.Context, known map[string]bool) (err err
 		}
 	}
 	need(c.record.Manifest, c.parts)
-	for _, f := range c.record.Falls {
+	for _, f := range c.record.Takeovers {
 		if c.pinned[f.Manifest] == nil {
 			if c.pinned[f.Manifest], err = c.manifest(ctx, f.Manifest); errors.Is(err, storage.ErrDamaged) {
 				c.pinned[f.Manifest] = manifest{}

@@ -20,10 +20,13 @@ var page = template.Must(template.New("").Funcs(template.FuncMap{
 	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 }).Parse(pageSource))
 
+// shownInputs is how many of a sensor's inputs are listed and drawn, so that the map stays readable.
+const shownInputs = 8
+
 // A Page is the status page. It has no script and no outside asset.
 type Page struct {
-	Boards []*Board
-	// Neighbours returns whom a sensor of the nth network leans on, or nil if that network is busy.
+	Trackers []*Tracker
+	// Neighbours returns the inputs of a sensor of the nth network, or nil if that network is busy.
 	Neighbours func(n int, id string) []engine.Neighbour
 }
 
@@ -40,29 +43,29 @@ type view struct {
 
 // A dot is a sensor on a map of 100 by 100.
 type dot struct {
-	Sensor
+	engine.SensorStatus
 	X, Y, Radius float64
 }
 
 type link struct{ X, Y, Width float64 }
 
 func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if len(p.Boards) == 0 {
+	if len(p.Trackers) == 0 {
 		fmt.Fprintln(w, standingBy)
 		return
 	}
 	v := view{States: []engine.State{engine.Reporting, engine.Dark, engine.Suspect, engine.Hidden, engine.Virtual}}
-	for _, b := range p.Boards {
+	for _, b := range p.Trackers {
 		v.Names = append(v.Names, b.Network().Label())
 	}
 	n := max(slices.Index(v.Names, r.FormValue("network")), 0)
-	v.Network = p.Boards[n].Network()
+	v.Network = p.Trackers[n].Network()
 	v.Dots = place(v.Network.Sensors)
 	find := func(id string) int { return slices.IndexFunc(v.Dots, func(d dot) bool { return d.ID == id }) }
 	if i := find(r.FormValue("sensor")); i >= 0 {
 		v.Chosen, v.Neighbours = &v.Dots[i], p.Neighbours(n, v.Dots[i].ID)
-		v.Neighbours = v.Neighbours[:min(len(v.Neighbours), 8)]
-		v.Chart = newChart(p.Boards[n].Series(v.Chosen.ID), p.Boards[n].grid)
+		v.Neighbours = v.Neighbours[:min(len(v.Neighbours), shownInputs)]
+		v.Chart = newChart(p.Trackers[n].Series(v.Chosen.ID), p.Trackers[n].grid)
 		for _, neighbour := range v.Neighbours {
 			if j := find(neighbour.ID); j >= 0 {
 				v.Links = append(v.Links, link{v.Dots[j].X, v.Dots[j].Y, 0.1 + 3*neighbour.Share})
@@ -81,14 +84,14 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // place fits the sensors on the map, with north up and equal scales.
-func place(sensors []Sensor) []dot {
+func place(sensors []engine.SensorStatus) []dot {
 	dots := make([]dot, len(sensors))
 	var across, up extent
 	for i, s := range sensors {
-		east := math.Remainder(s.Lon-sensors[0].Lon, 360) * math.Cos(sensors[0].Lat*math.Pi/180)
-		dots[i] = dot{s, east, s.Lat, min(max(14/math.Sqrt(float64(len(sensors))), 0.3), 2.2)}
+		east := math.Remainder(s.Site.X-sensors[0].Site.X, 360) * math.Cos(sensors[0].Site.Y*math.Pi/180)
+		dots[i] = dot{s, east, s.Site.Y, min(max(14/math.Sqrt(float64(len(sensors))), 0.3), 2.2)}
 		across.add(east)
-		up.add(s.Lat)
+		up.add(s.Site.Y)
 	}
 	scale := 88 / max(across.high-across.low, up.high-up.low, 1e-9)
 	for i := range dots {

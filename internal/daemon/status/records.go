@@ -15,8 +15,8 @@ const (
 )
 
 // Records returns what the dashboards need besides the series: the network's health and, if asked, each sensor's.
-func (b *Board) Records(now time.Time, sensors bool) []storage.Record {
-	n := b.Network()
+func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
+	n := t.Network()
 	record := func(measurement, tag, value string, fields map[string]float64) storage.Record {
 		tags := map[string]string{"network": n.Name}
 		if n.Shard != "" && measurement != sensorsMeasurement {
@@ -32,7 +32,7 @@ func (b *Board) Records(now time.Time, sensors bool) []storage.Record {
 		"models": float64(n.Models()), "pending": float64(n.Pending), "refused": float64(n.Refusals()),
 	}
 	if !n.Step.IsZero() {
-		health["lag"] = now.Sub(n.Step.Add(b.grid.Step)).Seconds()
+		health["lag"] = now.Sub(n.Step.Add(t.grid.Step)).Seconds()
 	}
 	records := []storage.Record{record(healthMeasurement, "", "", health)}
 	for reason, count := range n.Refused {
@@ -42,8 +42,8 @@ func (b *Board) Records(now time.Time, sensors bool) []storage.Record {
 		return records
 	}
 	for _, s := range n.Sensors {
-		fields := map[string]float64{"latitude": s.Lat, "longitude": s.Lon}
-		if series := b.Series(s.ID); series != nil {
+		fields := map[string]float64{"latitude": s.Site.Y, "longitude": s.Site.X}
+		if series := t.Series(s.ID); series != nil {
 			fields["value"] = float64(series[len(series)-1].Value)
 		}
 		if s.Model != nil {

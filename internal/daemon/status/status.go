@@ -13,40 +13,22 @@ import (
 	"ekmcd/window"
 )
 
-// A Report is the body of /status. docs/status.md is its contract.
+// A Report is the body of /status. Users rely on its JSON names.
 type Report struct {
 	NotReady string    `json:"not_ready,omitzero"`
 	Networks []Network `json:"networks"`
 }
 
-// A Network is the state of one.
+// A Network is the state of one network, or of one of its shards.
 type Network struct {
-	Name         string            `json:"name"`
-	Shard        string            `json:"shard,omitzero"`
-	Step         time.Time         `json:"step,omitzero"` // the newest that has closed
-	Pending      uint64            `json:"messages_pending"`
-	Refused      map[string]uint64 `json:"refused"`
-	Unknown      []string          `json:"unknown_sensors,omitzero"`
-	StorageError string            `json:"storage_error,omitzero"`
-	Sensors      []Sensor          `json:"sensors"`
-}
-
-// A Sensor is the state of one.
-type Sensor struct {
-	ID        string       `json:"id"`
-	State     engine.State `json:"state"`
-	DarkSince time.Time    `json:"dark_since,omitzero"`
-	Model     *Model       `json:"model,omitzero"`
-
-	Lat, Lon float64 `json:"-"` // a plane lies at 0° N, 0° E
-}
-
-// A Model describes one in service.
-type Model struct {
-	Error    float64   `json:"validation_error"`
-	Coverage float64   `json:"validation_coverage"`
-	Steps    int       `json:"steps"`
-	Through  time.Time `json:"through"`
+	Name         string                `json:"name"`
+	Shard        string                `json:"shard,omitzero"`
+	Step         time.Time             `json:"step,omitzero"` // the newest that has closed
+	Pending      uint64                `json:"messages_pending"`
+	Refused      map[string]uint64     `json:"refused"`
+	Unknown      []string              `json:"unknown_sensors,omitzero"`
+	StorageError string                `json:"storage_error,omitzero"`
+	Sensors      []engine.SensorStatus `json:"sensors"`
 }
 
 // Label returns the name, with the shard if there is one.
@@ -67,7 +49,7 @@ func (n Network) Count(state engine.State) (count int) {
 	return count
 }
 
-// Models returns how many sensors have one.
+// Models returns how many sensors have a model.
 func (n Network) Models() (count int) {
 	for _, s := range n.Sensors {
 		if s.Model != nil {
@@ -85,7 +67,7 @@ func (n Network) Refusals() (sum uint64) {
 	return sum
 }
 
-// recentSteps is how many of each sensor's points are remembered.
+// recentSteps is how many of each sensor's points the page's chart shows: a day of 15-minute steps.
 const recentSteps = 96
 
 // A Sample is a stored point in brief.
@@ -95,103 +77,99 @@ type Sample struct {
 	set, imputed, suspect bool
 }
 
-// A Board is where a network's goroutine posts its state for others to read. Nothing on it blocks.
-type Board struct {
+// A Tracker holds a network's latest state and points, for other goroutines to read. No method waits for the network.
+type Tracker struct {
 	grid   window.Grid
-	origin sensor.Sensor // of a plane; only the goroutine that posts uses it
+	origin sensor.Sensor // of a plane; only the goroutine that calls Update uses it
 
 	mu      sync.Mutex
 	network Network
 	recent  map[string]*[recentSteps]Sample
 }
 
-// NewBoard returns an empty board. The shard may be empty.
-func NewBoard(name, shard string, grid window.Grid) *Board {
-	return &Board{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []Sensor{}}, recent: map[string]*[recentSteps]Sample{}}
+// NewTracker returns an empty tracker. The shard may be empty.
+func NewTracker(name, shard string, grid window.Grid) *Tracker {
+	return &Tracker{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []engine.SensorStatus{}}, recent: map[string]*[recentSteps]Sample{}}
 }
 
-// Post replaces the state of the engine.
-func (b *Board) Post(step time.Time, pending uint64, statuses []engine.SensorStatus) {
+// Update replaces the state of the engine. It keeps the slice, and converts the sites on a plane to degrees for the maps.
+func (t *Tracker) Update(step time.Time, pending uint64, sensors []engine.SensorStatus) {
 	const metresPerDegree = 111_195
-	sensors := make([]Sensor, len(statuses))
-	for i, s := range statuses {
-		sensors[i] = Sensor{ID: s.ID, State: s.State, DarkSince: s.DarkSince, Lat: s.Y, Lon: s.X}
-		if !s.Geographic {
-			sensors[i].Lat, sensors[i].Lon = (s.Y-b.origin.Y)/metresPerDegree, (s.X-b.origin.X)/metresPerDegree
-		}
-		if m := s.Model; m != nil {
-			sensors[i].Model = &Model{m.Error, m.Coverage, m.Steps, m.Through}
+	for i := range sensors {
+		if site := &sensors[i].Site; !site.Geographic {
+			site.X, site.Y, site.Geographic = (site.X-t.origin.X)/metresPerDegree, (site.Y-t.origin.Y)/metresPerDegree, true
 		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.network.Step, b.network.Pending, b.network.Sensors = step, pending, sensors
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Step, t.network.Pending, t.network.Sensors = step, pending, sensors
 }
 
 // SetOrigin says which sensor of a plane is put at 0° N, 0° E.
-func (b *Board) SetOrigin(s sensor.Sensor) { b.origin = s }
+func (t *Tracker) SetOrigin(s sensor.Sensor) { t.origin = s }
 
 // Forget drops the sensors and their points.
-func (b *Board) Forget() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.network.Step, b.network.Sensors, b.network.StorageError = time.Time{}, []Sensor{}, ""
-	clear(b.recent)
+func (t *Tracker) Forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Step, t.network.Sensors, t.network.StorageError = time.Time{}, []engine.SensorStatus{}, ""
+	clear(t.recent)
 }
 
 // Refuse counts a refusal.
-func (b *Board) Refuse(reason string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.network.Refused[reason]++
+func (t *Tracker) Refuse(reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Refused[reason]++
 }
 
 // ListUnknown adds an id that is not in the network's list.
-func (b *Board) ListUnknown(id string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.network.Unknown = append(b.network.Unknown, id)
+func (t *Tracker) ListUnknown(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Unknown = append(t.network.Unknown, id)
 }
 
 // Wrote takes the outcome of a write.
-func (b *Board) Wrote(points []storage.Point, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.network.StorageError = ""; err != nil {
-		b.network.StorageError = err.Error()
+func (t *Tracker) Wrote(points []storage.Point, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.StorageError = ""
+	if err != nil {
+		t.network.StorageError = err.Error()
 		return
 	}
 	for _, p := range points {
-		if p.Measurement != b.network.Name {
+		if p.Measurement != t.network.Name {
 			continue
 		}
-		if b.recent[p.Sensor] == nil {
-			b.recent[p.Sensor] = new([recentSteps]Sample)
+		if t.recent[p.Sensor] == nil {
+			t.recent[p.Sensor] = new([recentSteps]Sample)
 		}
-		step := b.grid.Index(p.Time)
-		if slot := &b.recent[p.Sensor][(step%recentSteps+recentSteps)%recentSteps]; !slot.set || slot.step <= step {
+		step := t.grid.Index(p.Time)
+		if slot := &t.recent[p.Sensor][(step%recentSteps+recentSteps)%recentSteps]; !slot.set || slot.step <= step {
 			*slot = Sample{step, float32(p.Value), float32(p.Lower), float32(p.Upper), true, p.Imputed, p.Suspect}
 		}
 	}
 }
 
-// Network returns the state last posted.
-func (b *Board) Network() Network {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	n := b.network
+// Network returns the latest state.
+func (t *Tracker) Network() Network {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n := t.network
 	n.Refused, n.Unknown = maps.Clone(n.Refused), slices.Clone(n.Unknown)
 	return n
 }
 
 // Series returns a sensor's recent points, oldest first.
-func (b *Board) Series(id string) []Sample {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.recent[id] == nil {
+func (t *Tracker) Series(id string) []Sample {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.recent[id] == nil {
 		return nil
 	}
-	series := slices.DeleteFunc(slices.Clone(b.recent[id][:]), func(s Sample) bool { return !s.set })
+	series := slices.DeleteFunc(slices.Clone(t.recent[id][:]), func(s Sample) bool { return !s.set })
 	slices.SortFunc(series, func(p, q Sample) int { return int(p.step - q.step) })
 	newest := series[len(series)-1].step
 	return slices.DeleteFunc(series, func(s Sample) bool { return s.step <= newest-recentSteps })

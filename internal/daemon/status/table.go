@@ -18,7 +18,7 @@ import (
 
 // Fetch asks the daemon at a URL for its report.
 func Fetch(ctx context.Context, url string) (r Report, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // a daemon answers from memory, so this only ends a hang
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(url, "/")+"/status", nil)
 	if err != nil {
