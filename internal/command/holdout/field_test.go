@@ -17,27 +17,23 @@ var monday = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 
 // fieldScore hides every fourth sensor, from the training too if they are to be virtual. It checks
 // that the method names its estimates and that its intervals hold, and returns its MAE.
-func fieldScore(t *testing.T, s sim.Series, method string, virtual bool) (mae float64) {
+func fieldScore(t *testing.T, s sim.Series, method string, virtual bool) float64 {
 	t.Helper()
 	settings := engine.Defaults("test", s.Rows[1].Time.Sub(s.Rows[0].Time))
 	settings.Method.Name = method
 	d := holdout.Load(batch.Job{Settings: settings, Sensors: s.Sensors, Readings: s.Readings()})
-	outcomes, err := d.Run(t.Context(), func(row, sensor int) bool { return sensor%4 == 2 && (virtual || row >= d.Cut()) }, false)
+	outcomes, err := d.Run(t.Context(), func(row, sensor int) bool { return isScored(sensor) && (virtual || row >= d.Cut()) }, false)
 	if want := (len(s.Sensors) + 1) / 4 * (len(d.Rows) - d.Cut()); err != nil || len(outcomes) != want {
 		t.Fatalf("%s: %d estimates, want %d; %v", method, len(outcomes), want, err)
 	}
-	held := 0.0
 	for _, o := range outcomes {
 		if o.Estimate.Method != method {
 			t.Fatalf("%s: an estimate is by %s", method, o.Estimate.Method)
 		}
-		mae += math.Abs(o.Estimate.Value-o.Truth) / float64(len(outcomes))
-		if o.Estimate.Lower <= o.Truth && o.Truth <= o.Estimate.Upper {
-			held += 1 / float64(len(outcomes))
-		}
 	}
+	mae, held := score(outcomes)
 	t.Logf("%s (virtual: %v): MAE %.3f, coverage %.3f", method, virtual, mae, held)
-	if held < 0.8 || held > 0.985 {
+	if held < 0.86 || held > 0.97 {
 		t.Errorf("%s: the 90%% intervals hold %.3f", method, held)
 	}
 	return mae
@@ -46,10 +42,10 @@ func fieldScore(t *testing.T, s sim.Series, method string, virtual bool) (mae fl
 func TestGASMBeatsIDWWhereJamsTravel(t *testing.T) {
 	road := sim.Road(20, 720, monday, 1)
 	idw, gasm := fieldScore(t, road, "idw", false), fieldScore(t, road, "gasm", false)
-	if gasm > 0.6*idw {
+	if gasm > 0.28*idw {
 		t.Errorf("MAE is %.2f by GASM and %.2f by IDW", gasm, idw)
 	}
-	if virtual := fieldScore(t, road, "gasm", true); virtual > 0.6*idw {
+	if virtual := fieldScore(t, road, "gasm", true); virtual > 0.28*idw {
 		t.Errorf("MAE at virtual sites is %.2f", virtual)
 	}
 
@@ -77,7 +73,7 @@ func TestGASMKeepsCarriagewaysApart(t *testing.T) {
 	for i, row := range west.Rows {
 		both.Rows[i].Values = slices.Concat(both.Rows[i].Values, row.Values)
 	}
-	if together := fieldScore(t, both, "gasm", false); together > 1.1*apart {
+	if together := fieldScore(t, both, "gasm", false); together > 1.03*apart {
 		t.Errorf("MAE is %.2f on both carriageways, and %.2f on each alone", together, apart)
 	}
 }
@@ -85,10 +81,10 @@ func TestGASMKeepsCarriagewaysApart(t *testing.T) {
 func TestSharedWeightsLearnLevelsAndServeVirtualSites(t *testing.T) {
 	city := sim.New(40, monday, time.Hour, 3).Take(600)
 	idw, kriging := fieldScore(t, city, "idw", false), fieldScore(t, city, "kriging", false)
-	if shared := fieldScore(t, city, "shared-knn", false); shared > 0.9*min(idw, kriging) {
+	if shared := fieldScore(t, city, "shared-knn", false); shared > 0.8*min(idw, kriging) {
 		t.Errorf("MAE is %.3f by shared-knn, %.3f by kriging and %.3f by IDW", shared, kriging, idw)
 	}
-	if virtual := fieldScore(t, city, "shared-knn", true); virtual > 1.15*idw {
+	if virtual := fieldScore(t, city, "shared-knn", true); virtual > 0.97*idw {
 		t.Errorf("MAE at virtual sites is %.3f by shared-knn, and %.3f by IDW", virtual, idw)
 	}
 }
