@@ -16,37 +16,43 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
+
+	"ekmcd/internal/manifest"
+	"ekmcd/internal/stateformat"
 )
 
-// What [Checkpoint.Load] may find.
-var (
-	ErrNoCheckpoint = errors.New("no checkpoint")
-	ErrDamaged      = errors.New("damaged checkpoint")
-)
+// ErrNoCheckpoint says that nothing has been saved yet.
+var ErrNoCheckpoint = errors.New("no checkpoint")
+
+// ErrDamaged says that a checkpoint's manifest or one of its parts is missing, cut short or altered.
+var ErrDamaged = manifest.ErrDamaged
 
 const (
 	manifestFile = "manifest.json"
 	// maxSyncs is how many parts wait for the disk together, so that a thousand models do not wait in turn.
 	maxSyncs = 16
+	// writeBuffer gathers the small writes of an encoder into few system calls.
+	writeBuffer = 64 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// A Part is one piece of a checkpoint.
+//
+// A part that has the name and the non-zero revision of one in the previous checkpoint has the
+// same content, and is not written again. Revision 0 is always written.
+type Part struct {
+	Name     string // lower-case letters, digits and hyphens
+	Revision uint64
+	Write    func(io.Writer) error
+}
 
 // A Checkpoint is a folder with a file for each part, and a manifest that lists them. Part files
 // are never changed, so replacing the manifest replaces the whole checkpoint at once.
 // It is not safe for concurrent use.
 type Checkpoint struct {
 	dir   string
-	parts manifest // as last loaded or saved
-}
-
-// A manifest lists the parts by name.
-type manifest map[string]partFile
-
-type partFile struct {
-	File     string `json:"file"`
-	Revision uint64 `json:"revision"`
-	CRC32C   uint32 `json:"crc32c"`
+	parts manifest.Manifest[stateformat.FileV1] // as last loaded or saved
 }
 
 // Load verifies every part, so that Open can serve them.
@@ -60,12 +66,15 @@ func (c *Checkpoint) Load(context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	var parts manifest
-	if err := json.Unmarshal(text, &parts); err != nil {
-		return fmt.Errorf("%w: %s: %w", ErrDamaged, manifestFile, err)
+	parts, err := manifest.Parse[stateformat.FileV1](manifestFile, text)
+	if err != nil {
+		return err
 	}
-	for _, part := range parts {
-		if err := c.verify(part); err != nil {
+	for name, entry := range parts {
+		if _, err := parts.Locate(name); err != nil {
+			return err
+		}
+		if err := c.verify(entry); err != nil {
 			return err
 		}
 	}
@@ -73,11 +82,9 @@ func (c *Checkpoint) Load(context.Context) error {
 	return nil
 }
 
-func (c *Checkpoint) verify(part partFile) error {
-	file, err := os.Open(filepath.Join(c.dir, part.File))
-	if errors.Is(err, fs.ErrNotExist) || part.File == "" {
-		return fmt.Errorf("%w: file %q is missing", ErrDamaged, part.File)
-	} else if err != nil {
+func (c *Checkpoint) verify(part stateformat.FileV1) error {
+	file, err := c.openFile(part.File)
+	if err != nil {
 		return err
 	}
 	defer file.Close()
@@ -93,11 +100,19 @@ func (c *Checkpoint) verify(part partFile) error {
 
 // Open returns a part of the checkpoint that was last loaded or saved.
 func (c *Checkpoint) Open(name string) (io.ReadCloser, error) {
-	part, ok := c.parts[name]
-	if !ok {
-		return nil, fmt.Errorf("checkpoint part %s: %w", name, fs.ErrNotExist)
+	file, err := c.parts.Locate(name)
+	if err != nil {
+		return nil, err
 	}
-	return os.Open(filepath.Join(c.dir, part.File))
+	return c.openFile(file)
+}
+
+func (c *Checkpoint) openFile(name string) (io.ReadCloser, error) {
+	file, err := os.Open(filepath.Join(c.dir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return file, err
 }
 
 // Parts returns those of the checkpoint that was last loaded or saved, to be saved elsewhere.
@@ -121,25 +136,23 @@ func (c *Checkpoint) Save(ctx context.Context, parts []Part) error {
 	if err := os.MkdirAll(c.dir, dirMode); err != nil {
 		return err
 	}
-	next := make(manifest, len(parts))
-	if err := c.commit(ctx, parts, next); err != nil {
-		c.sweep() // a full disk needs the space back
+	if err := c.commit(ctx, parts); err != nil {
+		c.removeUnlisted() // a full disk needs the space back
 		return err
 	}
-	c.parts = next
 	if err := syncDir(c.dir); err != nil {
 		return err
 	}
-	c.sweep()
+	c.removeUnlisted()
 	return nil
 }
 
-// commit writes the parts that have changed, lists all in next, and makes that the manifest.
-func (c *Checkpoint) commit(ctx context.Context, parts []Part, next manifest) error {
+// commit writes the parts that have changed, and then the manifest.
+func (c *Checkpoint) commit(ctx context.Context, parts []Part) error {
 	var syncs errgroup.Group
 	syncs.SetLimit(maxSyncs)
-	err := c.writeChanged(ctx, parts, next, &syncs)
-	if err := errors.Join(err, syncs.Wait()); err != nil {
+	next, err := manifest.Next(c.parts, parts, func(p Part) (stateformat.FileV1, error) { return c.write(ctx, p, &syncs) })
+	if err := errors.Join(err, syncs.Wait(), ctx.Err()); err != nil {
 		return err
 	}
 	text, err := json.Marshal(next)
@@ -149,46 +162,34 @@ func (c *Checkpoint) commit(ctx context.Context, parts []Part, next manifest) er
 	if err := syncDir(c.dir); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(c.dir, manifestFile), text, fileMode, renameio.WithTempDir(c.dir))
-}
-
-func (c *Checkpoint) writeChanged(ctx context.Context, parts []Part, next manifest, syncs *errgroup.Group) error {
-	for _, part := range parts {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		file := c.parts[part.Name]
-		if part.Revision == 0 || part.Revision != file.Revision {
-			var err error
-			if file, err = c.write(part, syncs); err != nil {
-				return fmt.Errorf("checkpoint part %s: %w", part.Name, err)
-			}
-		}
-		next[part.Name] = file
+	if err := renameio.WriteFile(filepath.Join(c.dir, manifestFile), text, fileMode, renameio.WithTempDir(c.dir)); err != nil {
+		return err
 	}
+	c.parts = next
 	return nil
 }
 
 // write leaves it to syncs to sync and close the file.
-func (c *Checkpoint) write(part Part, syncs *errgroup.Group) (partFile, error) {
+func (c *Checkpoint) write(ctx context.Context, part Part, syncs *errgroup.Group) (stateformat.FileV1, error) {
+	if err := ctx.Err(); err != nil {
+		return stateformat.FileV1{}, err
+	}
 	name := part.Name + "." + rand.Text()[:10]
 	file, err := os.OpenFile(filepath.Join(c.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	if err != nil {
-		return partFile{}, err
+		return stateformat.FileV1{}, err
 	}
 	sum := crc32.New(castagnoli)
-	w := bufio.NewWriterSize(io.MultiWriter(file, sum), 64<<10)
+	w := bufio.NewWriterSize(io.MultiWriter(file, sum), writeBuffer)
 	err = errors.Join(part.Write(w), w.Flush())
 	syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
-	return partFile{name, part.Revision, sum.Sum32()}, err
+	return stateformat.FileV1{File: name, Revision: part.Revision, CRC32C: sum.Sum32()}, err
 }
 
-// sweep removes the files that the manifest does not list. What it misses, the next sweep finds.
-func (c *Checkpoint) sweep() {
+// removeUnlisted removes the files that the manifest does not list. Any that it cannot remove are tried again after the next save.
+func (c *Checkpoint) removeUnlisted() {
 	listed := map[string]bool{manifestFile: true}
-	for _, part := range c.parts {
-		listed[part.File] = true
-	}
+	c.parts.MarkLocations(listed)
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {
 		if !listed[entry.Name()] {

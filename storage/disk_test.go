@@ -11,7 +11,7 @@ import (
 	"ekmcd/storage"
 )
 
-func TestFileDropsATornLine(t *testing.T) {
+func TestFileDropsAnIncompleteLine(t *testing.T) {
 	const whole = `m,sensor=a value=2,lower=1,upper=3,imputed=true,method="ekmc",suspect=false,expected=2 1398904200000000000` + "\n"
 	for _, before := range []string{"", whole} {
 		file := storage.File{Path: filepath.Join(t.TempDir(), "points.lp")}
@@ -80,10 +80,12 @@ func TestCheckpointIsReplacedWhole(t *testing.T) {
 
 func TestDamageIsFoundAndSetAside(t *testing.T) {
 	overwrite := func(path string) error { return os.WriteFile(path, []byte("contend"), 0o600) }
+	truncate := func(path string) error { return os.Truncate(path, 3) }
+	noFile := func(path string) error { return os.WriteFile(path, []byte(`{"a":{"revision":1}}`), 0o600) }
 	for _, damage := range []struct {
 		file string
 		do   func(string) error
-	}{{"a.*", overwrite}, {"a.*", os.Remove}, {"manifest.json", overwrite}} {
+	}{{"a.*", overwrite}, {"a.*", os.Remove}, {"a.*", truncate}, {"manifest.json", overwrite}, {"manifest.json", truncate}, {"manifest.json", noFile}} {
 		dir := t.TempDir()
 		c := openState(t, dir).Checkpoint("n")
 		check(t, c.Save(t.Context(), []storage.Part{part("a", 1, "content")}))
@@ -96,6 +98,26 @@ func TestDamageIsFoundAndSetAside(t *testing.T) {
 		check(t, err)
 		check(t, c.Save(t.Context(), []storage.Part{part("a", 1, "rebuilt")}))
 		same(t, load(t, c, "a"), []string{"rebuilt"})
+	}
+}
+
+func TestAPartThatTheManifestLacksIsDamage(t *testing.T) {
+	c := openState(t, t.TempDir()).Checkpoint("n")
+	check(t, c.Save(t.Context(), []storage.Part{part("a", 1, "content")}))
+	_, err := c.Open("b")
+	same(t, errors.Is(err, storage.ErrDamaged) && errors.Is(err, os.ErrNotExist), true)
+}
+
+func TestAReadErrorIsNotDamage(t *testing.T) {
+	for _, pattern := range []string{"a.*", "manifest.json"} {
+		dir := t.TempDir()
+		c := openState(t, dir).Checkpoint("n")
+		check(t, c.Save(t.Context(), []storage.Part{part("a", 1, "content")}))
+		path := files(t, dir, pattern)[0]
+		check(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o700))) // reading a directory fails, even for root
+		if err := c.Load(t.Context()); err == nil || errors.Is(err, storage.ErrDamaged) {
+			t.Errorf("%s: %v", pattern, err)
+		}
 	}
 }
 

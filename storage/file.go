@@ -35,13 +35,13 @@ func (f *File) Write(_ context.Context, points []Point) error {
 	return rejected.orNil()
 }
 
-// appendLines writes after the file's last whole line, over any that a crash or a full disk tore.
+// appendLines writes after the file's last whole line, over any line that a crash or a full disk cut short.
 func appendLines(file *os.File, lines []byte) error {
 	end, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
 	}
-	for block := make([]byte, 4096); end > 0; {
+	for block := make([]byte, os.Getpagesize()); end > 0; {
 		tail := block[:min(end, int64(len(block)))]
 		end -= int64(len(tail))
 		if _, err := file.ReadAt(tail, end); err != nil {

@@ -40,7 +40,7 @@ func (e *RejectedError) orNil() error {
 // encode returns the points as line protocol, less those that it cannot express.
 // Every line has every field, because InfluxDB merges fields when a point is overwritten.
 func encode(points []Point, rejected *RejectedError) []byte {
-	const typicalLine = 192
+	const typicalLine = 192 // bytes; it only sizes the buffer
 	var e lineprotocol.Encoder
 	e.SetBuffer(make([]byte, 0, len(points)*typicalLine))
 	for _, p := range points {
@@ -77,13 +77,13 @@ func addLevels(e *lineprotocol.Encoder, p Point) {
 		return
 	}
 	rounded := func(v float64) lineprotocol.Value {
-		value, _ := lineprotocol.FloatValue(math.Round(1e6*v) / 1e6)
+		value, _ := lineprotocol.FloatValue(math.Round(1e6*v) / 1e6) // six decimals keep the lines short
 		return value
 	}
 	likeliest, expected := p.Level()
 	e.AddField("level", lineprotocol.IntValue(int64(likeliest)))
 	e.AddField("level_expected", rounded(expected))
-	for k, chance := range p.Levels {
-		e.AddField("level_p"+strconv.Itoa(k+1), rounded(chance))
+	for k, probability := range p.Levels {
+		e.AddField("level_p"+strconv.Itoa(k+1), rounded(probability))
 	}
 }

@@ -31,7 +31,8 @@ func (db *InfluxDB) WriteRecords(ctx context.Context, records []Record) error {
 				e.AddField(field, value)
 			}
 		}
-		if e.EndLine(r.Time); e.Err() != nil {
+		e.EndLine(r.Time)
+		if e.Err() != nil {
 			rejected.add(1, e.Err().Error())
 			e.ClearErr()
 		}

@@ -24,7 +24,7 @@ const (
 
 // A StateDir holds a checkpoint for each network, and belongs to one process at a time.
 type StateDir struct {
-	// Repaired is the damage that opening it found and mended, if any.
+	// Repaired is the damage that opening it found and repaired, if any.
 	Repaired error
 
 	path string
@@ -54,12 +54,12 @@ func (d *StateDir) checkFormat() error {
 	path := filepath.Join(d.path, "format")
 	text, err := os.ReadFile(path)
 	format := strings.TrimSpace(string(text))
-	_, garbled := strconv.ParseUint(format, 10, 16)
+	_, notNumber := strconv.ParseUint(format, 10, 16)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil, format == stateFormat:
 		return err
-	case garbled != nil:
+	case notNumber != nil:
 		d.Repaired = fmt.Errorf("%s said %.20q", path, format)
 	default:
 		return fmt.Errorf("%s says %q, and this ekmcd reads format %s", path, format, stateFormat)

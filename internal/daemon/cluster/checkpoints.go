@@ -8,16 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/manifest"
+	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 )
 
-// objectTimeout is how long one object may take to store or fetch.
-const objectTimeout = 30 * time.Second
+const (
+	// objectTimeout is how long one object may take to store or fetch.
+	objectTimeout = 30 * time.Second
+	// fetchAttempts is how often an object must seem damaged before it counts as such, since a replica may lag.
+	fetchAttempts = 10
+)
 
 // Checkpoints keep a shard's state in the object store. The methods are those of [storage.Checkpoint].
 // Objects never change, so replacing the record replaces the whole checkpoint at once.
@@ -31,30 +36,25 @@ type Checkpoints struct {
 	revision     uint64
 
 	loading context.Context //nolint:containedctx // Open goes on with what Load began.
-	parts   manifest        // as last loaded or saved
+	parts   objectManifest  // as last loaded or saved
 	seeded  bool            // they are the seed's
 	known   map[string]bool // the objects that the last sweep left; nil if there may be others
-	pinned  map[string]manifest
+	pinned  map[string]objectManifest
 }
 
-// A manifest lists the parts by name.
-type manifest map[string]partObject
-
-type partObject struct {
-	Object   string `json:"object"`
-	Revision uint64 `json:"revision"`
-}
+type objectManifest = manifest.Manifest[stateformat.ObjectV1]
 
 func (m *Member) checkpoints(key, seedKey string) *Checkpoints {
-	return &Checkpoints{member: m, key: key, seedKey: seedKey, pinned: map[string]manifest{}}
+	return &Checkpoints{member: m, key: key, seedKey: seedKey, pinned: map[string]objectManifest{}}
 }
 
-// Load finds the shard's checkpoint or, if it has none, the network's seed. It waits out a server that is down.
+// Load finds the shard's checkpoint or, if it has none, the network's seed. It waits while the server is down.
 func (c *Checkpoints) Load(ctx context.Context) (err error) {
 	c.loading = ctx
 	name := c.record.Manifest
-	if c.seeded = name == ""; c.seeded {
-		err = c.persist(ctx, func(ctx context.Context) error {
+	c.seeded = name == ""
+	if c.seeded {
+		err = c.retry(ctx, func(ctx context.Context) error {
 			seed, _, err := c.member.readRecord(ctx, c.seedKey)
 			name = seed.Manifest
 			return err
@@ -65,42 +65,40 @@ func (c *Checkpoints) Load(ctx context.Context) (err error) {
 	} else if name == "" {
 		return storage.ErrNoCheckpoint
 	}
-	c.parts, err = c.manifest(ctx, name)
+	c.parts, err = c.fetchManifest(ctx, name)
 	return err
 }
 
 // Seeded reports whether what was loaded is not yet the shard's own. Until that is saved, a new owner has no checkpoint to repair from.
 func (c *Checkpoints) Seeded() bool { return c.seeded }
 
-func (c *Checkpoints) manifest(ctx context.Context, name string) (parts manifest, err error) {
+func (c *Checkpoints) fetchManifest(ctx context.Context, name string) (objectManifest, error) {
 	text, err := c.fetch(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(text, &parts); err != nil {
-		return nil, fmt.Errorf("%w: %s: %w", storage.ErrDamaged, name, err)
-	}
-	return parts, nil
+	return manifest.Parse[stateformat.ObjectV1](name, text)
 }
 
 // Open returns a part of the checkpoint that was loaded.
 func (c *Checkpoints) Open(name string) (io.ReadCloser, error) {
-	part, ok := c.parts[name]
-	if !ok {
-		return nil, fmt.Errorf("checkpoint part %s: %w", name, fs.ErrNotExist)
+	object, err := c.parts.Locate(name)
+	if err != nil {
+		return nil, err
 	}
-	data, err := c.fetch(c.loading, part.Object)
+	data, err := c.fetch(c.loading, object)
 	return io.NopCloser(bytes.NewReader(data)), err
 }
 
 // fetch asks a few times for an object that seems damaged. Any replica may answer, even one that lags
 // or is cut off, so an object is missing only if the stream's leader says so.
 func (c *Checkpoints) fetch(ctx context.Context, name string) (data []byte, err error) {
-	doubts := 0
-	err = c.persist(ctx, func(attempt context.Context) (err error) {
+	failures := 0
+	err = c.retry(ctx, func(attempt context.Context) (err error) {
 		data, err = c.member.objects.GetBytes(attempt, name) // if chunks are missing, this waits until the attempt ends
 		if errors.Is(err, jetstream.ErrDigestMismatch) || err != nil && c.member.lacks(ctx, name) {
-			if doubts++; doubts == 10 {
+			failures++
+			if failures == fetchAttempts {
 				return fmt.Errorf("%w: object %s: %w", storage.ErrDamaged, name, err)
 			}
 		}
@@ -128,15 +126,17 @@ func (m *Member) lacks(ctx context.Context, name string) bool {
 	return err == nil && info.State.Subjects[subject] < messages && (info.Cluster == nil || info.Cluster.Leader != "")
 }
 
-// persist tries until it succeeds, finds damage, or ctx ends.
-func (c *Checkpoints) persist(ctx context.Context, try func(context.Context) error) error {
+// retry tries until it succeeds, finds damage, or ctx ends.
+func (c *Checkpoints) retry(ctx context.Context, try func(context.Context) error) error {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, objectTimeout)
 		err := try(attempt)
-		if cancel(); err == nil || errors.Is(err, storage.ErrDamaged) || errors.Is(err, errFormat) {
+		cancel()
+		if err == nil || errors.Is(err, storage.ErrDamaged) || errors.Is(err, errFormat) {
 			return err
 		}
-		if c.member.log.Warn("reading a checkpoint failed", "error", err); !sleep(ctx, c.member.options.Lease/20) {
+		c.member.log.Warn("reading a checkpoint failed", "error", err)
+		if !sleep(ctx, c.member.options.Lease/20) {
 			return ctx.Err()
 		}
 	}
@@ -144,18 +144,17 @@ func (c *Checkpoints) persist(ctx context.Context, try func(context.Context) err
 
 // Save replaces the checkpoint. It returns [ErrLeaseLost] if the shard has had another owner since.
 func (c *Checkpoints) Save(ctx context.Context, parts []storage.Part) error {
-	known, next := c.known, make(manifest, len(parts))
+	known, previous := c.known, c.parts
 	c.known = nil // until what is stored here is either in use or swept
-	for _, part := range parts {
-		stored := c.parts[part.Name]
-		if c.seeded || part.Revision == 0 || part.Revision != stored.Revision {
-			object, err := c.put(ctx, part.Name, part.Write)
-			if err != nil {
-				return fmt.Errorf("checkpoint part %s: %w", part.Name, err)
-			}
-			stored = partObject{object, part.Revision}
-		}
-		next[part.Name] = stored
+	if c.seeded {
+		previous = nil // the seed's objects will be deleted
+	}
+	next, err := manifest.Next(previous, parts, func(p storage.Part) (stateformat.ObjectV1, error) {
+		object, err := c.put(ctx, p.Name, p.Write)
+		return stateformat.ObjectV1{Object: object, Revision: p.Revision}, err
+	})
+	if err != nil {
+		return err
 	}
 	name, err := c.put(ctx, "manifest", func(w io.Writer) error { return json.NewEncoder(w).Encode(next) })
 	if err != nil {

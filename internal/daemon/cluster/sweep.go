@@ -18,26 +18,23 @@ import (
 // sweep deletes those of the known objects that neither the checkpoint nor a takeover needs.
 // If none are known, it looks for them.
 func (c *Checkpoints) sweep(ctx context.Context, known map[string]bool) (err error) {
-	needed := map[string]bool{}
-	need := func(name string, parts manifest) {
-		needed[name] = true
-		for _, part := range parts {
-			needed[part.Object] = true
-		}
-	}
-	need(c.record.Manifest, c.parts)
+	needed := map[string]bool{c.record.Manifest: true}
+	c.parts.MarkLocations(needed)
 	for _, f := range c.record.Takeovers {
 		if c.pinned[f.Manifest] == nil {
-			if c.pinned[f.Manifest], err = c.manifest(ctx, f.Manifest); errors.Is(err, storage.ErrDamaged) {
-				c.pinned[f.Manifest] = manifest{}
+			c.pinned[f.Manifest], err = c.fetchManifest(ctx, f.Manifest)
+			if errors.Is(err, storage.ErrDamaged) {
+				c.pinned[f.Manifest] = objectManifest{}
 			} else if err != nil {
 				return err
 			}
 		}
-		need(f.Manifest, c.pinned[f.Manifest])
+		needed[f.Manifest] = true
+		c.pinned[f.Manifest].MarkLocations(needed)
 	}
 	if known == nil {
-		if known, err = c.list(ctx); err != nil {
+		known, err = c.list(ctx)
+		if err != nil {
 			return err
 		}
 	}

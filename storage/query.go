@@ -21,6 +21,8 @@ import (
 const (
 	// pageSize is about how many points one query asks for.
 	pageSize = 100_000
+	// spanGrowth is how much longer a span is counted next, while a count finds less than a page.
+	spanGrowth = 8
 	// maxSpan keeps the times of a query within what nanoseconds can count.
 	maxSpan = 10 * 365 * 24 * time.Hour
 )
@@ -29,6 +31,23 @@ const (
 type QueryError string
 
 func (e QueryError) Error() string { return "InfluxDB refuses the query: " + string(e) }
+
+// A Selection names a numeric field, and the tag that holds its sensors' ids.
+type Selection struct {
+	Measurement, Tag, Field string
+	Measured                bool // only points whose field imputed is false
+}
+
+// Read returns, in time order, the selected values from one time up to another. It sets only the
+// Sensor, Time and Value of a point. Its errors are those of Measured.
+func (db *InfluxDB) Read(ctx context.Context, s Selection, from, to time.Time) ([]Point, error) {
+	where := fmt.Sprintf("time >= %d AND time < %d", from.UnixNano(), to.UnixNano())
+	if s.Measured {
+		where += ` AND "imputed" = false`
+	}
+	return db.query(ctx, fmt.Sprintf(`SELECT "%s" FROM "%s" WHERE %s GROUP BY "%s"`,
+		identifier.Replace(s.Field), identifier.Replace(s.Measurement), where, identifier.Replace(s.Tag)))
+}
 
 // Measured yields, in time order, the measured values of the newest steps that have any, however
 // old they are. It sets only the Sensor, Time and Value of a point, and ends at the first error,
@@ -83,13 +102,14 @@ func (db *InfluxDB) countNewest(ctx context.Context, measured string, grid windo
 		}
 		var points float64
 		for i, c := range found {
-			if points += c.Value; i == 0 || !c.Time.Equal(found[i-1].Time) {
+			points += c.Value
+			if i == 0 || !c.Time.Equal(found[i-1].Time) {
 				steps--
 			}
 		}
 		counts, last, before, seek = append(found, counts...), last-span, strconv.FormatInt(from, 10), len(found) == 0
 		if points < pageSize && !seek {
-			span = min(8*span, int64(steps), int64(grid.Steps(maxSpan)))
+			span = min(spanGrowth*span, int64(steps), int64(grid.Steps(maxSpan)))
 		}
 	}
 	return counts, nil
@@ -113,7 +133,8 @@ func pages(counts []Point, steps int) iter.Seq2[time.Time, time.Time] {
 	return func(yield func(from, to time.Time) bool) {
 		first, size := 0, 0.0
 		for i, c := range merged {
-			if size += c.Value; size < pageSize && i < len(merged)-1 {
+			size += c.Value
+			if size < pageSize && i < len(merged)-1 {
 				continue
 			}
 			if !yield(merged[first].Time, c.Time) {
