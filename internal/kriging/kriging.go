@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/linalg"
 	"ekmcd/internal/space"
+	"ekmcd/internal/stats"
 )
 
 // A Variogram is the covariance exp(−distance/Range), plus Nugget for a site with itself.
@@ -65,7 +66,7 @@ func inverseDistanceWeights(distances []float64) []float64 {
 	for i, d := range distances {
 		w[i] = 1 / max(d*d, 1)
 	}
-	floats.Scale(1/max(floats.Sum(w), 1e-300), w)
+	stats.SumToOne(w)
 	return w
 }
 

@@ -43,11 +43,12 @@ func (s Skyline) First(i int) int { return i + 1 - len(s[i]) }
 // Factor adds ridge to the diagonal and replaces s by the L with L·Lᵀ = s. It reports whether s was
 // positive definite. If not, each dependent unknown is pinned at zero, so that solving stays finite.
 func (s Skyline) Factor(ridge float64) bool {
+	const roundingError = 1e-14 // a pivot this small beside its diagonal entry is zero but for rounding
 	definite := true
 	for j, above := range s { // by columns, since the entries of one do not wait for each other
 		last := len(above) - 1
 		pivot := above[last] + ridge - Dot(above[:last], above)
-		if !(pivot > 1e-14*above[last]) {
+		if !(pivot > roundingError*above[last]) {
 			definite, pivot = false, math.Inf(1)
 		}
 		above[last] = math.Sqrt(pivot)

@@ -42,7 +42,8 @@ func eliminate(rows Skyline, above []float64, inverse float64) {
 }
 
 func rotate(x, y []float64, cos, sin float64) {
-	if y = y[:len(x)]; level == plain {
+	y = y[:len(x)]
+	if level == plain {
 		rotateGo(x, y, cos, sin)
 		return
 	}
@@ -51,7 +52,8 @@ func rotate(x, y []float64, cos, sin float64) {
 
 // Dot returns xᵀy. y is at least as long as x.
 func Dot(x, y []float64) float64 {
-	switch y = y[:len(x)]; {
+	y = y[:len(x)]
+	switch {
 	case level == plain || len(x) < 4:
 		return dotGo(x, y)
 	case level == avx512 && len(x) >= 64:
@@ -62,7 +64,8 @@ func Dot(x, y []float64) float64 {
 
 // Axpy adds alpha·x to y. x is at least as long as y.
 func Axpy(y []float64, alpha float64, x []float64) {
-	if x = x[:len(y)]; level == plain || len(y) == 0 {
+	x = x[:len(y)]
+	if level == plain || len(y) == 0 {
 		floats.AddScaled(y, alpha, x)
 		return
 	}

@@ -19,7 +19,7 @@ func Eigen(a *mat.Dense) (values []float64, vectors *mat.Dense) {
 	lapack.Dsytd2(blas.Upper, n, q.RawMatrix().Data, n, values, off, tau)
 	lapack.Dorgtr(blas.Upper, n, q.RawMatrix().Data, n, tau, work, n)
 
-	rows := mat.DenseCopyOf(q.T()) // so that a rotation runs along memory
+	rows := Transpose(q) // so that a rotation runs along memory
 	if !diagonalise(values, off, rows) {
 		return make([]float64, n), vectors
 	}
@@ -31,7 +31,7 @@ func Eigen(a *mat.Dense) (values []float64, vectors *mat.Dense) {
 	return values, vectors
 }
 
-// diagonalise turns the tridiagonal matrix with diagonal d and off-diagonal e until e is negligible,
+// diagonalise rotates the tridiagonal matrix with diagonal d and off-diagonal e until e is negligible,
 // and the rows with it. It reports whether that converged.
 func diagonalise(d, e []float64, rows *mat.Dense) bool {
 	size := floats.Norm(d, 1) + floats.Norm(e, 1)
@@ -51,6 +51,7 @@ func diagonalise(d, e []float64, rows *mat.Dense) bool {
 	scale(e, -exponent)
 	defer scale(d, exponent)
 
+	const sweepsPerValue = 30 // as in LAPACK
 	negligible := func(i int) bool { return math.Abs(e[i]) <= 0x1p-53*(math.Abs(d[i])+math.Abs(d[i+1]))+0x1p-100 }
 	for last, sweeps := len(d)-1, 0; last > 0; {
 		first := last
@@ -61,7 +62,8 @@ func diagonalise(d, e []float64, rows *mat.Dense) bool {
 			last--
 			continue
 		}
-		if sweeps++; sweeps > 30*len(d) {
+		sweeps++
+		if sweeps > sweepsPerValue*len(d) {
 			return false
 		}
 		sweep(d, e, rows, first, last)

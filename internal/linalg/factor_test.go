@@ -30,7 +30,8 @@ func TestSkylinesSolveAndInvert(t *testing.T) {
 			inverse, definite := Inverse(a, ridge)
 			MulVec(again, inverse, b)
 			definite = s.Factor(ridge) && definite
-			if s.Solve(b); !definite || !floats.EqualApprox(b, x, 1e-12) || !floats.EqualApprox(again, x, 1e-12) {
+			s.Solve(b)
+			if !definite || !floats.EqualApprox(b, x, 1e-12) || !floats.EqualApprox(again, x, 1e-12) {
 				t.Errorf("order %d: solved %v, inverted %v, want %v", n, b, again, x)
 			}
 		}

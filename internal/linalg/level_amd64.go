@@ -8,7 +8,8 @@ import (
 )
 
 func init() {
-	if level = offered(); level == avx512 && !slices.Equal(probe(avx2), probe(avx512)) {
+	level = offered()
+	if level == avx512 && !slices.Equal(probe(avx2), probe(avx512)) {
 		level = avx2
 	}
 }

@@ -1,6 +1,6 @@
 // Package linalg has the few dense operations that dominate a fit, on gonum's types.
-// They run on AVX2 or AVX-512 where the processor has it, and otherwise on their twins in Go.
-// The two instruction sets give the same bits; the twins differ from them by rounding.
+// They run on AVX2 or AVX-512 where the processor has it, and otherwise in portable Go.
+// The two instruction sets give the same bits; the portable code differs from them by rounding.
 package linalg
 
 //go:generate go run -C gen . -pkg linalg -out ../avx_amd64.s -stubs ../avx_amd64.go
@@ -13,12 +13,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A product is built from tiles of this shape, over a slab of its inner dimension that fits the cache.
+// A product is built from tiles. The sums of a tile of 4 by 12 take 12 of AVX2's 16 registers.
 const (
 	tileRows = 4
 	tileCols = 12
-	slab     = 128
-	band     = 256 // rows of the left factor that stay in the cache while the right passes
+	slab     = 128 // how much of the inner dimension is taken at a time, so that a panel fits the cache
+	band     = 256 // how many rows of the left factor are taken at a time, for the same reason
 )
 
 // An instructionSet includes those before it.
@@ -74,6 +74,9 @@ func Gram(x *mat.Dense, weights []float64) *mat.Dense {
 	return g
 }
 
+// Transpose returns a copy of mᵀ.
+func Transpose(m *mat.Dense) *mat.Dense { return mat.DenseCopyOf(m.T()) }
+
 // MulVec sets dst to a·x.
 func MulVec(dst []float64, a *mat.Dense, x []float64) {
 	for i := range dst {
@@ -91,7 +94,7 @@ type strided struct {
 type panel [slab * 2 * tileCols]float64
 
 var (
-	panels = sync.Pool{New: func() any { return new(panel) }} // clearing one would outlast a small product
+	panels = sync.Pool{New: func() any { return new(panel) }} // clearing a new one takes longer than a small product
 	ones   = slices.Repeat([]float64{1}, slab)
 )
 
@@ -123,7 +126,7 @@ func accumulate(c blas64.General, a strided, b blas64.General, weights []float64
 }
 
 // panelWidth returns how many of the columns that are left go in the next panel.
-// The odd ones go first, where a triangle has the fewest rows.
+// Those that do not fill a tile go first, where a triangle has the fewest rows.
 func panelWidth(left int) int {
 	switch {
 	case left%tileCols > 0:

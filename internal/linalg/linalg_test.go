@@ -53,7 +53,7 @@ func TestProductsMatchGonum(t *testing.T) {
 	})
 }
 
-func TestKernelsMatchTheirTwins(t *testing.T) {
+func TestKernelsMatchThePortableCode(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(2, 2))
 		for n := 1; n < 100; n++ {
@@ -78,7 +78,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	})
 }
 
-func TestElementwiseKernelsMatchTheirTwins(t *testing.T) {
+func TestElementwiseKernelsMatchThePortableCode(t *testing.T) {
 	kernels := map[string][2]func(x, y []float64){
 		"Axpy":   {func(x, y []float64) { Axpy(x, 0.3, y) }, func(x, y []float64) { floats.AddScaled(x, 0.3, y) }},
 		"rotate": {func(x, y []float64) { rotate(x, y, 0.6, 0.8) }, func(x, y []float64) { rotateGo(x, y, 0.6, 0.8) }},
@@ -86,15 +86,15 @@ func TestElementwiseKernelsMatchTheirTwins(t *testing.T) {
 	}
 	atEveryLevel(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(5, 5))
-		for name, twins := range kernels {
+		for name, versions := range kernels {
 			for n := 1; n < 20; n++ {
 				got := guarded(rng, 2, n)
 				want, after := mat.DenseCopyOf(got), &got.RawMatrix().Data[:n+1][n]
 				*after = 7
-				twins[0](got.RawRowView(0), got.RawRowView(1))
-				twins[1](want.RawRowView(0), want.RawRowView(1))
+				versions[0](got.RawRowView(0), got.RawRowView(1))
+				versions[1](want.RawRowView(0), want.RawRowView(1))
 				if !mat.EqualApprox(got, want, 1e-14) || *after != 7 {
-					t.Errorf("%s of length %d differs from its twin", name, n)
+					t.Errorf("%s of length %d differs from the portable code", name, n)
 				}
 			}
 		}
@@ -112,7 +112,8 @@ func TestATileWritesOnlyItsOwnPart(t *testing.T) {
 				want := mat.DenseCopyOf(got)
 				inner := View(want, 1, rows+1, 1, cols+1)
 				inner.Add(inner, &product)
-				if AddMul(View(got, 1, rows+1, 1, cols+1), a, b); !mat.EqualApprox(got, want, 1e-13) {
+				AddMul(View(got, 1, rows+1, 1, cols+1), a, b)
+				if !mat.EqualApprox(got, want, 1e-13) {
 					t.Errorf("AddMul differs for %d×%d", rows, cols)
 				}
 			}

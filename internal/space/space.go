@@ -24,12 +24,13 @@ type Index struct {
 	nodes  []node // the root is 1, and the children of n are 2n and 2n+1
 }
 
-// A node bounds its points. With the first of them, a search can pass over a crowd at one position.
+// A node is the box around its points. By the lowest index among them, a search can skip many points that share one position.
 type node struct {
 	low, high Point
 	first     int
 }
 
+// leafSize is the most points in a leaf. So few are quicker to scan than to split again.
 const leafSize = 8
 
 // NewIndex indexes those of the points for which member is true, in time n·log²n.
@@ -44,7 +45,8 @@ func NewIndex(points []Point, member func(int) bool) *Index {
 	for leaves*leafSize < len(x.order) {
 		leaves *= 2
 	}
-	if x.nodes = make([]node, 2*leaves); len(x.order) > 0 {
+	x.nodes = make([]node, 2*leaves)
+	if len(x.order) > 0 {
 		x.build(1, x.order)
 	}
 	return x
@@ -61,7 +63,8 @@ func (x *Index) build(n int, part []int) {
 			axis = a
 		}
 	}
-	if x.nodes[n] = box; len(part) > leafSize {
+	x.nodes[n] = box
+	if len(part) > leafSize {
 		slices.SortFunc(part, func(i, j int) int { return cmp.Or(cmp.Compare(x.points[i][axis], x.points[j][axis]), i-j) })
 		x.build(2*n, part[:len(part)/2])
 		x.build(2*n+1, part[len(part)/2:])
@@ -81,7 +84,7 @@ func (x *Index) Nearest(i, k int) []int { return (&Subset{index: x}).Nearest(i, 
 type Subset struct {
 	index  *Index
 	member func(int) bool // nil for all
-	barren []bool         // by node
+	empty  []bool         // by node: whether it is known to hold no member
 }
 
 // Among returns the members for which member is true, which must not change.
@@ -91,55 +94,55 @@ func (x *Index) Among(member func(int) bool) *Subset {
 
 // Nearest returns up to k members other than point i, the nearest to it first.
 func (s *Subset) Nearest(i, k int) []int {
-	q := search{Subset: s, point: i, at: s.index.points[i], hits: make([]hit, 0, k)}
+	q := search{Subset: s, point: i, at: s.index.points[i], nearest: make([]neighbour, 0, k)}
 	if k > 0 {
 		q.visit(1, s.index.order)
 	}
-	nearest := make([]int, len(q.hits))
-	for n, h := range q.hits {
+	nearest := make([]int, len(q.nearest))
+	for n, h := range q.nearest {
 		nearest[n] = h.point
 	}
 	return nearest
 }
 
-type hit struct {
+type neighbour struct {
 	point    int
 	distance float64
 }
 
-func (h hit) before(other hit) bool {
+func (h neighbour) before(other neighbour) bool {
 	return h.distance < other.distance || h.distance == other.distance && h.point < other.point
 }
 
 type search struct {
 	*Subset
-	point int
-	at    Point
-	hits  []hit // the best so far, in order; its capacity is how many are wanted
+	point   int
+	at      Point
+	nearest []neighbour // the best so far, in order; its capacity is how many are wanted
 }
 
-func (q *search) wants(h hit) bool {
-	return len(q.hits) < cap(q.hits) || h.before(q.hits[len(q.hits)-1])
+func (q *search) wants(h neighbour) bool {
+	return len(q.nearest) < cap(q.nearest) || h.before(q.nearest[len(q.nearest)-1])
 }
 
-// bound returns a hit that none in a node is before.
-func (q *search) bound(n int) hit {
+// bound returns a lower bound: no point of the node comes before it.
+func (q *search) bound(n int) neighbour {
 	box := &q.index.nodes[n]
 	gap := func(a int) float64 { return max(box.low[a]-q.at[a], q.at[a]-box.high[a], 0) }
-	return hit{box.first, length(gap(0), gap(1), gap(2))}
+	return neighbour{box.first, length(gap(0), gap(1), gap(2))}
 }
 
 func (q *search) visit(n int, part []int) {
-	if q.member != nil && q.barren[n] {
+	if q.member != nil && q.empty[n] {
 		return
 	}
 	if len(part) <= leafSize {
 		if found := q.scan(part); q.member != nil {
-			q.barren[n] = !found
+			q.empty[n] = !found
 		}
 		return
 	}
-	halves, bounds := [2][]int{part[:len(part)/2], part[len(part)/2:]}, [2]hit{q.bound(2 * n), q.bound(2*n + 1)}
+	halves, bounds := [2][]int{part[:len(part)/2], part[len(part)/2:]}, [2]neighbour{q.bound(2 * n), q.bound(2*n + 1)}
 	near := 0
 	if bounds[1].before(bounds[0]) {
 		near = 1
@@ -150,24 +153,24 @@ func (q *search) visit(n int, part []int) {
 		}
 	}
 	if q.member != nil {
-		q.barren[n] = q.barren[2*n] && q.barren[2*n+1]
+		q.empty[n] = q.empty[2*n] && q.empty[2*n+1]
 	}
 }
 
-// scan takes the hits of a leaf, and reports whether it has any member.
+// scan takes the nearest points of a leaf, and reports whether it has any member.
 func (q *search) scan(leaf []int) (found bool) {
 	for _, p := range leaf {
 		if q.member != nil && !q.member(p) {
 			continue
 		}
 		found = true
-		if h := (hit{p, q.at.Distance(q.index.points[p])}); p != q.point && q.wants(h) {
-			q.hits = q.hits[:min(len(q.hits)+1, cap(q.hits))]
-			place := len(q.hits) - 1
-			for ; place > 0 && h.before(q.hits[place-1]); place-- {
-				q.hits[place] = q.hits[place-1]
+		if h := (neighbour{p, q.at.Distance(q.index.points[p])}); p != q.point && q.wants(h) {
+			q.nearest = q.nearest[:min(len(q.nearest)+1, cap(q.nearest))]
+			place := len(q.nearest) - 1
+			for ; place > 0 && h.before(q.nearest[place-1]); place-- {
+				q.nearest[place] = q.nearest[place-1]
 			}
-			q.hits[place] = h
+			q.nearest[place] = h
 		}
 	}
 	return found

@@ -16,13 +16,13 @@ func TestNearestAgreesWithSorting(t *testing.T) {
 		}
 		member := func(i int) bool { return i%3 != 0 }
 		at, k := rng.IntN(len(points)), 1+rng.IntN(20)
-		var hits []hit
+		var hits []neighbour
 		for i, p := range points {
 			if member(i) && i != at {
-				hits = append(hits, hit{i, p.Distance(points[at])})
+				hits = append(hits, neighbour{i, p.Distance(points[at])})
 			}
 		}
-		slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(a.distance, b.distance) })
+		slices.SortStableFunc(hits, func(a, b neighbour) int { return cmp.Compare(a.distance, b.distance) })
 		var want []int
 		for _, h := range hits[:min(k, len(hits))] {
 			want = append(want, h.point)

@@ -37,7 +37,7 @@ type Nystrom struct {
 // NewNystrom takes the rows of landmarks, which [Round] has rounded, and sets λ to width times their mean (x−x′)ᵀA(x−x′).
 func NewNystrom(shape Shape, a []float64, width float64, landmarks *mat.Dense) *Nystrom {
 	m, d := landmarks.Dims()
-	n, columns := &Nystrom{Shape: shape, A: make([]float64, d), Norms: make([]float64, m)}, mat.DenseCopyOf(landmarks.T())
+	n, columns := &Nystrom{Shape: shape, A: make([]float64, d), Norms: make([]float64, m)}, linalg.Transpose(landmarks)
 	var spread float64
 	for j := range d {
 		x := columns.RawRowView(j)
@@ -104,9 +104,10 @@ func (n *Nystrom) Factor(landmarks *mat.Dense) linalg.Skyline {
 		for i, v := range values {
 			values[i] = math.Abs(v)
 		}
-		k = linalg.Gram(mat.DenseCopyOf(vectors.T()), values)
+		k = linalg.Gram(linalg.Transpose(vectors), values)
 	}
 	l := linalg.Lower(m, k.At)
-	l.Factor(1e-5) // landmarks may coincide, or outnumber the kernel's dimensions
+	const jitter = 1e-5 // makes K definite where landmarks coincide, or outnumber the kernel's dimensions
+	l.Factor(jitter)
 	return l
 }

@@ -71,7 +71,8 @@ func TestAnIndefiniteKernelIsFactoredByTheSizesOfItsEigenvalues(t *testing.T) {
 	}
 	var got, want mat.Dense
 	got.Product(l, l.T(), l, l.T())
-	if want.Mul(k, k); !mat.EqualApprox(&got, &want, 1e-4) {
+	want.Mul(k, k)
+	if !mat.EqualApprox(&got, &want, 1e-4) {
 		t.Errorf("(LLᵀ)² =\n%v\nwant K² =\n%v", mat.Formatted(&got), mat.Formatted(&want))
 	}
 }
@@ -86,7 +87,8 @@ func TestFeaturesReproduceTheKernelOnLandmarks(t *testing.T) {
 		l.Forward(phi.RawRowView(i))
 	}
 	var got mat.Dense
-	if got.Mul(phi, phi.T()); !mat.EqualApprox(&got, k, 1e-4) {
+	got.Mul(phi, phi.T())
+	if !mat.EqualApprox(&got, k, 1e-4) {
 		t.Errorf("ΦᵀΦ =\n%v\nwant\n%v", mat.Formatted(&got), mat.Formatted(k))
 	}
 }

@@ -54,27 +54,6 @@ func (d *Descent) Sweep() error {
 	return err
 }
 
-// Objective returns the value that Sweep lowers.
-func (d *Descent) Objective() float64 {
-	var miss, s, cross, fitted mat.Dense
-	train, _ := d.split(d.v)
-	miss.Mul(d.u, train.T())
-	miss.Sub(d.y, &miss)
-	b := linalg.Mul(d.k, d.c)
-	s.Mul(d.c.T(), b)
-	cross.Mul(d.v.T(), b)
-	fitted.Mul(&s, linalg.Gram(d.v, nil))
-	squares := func(m *mat.Dense) float64 { return linalg.Gram(m, nil).Trace() }
-	return squares(&miss) + d.k.Trace() - 2*cross.Trace() + fitted.Trace() + d.mu*(squares(d.u)+s.Trace()+squares(d.v))
-}
-
-// Completed returns w·Ŷ = U·Vᵀ, for the training columns and then the test columns.
-func (d *Descent) Completed() *mat.Dense {
-	var y mat.Dense
-	y.Mul(d.u, d.v.T())
-	return &y
-}
-
 // split returns views of the training and the test rows of m; the latter is nil if there are none.
 func (d *Descent) split(m *mat.Dense) (train, test *mat.Dense) {
 	_, known := d.y.Dims()
@@ -107,7 +86,7 @@ func (d *Descent) Factors() (axes [][]float64, shares []float64) {
 	}
 	span.UTo(&basis)
 	zz.Add(linalg.Gram(d.y, nil), d.k)
-	if !within.Factorize(linalg.Mul(mat.DenseCopyOf(basis.T()), linalg.Mul(&zz, &basis)), mat.SVDThinU) {
+	if !within.Factorize(linalg.Mul(linalg.Transpose(&basis), linalg.Mul(&zz, &basis)), mat.SVDThinU) {
 		return nil, nil
 	}
 	within.UTo(&turn)

@@ -6,8 +6,8 @@
 //
 //	‖Z − [U;Q]Vᵀ‖² + μ(‖U‖² + ‖Q‖² + ‖V‖²)
 //
-// over the known entries. [Descent] needs only K; [Spectrum] needs Φ to be explicit, and is what a
-// stream can afford. They reach the same optimum.
+// over the known entries. [Descent] needs only K; [Spectrum] needs Φ to be explicit, and is quick
+// enough for a stream. They reach the same optimum.
 package kmc
 
 import (
@@ -32,6 +32,7 @@ type Spectrum struct {
 // Z·Zᵀ·x. Directions that do not involve Y cannot change an estimate, so the search is confined to
 // the Krylov space of Y's rows (block Lanczos), of at most so many dimensions. Each costs a call of gram.
 func Decompose(rows, targets, dimensions int, gram func(dst, x []float64)) Spectrum {
+	const negligible = 1e-11 // beside the largest eigenvalue: a shorter new direction is only rounding error
 	dimensions = min(dimensions, rows)
 	basis, projected := mat.NewDense(dimensions, rows, nil), mat.NewDense(dimensions, dimensions, nil)
 	for k := range targets {
@@ -46,10 +47,10 @@ func Decompose(rows, targets, dimensions int, gram func(dst, x []float64)) Spect
 			projected.Set(k, j, along)
 		}
 		largest = max(largest, projected.At(k, k))
-		for j := range n { // what is left may be small beside the rounding of what was taken
+		for j := range n { // orthogonalise again, since the first pass leaves rounding errors
 			linalg.Axpy(next, -linalg.Dot(next, basis.RawRowView(j)), basis.RawRowView(j))
 		}
-		if norm := math.Sqrt(linalg.Dot(next, next)); n < dimensions && norm > 1e-11*largest {
+		if norm := math.Sqrt(linalg.Dot(next, next)); n < dimensions && norm > negligible*largest {
 			floats.ScaleTo(basis.RawRowView(n), 1/norm, next)
 			projected.Set(k, n, norm)
 			n++
@@ -72,13 +73,14 @@ func (s Spectrum) Readouts(mu float64, rank int) *mat.Dense {
 	n, rows := s.basis.Dims()
 	kept, dropped := make([]float64, n), make([]float64, n)
 	for k, sigma := range s.sigma {
-		if dropped[k] = 1; sigma > mu && (rank == 0 || k >= n-rank) {
+		dropped[k] = 1
+		if sigma > mu && (rank == 0 || k >= n-rank) {
 			dropped[k] = mu / sigma
 		}
 		kept[k] = 1 - dropped[k]
 	}
 	top := linalg.View(s.vectors, 0, s.targets, 0, n)
-	inverse, _ := linalg.Inverse(linalg.Gram(mat.DenseCopyOf(top.T()), dropped), 0)
+	inverse, _ := linalg.Inverse(linalg.Gram(linalg.Transpose(top), dropped), 0)
 	scaled, inBasis := linalg.Mul(inverse, top), mat.NewDense(s.targets, n, nil)
 	for i := range s.targets {
 		floats.Mul(scaled.RawRowView(i), kept)

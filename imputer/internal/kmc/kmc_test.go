@@ -141,9 +141,9 @@ func TestALowRankMatrixIsRecoveredAsMuVanishes(t *testing.T) {
 	for name, complete := range forms {
 		last := math.Inf(1)
 		for _, mu := range []float64{1, 1e-3, 1e-6, 1e-9} {
-			miss := complete(mu)
-			miss.Sub(miss, y)
-			worst := mat.Norm(linalg.View(miss, 0, 1, train, columns), 1)
+			residual := complete(mu)
+			residual.Sub(residual, y)
+			worst := mat.Norm(linalg.View(residual, 0, 1, train, columns), 1)
 			if !(worst < max(last/10, 1e-6)) { // below that, rounding takes over
 				t.Errorf("%s form: the error is %v at μ = %v, after %v", name, worst, mu, last)
 			}
@@ -160,4 +160,25 @@ func TestDescentRefusesAnIndefiniteKernel(t *testing.T) {
 	if err := NewDescent(mat.NewDense(1, 2, []float64{0.1, 0.1}), k, 2, 1e-3).Sweep(); !errors.Is(err, ErrIndefinite) {
 		t.Errorf("error = %v", err)
 	}
+}
+
+// Objective returns the value that Sweep lowers.
+func (d *Descent) Objective() float64 {
+	var residual, s, cross, fitted mat.Dense
+	train, _ := d.split(d.v)
+	residual.Mul(d.u, train.T())
+	residual.Sub(d.y, &residual)
+	b := linalg.Mul(d.k, d.c)
+	s.Mul(d.c.T(), b)
+	cross.Mul(d.v.T(), b)
+	fitted.Mul(&s, linalg.Gram(d.v, nil))
+	squares := func(m *mat.Dense) float64 { return linalg.Gram(m, nil).Trace() }
+	return squares(&residual) + d.k.Trace() - 2*cross.Trace() + fitted.Trace() + d.mu*(squares(d.u)+s.Trace()+squares(d.v))
+}
+
+// Completed returns w·Ŷ = U·Vᵀ, for the training columns and then the test columns.
+func (d *Descent) Completed() *mat.Dense {
+	var y mat.Dense
+	y.Mul(d.u, d.v.T())
+	return &y
 }

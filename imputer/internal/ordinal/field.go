@@ -6,8 +6,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// leastGain is the fall in log loss that a field must show: less is apt to be a passing habit of the neighbours.
-const leastGain = 0.002
+const (
+	leastGain    = 0.002 // the fall in log loss that a field must show; a smaller one is apt to be chance
+	descentSteps = 100   // a fixed number, which bounds the cost of a fit
+)
+
+// lambdas are the penalties that are tried. The stronger comes first, and so wins a tie.
+var lambdas = []float64{0.05, 0.01}
 
 // A Field is P.
 type Field struct {
@@ -80,11 +85,11 @@ func (f fieldFit) evaluate(gradient, w []float64) float64 {
 	return loss
 }
 
-// descend keeps w from being positive: a level is never less likely for agreeing with a neighbour.
+// descend finds w by projected gradient descent. No weight may be positive: a level is never less likely for agreeing with a neighbour.
 func (f fieldFit) descend(neighbours int) []float64 {
 	w, gradient := make([]float64, neighbours), make([]float64, neighbours)
 	rate := 1 / (f.lambda + float64(neighbours)/32) // a feature lies between ½ and 1, which bounds the curvature
-	for range 100 {
+	for range descentSteps {
 		f.evaluate(gradient, w)
 		for j, slope := range gradient {
 			w[j] = min(w[j]-rate*slope, 0)
@@ -96,7 +101,8 @@ func (f fieldFit) descend(neighbours int) []float64 {
 // Learn sets the weights from cases in time order. λ is the one with which each half of them best
 // predicts the other; if none does clearly better than the prior on both, there are no weights.
 func (f *Field) Learn(cases []Case) {
-	if f.Weights = nil; len(f.Means) == 0 {
+	f.Weights = nil
+	if len(f.Means) == 0 {
 		return
 	}
 	examples := make([]example, len(cases))
@@ -111,7 +117,7 @@ func (f *Field) Learn(cases []Case) {
 	}
 	earlier, later, none := examples[:len(cases)/2], examples[len(cases)/2:], make([]float64, len(f.Means))
 	best := leastGain
-	for _, lambda := range []float64{0.05, 0.01} {
+	for _, lambda := range lambdas {
 		gain := min(loss(earlier, none)-loss(earlier, solve(later, lambda)), loss(later, none)-loss(later, solve(earlier, lambda)))
 		if gain > best {
 			best, f.Weights = gain, solve(examples, lambda)

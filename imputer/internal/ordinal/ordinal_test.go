@@ -13,13 +13,14 @@ import (
 var bounds = []float64{-1, 0, 1.5}
 
 // draw returns cases whose errors are logistic with scale 0.5·width. The first neighbour mostly has the
-// true level if it is a witness; the second is noise, and sometimes dark.
-func draw(n int, witness bool) []Case {
+// true level if it is informative; the second is noise, and sometimes dark.
+func draw(n int, informative bool) []Case {
 	rng, cases := rand.New(rand.NewPCG(1, 1)), make([]Case, n)
 	for i := range cases {
 		c, u := Case{Score: rng.NormFloat64(), Width: 0.5 + rng.Float64()}, rng.Float64()
 		c.Level, _ = slices.BinarySearch(bounds, c.Score+0.5*c.Width*math.Log(u/(1-u)))
-		if c.Neighbours = []int{rng.IntN(4), rng.IntN(5) - 1}; witness && rng.Float64() < 0.8 {
+		c.Neighbours = []int{rng.IntN(4), rng.IntN(5) - 1}
+		if informative && rng.Float64() < 0.8 {
 			c.Neighbours[0] = c.Level
 		}
 		cases[i] = c
@@ -68,12 +69,14 @@ func TestThePriorFindsItsScaleAndKeepsItsThresholdsInOrder(t *testing.T) {
 	}
 }
 
-func TestTheFieldLeansOnlyOnANeighbourThatKnowsMore(t *testing.T) {
+func TestTheFieldUsesOnlyAnInformativeNeighbour(t *testing.T) {
 	f := Field{Prior: Prior{bounds, 0.5}, Mean: 1.5, Means: []float64{1.5, 1.5}}
-	if f.Learn(draw(1000, true)); len(f.Weights) == 0 || f.Weights[0] > -3 || math.Abs(f.Weights[1]) > 1 {
-		t.Errorf("with a witness, w = %v", f.Weights)
+	f.Learn(draw(1000, true))
+	if len(f.Weights) == 0 || f.Weights[0] > -3 || math.Abs(f.Weights[1]) > 1 {
+		t.Errorf("with an informative neighbour, w = %v", f.Weights)
 	}
-	if f.Learn(draw(1000, false)); floats.Norm(f.Weights, 1) > 0.5 {
+	f.Learn(draw(1000, false))
+	if floats.Norm(f.Weights, 1) > 0.5 {
 		t.Errorf("without one, w = %v", f.Weights)
 	}
 }

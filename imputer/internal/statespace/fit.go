@@ -7,26 +7,40 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"ekmcd/internal/linalg"
+	"ekmcd/internal/stats"
 )
 
-// Fit estimates a model of z, which has more than Order steps and columns of variance about 1. A first
-// ridge regression on roughly filled gaps fills them properly for a second, in which steps with large
-// innovations count less.
+const (
+	darkTargetWeight = 0.2 // of a step at which the first sensor is dark, since the model is made to estimate that one
+	offsetDecay      = 0.8 // in each step of a gap, so that the first guess nears the step's mean within about ten
+
+	ridgePerSensor = 8    // more sensors mean more coefficients, and so need more shrinkage
+	ownRidge       = 0.05 // factor for a sensor's own past, which says most about it
+	olderRidge     = 2    // factor for the other sensors' older step, which says least
+
+	noiseMargin  = 1.01 // keeps N definite where two sensors move as one
+	missingNoise = 0.5  // is added for a sensor that never reported, and less in proportion for the others
+	startRidge   = 0.05 // keeps the covariance of the first steps definite, as a share of a step's change
+)
+
+// Fit estimates a model of z, which has more than Order steps and columns of variance about 1. It fits twice, by
+// ridge regression: first with rough guesses in the gaps, and then with the first model's estimates there.
+// The second fit gives less weight to steps with large innovations.
 func Fit(z *mat.Dense) Model {
-	trust, seen := coverage(z)
+	trust, seen := completeness(z)
 	m := regress(stack(roughFill(z)), trust, seen)
 	stacked := stack(m.Smooth(z).Dense)
-	weights := m.surprises(stacked)
+	weights := m.innovationSizes(stacked)
 	usual := linalg.Dot(weights, trust)/floats.Sum(trust) + 1e-12
-	for t, surprise := range weights {
-		weights[t] = 2 * trust[t] / (1 + surprise/usual)
+	for t, size := range weights {
+		weights[t] = 2 * trust[t] / (1 + size/usual)
 	}
 	return regress(stacked, weights, seen)
 }
 
-// coverage returns how far to trust each run of Order+1 steps, given that its gaps are only
+// completeness returns how far to trust each run of Order+1 steps, given that its gaps are only
 // guesses, and the share of the trusted steps at which each sensor reported.
-func coverage(z *mat.Dense) (trust, seen []float64) {
+func completeness(z *mat.Dense) (trust, seen []float64) {
 	steps, k := z.Dims()
 	shares := make([]float64, steps)
 	for t := range steps {
@@ -36,7 +50,7 @@ func coverage(z *mat.Dense) (trust, seen []float64) {
 			}
 		}
 		if math.IsNaN(z.At(t, 0)) {
-			shares[t] *= 0.2 // the first sensor is the one that matters
+			shares[t] *= darkTargetWeight
 		}
 	}
 	trust, seen = make([]float64, steps-Order), make([]float64, k)
@@ -58,18 +72,13 @@ func roughFill(z *mat.Dense) *mat.Dense {
 	steps, k := z.Dims()
 	mean, offsets := 0.0, make([]float64, k)
 	for t := range steps {
-		row, sum, n := filled.RawRowView(t), 0.0, 0.0
-		for _, v := range row {
-			if !math.IsNaN(v) {
-				sum, n = sum+v, n+1
-			}
-		}
-		if n > 0 {
-			mean = sum / n
+		row := filled.RawRowView(t)
+		if known := stats.MeanOfKnown(row); known.Weight > 0 {
+			mean = known.Value()
 		}
 		for j, v := range row {
 			if math.IsNaN(v) {
-				offsets[j] *= 0.8
+				offsets[j] *= offsetDecay
 				row[j] = mean + offsets[j]
 			} else {
 				offsets[j] = v - mean
@@ -84,23 +93,23 @@ func regress(stacked *mat.Dense, weights, seen []float64) Model {
 	g, n := linalg.Gram(stacked, weights), floats.Sum(weights)
 	k := len(seen)
 	past := Order * k
-	innovate := mat.NewDense(k, past+k, nil) // [−M I]
+	toInnovation := mat.NewDense(k, past+k, nil) // [−M I]
 	// The ridge is in proportion to how much the sensors change in a step, so smooth series keep their detail.
 	var change float64
 	for j := past; j < past+k; j++ {
 		change += (g.At(j, j) - 2*g.At(j, j-k) + g.At(j-k, j-k)) / (n * float64(k))
 	}
-	ridge := 8 * float64(k) * max(change, 1e-6)
+	ridge := ridgePerSensor * float64(k) * max(change, 1e-6)
 	for i := range k {
-		row := innovate.RawRowView(i)
+		row := toInnovation.RawRowView(i)
 		copy(row, g.RawRowView(past + i)[:past])
 		l := linalg.Lower(past, g.At)
 		for j := range past {
 			switch {
-			case j%k == i: // its own past
-				l[j][j] += ridge * 0.05
+			case j%k == i:
+				l[j][j] += ridge * ownRidge
 			case j < past-k:
-				l[j][j] += ridge * 2
+				l[j][j] += ridge * olderRidge
 			default:
 				l[j][j] += ridge
 			}
@@ -112,19 +121,19 @@ func regress(stacked *mat.Dense, weights, seen []float64) Model {
 	}
 
 	var noise mat.Dense
-	noise.Mul(linalg.Mul(innovate, g), innovate.T())
+	noise.Mul(linalg.Mul(toInnovation, g), toInnovation.T())
 	noise.Scale(1/n, &noise)
 	start := mat.DenseCopyOf(linalg.View(g, 0, past, 0, past))
 	start.Scale(1/n, start)
 	for j, share := range seen {
 		// A filled gap has no noise of its own, and a short history overstates correlations.
-		noise.Set(j, j, noise.At(j, j)*(1.01+float64(k)/n+0.5*(1-share)))
+		noise.Set(j, j, noise.At(j, j)*(noiseMargin+float64(k)/n+missingNoise*(1-share)))
 	}
-	l, whiten := linalg.Lower(k, noise.At), mat.DenseCopyOf(innovate.T())
+	l, whiten := linalg.Lower(k, noise.At), linalg.Transpose(toInnovation)
 	l.Factor(1e-8)
 	for j := range past + k {
 		l.Forward(whiten.RawRowView(j))
 	}
-	start, _ = linalg.Inverse(start, 1e-6+0.05*change)
-	return Model{start, linalg.Gram(mat.DenseCopyOf(whiten.T()), nil), linalg.Pack(whiten)}
+	start, _ = linalg.Inverse(start, 1e-6+startRidge*change)
+	return Model{start, linalg.Gram(linalg.Transpose(whiten), nil), linalg.Pack(whiten)}
 }

@@ -38,15 +38,15 @@ type Smoothed struct {
 // Smooth fills the gaps of z, which has at least Order steps and is not changed.
 func (m Model) Smooth(z *mat.Dense) Smoothed { return m.smooth(z, nil) }
 
-// Resmooth fills the gaps of z again, as if the innovations followed Student's t: the steps that a
-// first smoothing found surprising are allowed to be, so that a jump or an outlier does not spread.
+// Resmooth fills the gaps of z again, as if the innovations followed Student's t. Steps with large
+// innovations in the first smoothing get less weight, so that one jump or outlier does not bend its neighbours.
 func (m Model) Resmooth(z *mat.Dense, first Smoothed) Smoothed {
-	const freedom = 10
+	const degreesOfFreedom = 10 // tails only somewhat heavier than normal, so that ordinary steps keep their weight
 	steps, k := z.Dims()
-	weights := m.surprises(stack(first.Dense))
+	weights := m.innovationSizes(stack(first.Dense))
 	for t := Order; t < steps; t++ {
 		seen := float64(k - first.starts[t+1] + first.starts[t])
-		weights[t-Order] = (freedom + seen) / (freedom + weights[t-Order])
+		weights[t-Order] = (degreesOfFreedom + seen) / (degreesOfFreedom + weights[t-Order])
 	}
 	return m.smooth(z, weights)
 }
@@ -57,18 +57,18 @@ func stack(z *mat.Dense) *mat.Dense {
 	return linalg.Sliding(z.RawMatrix().Data, steps-Order, (Order+1)*k, k)
 }
 
-// surprises returns eᵀN⁻¹e for each row of a stacked series.
-func (m Model) surprises(stacked *mat.Dense) []float64 {
-	surprises := make([]float64, stacked.RawMatrix().Rows)
-	white := mat.NewDense(len(surprises), m.Whiten.Cols, nil)
+// innovationSizes returns eᵀN⁻¹e for each row of a stacked series.
+func (m Model) innovationSizes(stacked *mat.Dense) []float64 {
+	innovationSizes := make([]float64, stacked.RawMatrix().Rows)
+	white := mat.NewDense(len(innovationSizes), m.Whiten.Cols, nil)
 	linalg.AddMulPacked(white, stacked, m.Whiten)
-	for t := range surprises {
-		surprises[t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
+	for t := range innovationSizes {
+		innovationSizes[t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
 	}
-	return surprises
+	return innovationSizes
 }
 
-// smooth takes a weight for each move; nil is all 1.
+// smooth takes a weight for each step from Order on; nil is all 1.
 func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
 	steps, k := z.Dims()
 	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1), gaps: make([]int, 0, steps+2*k)}
@@ -83,11 +83,11 @@ func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
 	}
 
 	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
-	pull := make([]float64, len(s.gaps))
+	rhs := make([]float64, len(s.gaps))
 	add := func(precision *mat.Dense, w float64, from, to int) {
 		for n := s.starts[from]; n < s.starts[to]; n++ {
 			p := precision.RawRowView(s.gaps[n] - from*k)
-			pull[n] -= w * linalg.Dot(p, data[from*k:])
+			rhs[n] -= w * linalg.Dot(p, data[from*k:])
 			row := s.factor[n][s.starts[from]-s.factor.First(n):]
 			for i, at := range s.gaps[s.starts[from] : n+1] {
 				row[i] += w * p[at-from*k]
@@ -103,9 +103,9 @@ func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
 		add(m.Move, w, t-Order, t+1)
 	}
 	s.factor.Factor(0)
-	s.factor.Solve(pull)
+	s.factor.Solve(rhs)
 	for n, at := range s.gaps {
-		data[at] = pull[n]
+		data[at] = rhs[n]
 	}
 	return s
 }

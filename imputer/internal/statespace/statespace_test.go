@@ -79,11 +79,11 @@ func TestFitLearnsADelayFromAHistoryWithGaps(t *testing.T) {
 	for step := range 200 {
 		z.Set(step, 0, math.NaN())
 	}
-	s, miss := m.Smooth(z), 0.0
+	s, mae := m.Smooth(z), 0.0
 	for step := range 199 {
-		miss += math.Abs(s.At(step, 0)-truth.At(step, 0)) / 199
+		mae += math.Abs(s.At(step, 0)-truth.At(step, 0)) / 199
 	}
-	if miss > 0.08 { // the same step alone would leave 0.3
-		t.Errorf("mean error %v", miss)
+	if mae > 0.08 { // the same step alone would leave 0.3
+		t.Errorf("mean error %v", mae)
 	}
 }

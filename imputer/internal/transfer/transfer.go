@@ -65,66 +65,57 @@ func (p Problem) evaluate(gradient, x []float64) float64 {
 		return 0
 	}, r)
 	loss := squares(r) + p.Mu*(squares(f.U)+squares(f.V))
-	add(g.U, 2, linalg.Mul(r, transpose(f.V)))
+	add(g.U, 2, linalg.Mul(r, linalg.Transpose(f.V)))
 	add(g.U, 2*p.Mu, f.U)
-	add(g.V, 2, linalg.Mul(transpose(f.U), r))
+	add(g.V, 2, linalg.Mul(linalg.Transpose(f.U), r))
 	add(g.V, 2*p.Mu, f.V)
 
-	e := transpose(p.E)
+	e := linalg.Transpose(p.E)
 	if p.Form == Gram { // by products of the rank's size, since ‖VᵀV − EᵀE‖² = ‖VVᵀ‖² − 2‖VEᵀ‖² + ‖EEᵀ‖²
-		vv, ve := linalg.Mul(f.V, transpose(f.V)), linalg.Mul(f.V, e)
+		vv, ve := linalg.Mul(f.V, linalg.Transpose(f.V)), linalg.Mul(f.V, e)
 		add(g.V, 4*p.Lambda, linalg.Mul(vv, f.V))
 		add(g.V, -4*p.Lambda, linalg.Mul(ve, p.E))
 		return loss + p.Lambda*(squares(vv)-2*squares(ve)+squares(linalg.Gram(e, nil)))
 	}
-	miss, turn := linalg.Mul(f.W, p.E), mat.DenseCopyOf(f.W)
-	miss.Sub(f.V, miss)
-	addIdentity(turn, -1)
-	add(g.V, 2*p.Lambda, miss)
-	add(g.W, -2*p.Lambda, linalg.Mul(miss, e))
-	add(g.W, 2*p.Lambda, turn)
-	return loss + p.Lambda*(squares(miss)+squares(turn))
+	residual, offIdentity := linalg.Mul(f.W, p.E), mat.DenseCopyOf(f.W)
+	residual.Sub(f.V, residual)
+	addIdentity(offIdentity, -1)
+	add(g.V, 2*p.Lambda, residual)
+	add(g.W, -2*p.Lambda, linalg.Mul(residual, e))
+	add(g.W, 2*p.Lambda, offIdentity)
+	return loss + p.Lambda*(squares(residual)+squares(offIdentity))
 }
 
 // Solve descends by L-BFGS from V = E and the given U.
 func (p Problem) Solve(start *mat.Dense) Factors {
-	x, gradient := make([]float64, p.size()), make([]float64, p.size())
+	x := make([]float64, p.size())
 	f := p.factors(x)
 	f.U.Copy(start)
 	f.V.Copy(p.E)
 	addIdentity(f.W, 1)
-	// An error only says that the line search has stalled, and the result is the best point all the same.
-	result, _ := optimize.Minimize(optimize.Problem{
-		Func: func(x []float64) float64 { return p.evaluate(gradient, x) },
-		Grad: func(gradient, x []float64) { p.evaluate(gradient, x) },
-	}, x, &optimize.Settings{MajorIterations: 30}, &optimize.LBFGS{Store: 5})
-	if result != nil && result.F < p.evaluate(gradient, x) {
-		x = result.X
-	}
-	return p.factors(x)
+	// Few iterations and a short memory bound the cost, and the start is already near a good solution.
+	return p.factors(linalg.Minimise(p.evaluate, x, &optimize.Settings{MajorIterations: 30}, &optimize.LBFGS{Store: 5}))
 }
 
 // Extension returns the B and C with which frozen factors take in a new column: v = Bz + Ce, where
 // z is the column without its first entry, which is unknown, and e is what the long history gives for it.
-// For Gram it neglects the column's likeness to itself, which is one term among many.
+// For Gram it neglects the column's product with itself, which is one term among many.
 func (p Problem) Extension(f Factors) (b, c *mat.Dense) {
 	rows, rank := f.U.Dims()
 	q := linalg.View(f.U, 1, rows, 0, rank)
-	stiffness, pull := linalg.Gram(q, nil), mat.NewDense(rank, rank, nil)
+	hessian, fromE := linalg.Gram(q, nil), mat.NewDense(rank, rank, nil)
 	if p.Form == Gram {
-		add(stiffness, 2*p.Lambda, linalg.Mul(f.V, transpose(f.V)))
-		add(pull, 2*p.Lambda, linalg.Mul(f.V, transpose(p.E)))
+		add(hessian, 2*p.Lambda, linalg.Mul(f.V, linalg.Transpose(f.V)))
+		add(fromE, 2*p.Lambda, linalg.Mul(f.V, linalg.Transpose(p.E)))
 	} else {
-		addIdentity(stiffness, p.Lambda)
-		add(pull, p.Lambda, f.W)
+		addIdentity(hessian, p.Lambda)
+		add(fromE, p.Lambda, f.W)
 	}
-	inverse, _ := linalg.Inverse(stiffness, p.Mu)
-	return linalg.Mul(inverse, transpose(q)), linalg.Mul(inverse, pull)
+	inverse, _ := linalg.Inverse(hessian, p.Mu)
+	return linalg.Mul(inverse, linalg.Transpose(q)), linalg.Mul(inverse, fromE)
 }
 
 // These take matrices that are not views.
-
-func transpose(m *mat.Dense) *mat.Dense { return mat.DenseCopyOf(m.T()) }
 
 func squares(m *mat.Dense) float64 { return linalg.Dot(m.RawMatrix().Data, m.RawMatrix().Data) }
 

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// sampleSize is how many values of a feature place the edges of its bins: eight to a bin.
 const sampleSize = 8 * bins
 
 // A column is a feature cut at its quantiles.
@@ -56,7 +57,7 @@ func (c *column) place(dst []uint8, values []float64, stride int) {
 	}
 }
 
-// sort orders at most sampleSize values by a byte at a time, which takes no unpredictable branch.
+// sort is a radix sort of at most sampleSize values, which takes no unpredictable branch.
 func sort(x []float32) {
 	var first, second [sampleSize]uint32
 	var starts [4][256]uint16

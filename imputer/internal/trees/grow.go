@@ -8,15 +8,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A tally sums the pull of some rows on the estimate, in its upper half, and their weight, in its lower.
-// Both are in fixed point, so that one addition does for both.
+// A tally holds two sums over some rows: of the loss's gradients in its upper half, and of their weights
+// in its lower. Both are in fixed point, so that one addition updates both.
 type tally int64
 
-func (t tally) pull() float64   { return float64(t >> 32) }
-func (t tally) weight() float64 { return float64(uint32(t)) }
+func (t tally) gradient() float64 { return float64(t >> 32) }
+func (t tally) weight() float64   { return float64(uint32(t)) }
 
-// together is how many features are tallied in one pass over the rows.
-const together = 4
+// featuresPerPass is how many features are tallied in one pass over the rows.
+const featuresPerPass = 4
 
 // A histogram has the tallies of one feature, for each node of a level.
 type histogram [leaves / 2 * bins]tally
@@ -29,7 +29,7 @@ type grower struct {
 	tallies          []tally // by row
 	nodes            []uint8 // where each row is in the tree
 	tried            []int32
-	histograms       [together]histogram
+	histograms       [featuresPerPass]histogram
 }
 
 func newGrower(x *mat.Dense, weights, chances []float64) *grower {
@@ -37,19 +37,19 @@ func newGrower(x *mat.Dense, weights, chances []float64) *grower {
 	rng := rand.New(rand.NewPCG(1, 1))
 	return &grower{
 		columns: newColumns(x, rng), weights: weights, chances: chances, rng: rng,
-		unit: (1 << 30) / (floats.Sum(weights) + damping), tallies: make([]tally, n), nodes: make([]uint8, n),
+		unit: (1 << 30) / (floats.Sum(weights) + splitPenalty), tallies: make([]tally, n), nodes: make([]uint8, n),
 	}
 }
 
-// start puts every row at the root, and sets its stiffness: beyond the usual size, a residual pulls no harder.
-// A tally has the pull as a multiple of that size, so it is no larger than the weight.
-func (g *grower) start(residuals []float64, usual float64, stiffness []float64) {
+// start puts every row at the root, and sets its weight under Huber's loss, by which the gradient stops growing
+// at the threshold. A tally has the gradient as a multiple of the threshold, so it is no larger than the weight.
+func (g *grower) start(residuals []float64, threshold float64, huberWeights []float64) {
 	n, unit := len(residuals), g.unit
-	weights, tallies, nodes, stiffness := g.weights[:n], g.tallies[:n], g.nodes[:n], stiffness[:n]
+	weights, tallies, nodes, huberWeights := g.weights[:n], g.tallies[:n], g.nodes[:n], huberWeights[:n]
 	for i, r := range residuals {
-		size := max(math.Float64bits(r)&^(1<<63), math.Float64bits(usual)) // quicker than of floats
+		size := max(math.Float64bits(r)&^(1<<63), math.Float64bits(threshold)) // comparing bits is quicker than comparing floats
 		share := weights[i] / math.Float64frombits(size)
-		stiffness[i], tallies[i], nodes[i] = share*usual, tally(share*r*unit)<<32+tally(weights[i]*unit), 1
+		huberWeights[i], tallies[i], nodes[i] = share*threshold, tally(share*r*unit)<<32+tally(weights[i]*unit), 1
 	}
 }
 
@@ -71,17 +71,17 @@ func (g *grower) split(tree *Tree, level int) {
 		}
 	}
 	var cuts [leaves]cut
-	for at := 0; at < len(g.tried); at += together {
-		features := g.tried[at:min(at+together, len(g.tried))]
-		var binned [together][]uint8
+	for at := 0; at < len(g.tried); at += featuresPerPass {
+		features := g.tried[at:min(at+featuresPerPass, len(g.tried))]
+		var binned [featuresPerPass][]uint8
 		for k := range binned {
 			binned[k] = g.columns[features[k%len(features)]].bins
 			clear(g.histograms[k][first%(leaves/2)*bins:][:first*bins])
 		}
-		fill(&g.histograms, &binned, g.nodes, g.tallies, uint(offset), uint(stride))
+		addToHistograms(&g.histograms, &binned, g.nodes, g.tallies, uint(offset), uint(stride))
 		for k, feature := range features {
 			for node := first; node < 2*first; node++ {
-				cuts[node].improve(feature, (*[bins]tally)(g.histograms[k][node%(leaves/2)*bins:]), damping*g.unit)
+				cuts[node].improve(feature, (*[bins]tally)(g.histograms[k][node%(leaves/2)*bins:]), splitPenalty*g.unit)
 			}
 		}
 	}
@@ -96,8 +96,8 @@ func (g *grower) split(tree *Tree, level int) {
 	}
 }
 
-// fill adds every stride-th row, from i on, to the histograms.
-func fill(h *[together]histogram, binned *[together][]uint8, nodes []uint8, tallies []tally, i, stride uint) {
+// addToHistograms adds every stride-th row, from i on, to the histograms.
+func addToHistograms(h *[featuresPerPass]histogram, binned *[featuresPerPass][]uint8, nodes []uint8, tallies []tally, i, stride uint) {
 	n := len(nodes)
 	a, b, c, d, tallies := binned[0][:n], binned[1][:n], binned[2][:n], binned[3][:n], tallies[:n]
 	for ; i < uint(n); i += stride {
@@ -109,8 +109,8 @@ func fill(h *[together]histogram, binned *[together][]uint8, nodes []uint8, tall
 	}
 }
 
-// improve moves c to the feature's best cut, if that gains more. Each side gains pull²/(weight + held).
-func (c *cut) improve(feature int32, tallies *[bins]tally, held float64) {
+// improve moves c to the feature's best cut, if that gains more. Each side gains gradient²/(weight + penalty).
+func (c *cut) improve(feature int32, tallies *[bins]tally, penalty float64) {
 	var below, above tally
 	for b := 0; b < bins; b += 4 {
 		above += tallies[b] + tallies[b+1] + tallies[b+2] + tallies[b+3]
@@ -118,7 +118,7 @@ func (c *cut) improve(feature int32, tallies *[bins]tally, held float64) {
 	best, last := math.Float64bits(c.gain), -1 // as bits, which compare without a branch
 	for b, t := range tallies[:bins-1] {
 		below, above = below+t, above-t
-		p, v, q, w := below.pull(), below.weight()+held, above.pull(), above.weight()+held
+		p, v, q, w := below.gradient(), below.weight()+penalty, above.gradient(), above.weight()+penalty
 		if gain := math.Float64bits((p*p*w + q*q*v) / (v * w)); gain > best {
 			best, last = gain, b
 		}

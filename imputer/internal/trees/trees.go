@@ -1,7 +1,7 @@
 // Package trees is gradient boosting of small regression trees, under Huber's loss.
 //
-// A smooth kernel cannot follow a threshold, such as the speed at which a road jams. Trees err
-// differently, so the two together err less.
+// A smooth kernel cannot follow a threshold, such as the speed at which a road jams. Trees make
+// different errors, so the two together are more accurate than either.
 package trees
 
 import (
@@ -12,13 +12,16 @@ import (
 )
 
 const (
-	count     = 80
-	depth     = 4
-	leaves    = 1 << depth
-	bins      = 32
-	splitRows = 1500 // at most so many choose a split
-	rate      = 0.15
-	damping   = 20 // the weight of the imaginary rows that hold a split back
+	count  = 80   // trees; a fixed number bounds the cost of a fit and of an estimate
+	rate   = 0.15 // the share of the residual that one tree takes away, so that no single tree decides much
+	depth  = 4    // with bins, as much as lets a byte name both a node of a level and a bin
+	leaves = 1 << depth
+	bins   = 32
+
+	splitRows      = 1500 // about so many rows choose a split, which bounds its cost on a long history
+	residualSample = 200  // residuals whose median is Huber's threshold; at most sampleSize
+	splitPenalty   = 20   // is added to the weight of each side of a split, so that a few rows cannot win one
+	leafPenalty    = 5    // is added to a leaf's weight, which shrinks the value of a leaf with few rows
 )
 
 // A Forest is a sum of trees.
@@ -68,30 +71,30 @@ func bit(b bool) uint {
 func Fit(x *mat.Dense, y, weights, chances []float64) Forest {
 	n, _ := x.Dims()
 	g := newGrower(x, weights, chances)
-	forest, left := make(Forest, count), slices.Clone(y)
-	sizes, stiffness := make([]float32, 200), make([]float64, n)
+	forest, residuals := make(Forest, count), slices.Clone(y)
+	sizes, huberWeights := make([]float32, residualSample), make([]float64, n)
 	for t := range forest {
 		for i := range sizes {
-			sizes[i] = float32(math.Abs(left[g.rng.IntN(n)]))
+			sizes[i] = float32(math.Abs(residuals[g.rng.IntN(n)]))
 		}
 		sort(sizes)
-		usual := float64(sizes[len(sizes)/2]) + 1e-9
-		g.start(left, usual, stiffness)
+		threshold := float64(sizes[len(sizes)/2]) + 1e-9
+		g.start(residuals, threshold, huberWeights)
 
 		tree := &forest[t]
 		for level := range depth {
 			g.split(tree, level)
 		}
-		var sums [leaves]struct{ pull, stiffness float64 }
+		var sums [leaves]struct{ gradient, weight float64 }
 		for i, node := range g.nodes {
 			s := &sums[node%leaves]
-			s.pull, s.stiffness = s.pull+stiffness[i]*left[i], s.stiffness+stiffness[i]
+			s.gradient, s.weight = s.gradient+huberWeights[i]*residuals[i], s.weight+huberWeights[i]
 		}
 		for leaf, s := range sums {
-			tree.Values[leaf] = float32(rate * s.pull / (s.stiffness + damping/4))
+			tree.Values[leaf] = float32(rate * s.gradient / (s.weight + leafPenalty))
 		}
 		for i, node := range g.nodes {
-			left[i] -= float64(tree.Values[node%leaves])
+			residuals[i] -= float64(tree.Values[node%leaves])
 		}
 	}
 	return forest

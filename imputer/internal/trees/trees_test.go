@@ -21,7 +21,8 @@ func TestAForestLearnsThresholdsDespiteOutliers(t *testing.T) {
 	x, y := mat.NewDense(n, 4, nil), make([]float64, n)
 	x.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, x)
 	for i := range y {
-		if y[i] = truth(x.RawRowView(i)) + 0.1*rng.NormFloat64(); i%20 == 0 {
+		y[i] = truth(x.RawRowView(i)) + 0.1*rng.NormFloat64()
+		if i%20 == 0 {
 			y[i] = 100
 		}
 	}
@@ -39,7 +40,8 @@ func TestSortOrdersEveryKindOfValue(t *testing.T) {
 	for len(x) < sampleSize {
 		x = append(x, float32(math.Ldexp(rng.NormFloat64(), rng.IntN(280)-160)))
 		got := slices.Clone(x)
-		if sort(got); !slices.Equal(got, slices.Sorted(slices.Values(x))) {
+		sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(x))) {
 			t.Fatalf("%d values are out of order: %v", len(x), got)
 		}
 	}
