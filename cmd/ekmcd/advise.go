@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/internal/command/advise"
-	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/batch"
 )
 
 func adviseCommand() *cobra.Command {
-	var in fill.Input
+	var in batch.Input
 	var remove, add int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -22,8 +22,8 @@ func adviseCommand() *cobra.Command {
   ekmcd advise --sensors sensors.csv --readings past.csv --remove 10 --add 0 --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if min(remove, add) < 0 || max(remove, add) > advise.Most || remove+add == 0 {
-				return usagef("--remove is %d and --add %d; each must be from 0 to %d, and not both 0", remove, add, advise.Most)
+			if min(remove, add) < 0 || max(remove, add) > advise.MaxCount || remove+add == 0 {
+				return usagef("--remove is %d and --add %d; each must be from 0 to %d, and not both 0", remove, add, advise.MaxCount)
 			}
 			if err := checkInput(in); err != nil {
 				return err

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ekmcd/internal/command/backfill"
-	"ekmcd/internal/command/progress"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
@@ -73,7 +73,7 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 	}
 	defer job.DB.Close()
 
-	job.Progress = progress.On(cmd.ErrOrStderr())
+	job.Progress = console.Progress(cmd.ErrOrStderr())
 	r, err := job.Run(cmd.Context())
 	if err != nil {
 		return fmt.Errorf("after %d points: %w", r.Measured+r.Estimated, err)

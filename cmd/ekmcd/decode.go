@@ -58,7 +58,8 @@ func decodeCommand() *cobra.Command {
 				cmd.PrintErrf("%s: refused, %s: %s\n", n.Settings.Name, r.Reason, r.Detail)
 			}
 			for _, r := range readings {
-				if result = out.Encode(decodedLine{n.Settings.Name, r.Sensor, r.Time, r.Value}); result != nil {
+				result = out.Encode(decodedLine{n.Settings.Name, r.Sensor, r.Time, r.Value})
+				if result != nil {
 					return result
 				}
 			}

@@ -45,11 +45,11 @@ func evaluateCommand() *cobra.Command {
 			if err := checkInput(r.Input); err != nil {
 				return err
 			}
-			crossed := strings.Fields(r.Settings.Method.Kernel)
+			kernelNames := strings.Fields(r.Settings.Method.Kernel)
 			if given("kernels") {
-				crossed = strings.Split(kernels, ",")
+				kernelNames = strings.Split(kernels, ",")
 			}
-			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), crossed); err != nil {
+			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), kernelNames); err != nil {
 				return usageError{err}
 			}
 			if r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, func(c evaluate.Candidate) bool { return config.TakesRank(c.Method) }) {

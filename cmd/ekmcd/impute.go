@@ -6,12 +6,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/impute"
 	"ekmcd/internal/input/timetext"
 )
 
 func imputeCommand() *cobra.Command {
-	var r fill.Request
+	var r impute.Request
 	s := &r.Settings
 	var format string
 	cmd := &cobra.Command{
@@ -35,10 +35,10 @@ func imputeCommand() *cobra.Command {
 			if err := checkInput(r.Input); err != nil {
 				return err
 			}
-			// This is never touched, so it takes no memory, but the collector counts it as live. Without it,
-			// the heap of a small network would be collected every few megabytes of a fit.
+			// The garbage collector counts this ballast as live, though it is never touched and so takes no memory.
+			// Without it, the heap of a small network would be collected after every few megabytes of a fit.
 			defer runtime.KeepAlive(make([]byte, 32<<20))
-			return fill.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return impute.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	inputFlags(cmd, &r.Input, func(f *pflag.FlagSet) {
@@ -47,14 +47,9 @@ func imputeCommand() *cobra.Command {
 		f.StringVar(&format, "format", "wide", "wide: the readings with their gaps filled; long: a row for each estimate")
 		f.BoolVar(&r.AllSteps, "all-steps", false, "also write the steps for which the readings have no row")
 		f.BoolVar(&r.Live, "live", false, "use no reading more than --lag steps after an estimate, as the daemon does")
-		f.Func("max-gap", "leave a gap empty after this `duration` (default: fill all of it)", func(text string) (err error) {
-			s.MaxGap, err = timetext.Interval(text)
-			return err
-		})
-		f.Func("retrain-every", "with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(s.RetrainEvery)+")", func(text string) (err error) {
-			s.RetrainEvery, err = timetext.Interval(text)
-			return err
-		})
+		durationFlag(f, &s.MaxGap, timetext.Interval, "max-gap", "leave a gap empty after this `duration` (default: fill all of it)")
+		durationFlag(f, &s.RetrainEvery, timetext.Interval, "retrain-every",
+			"with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(s.RetrainEvery)+")")
 		methodFlag(f, &s.Method)
 		levelsFlag(f, &s.Method)
 	})

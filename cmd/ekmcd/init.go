@@ -6,23 +6,23 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ekmcd/internal/command/starter"
+	"ekmcd/internal/command/initconfig"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 )
 
-// A spoken value remembers its text, which the table's options do not give back.
-type spoken struct {
+// A recordedValue is a flag's value that remembers its text, which the table's options do not give back.
+type recordedValue struct {
 	pflag.Value
 	text string
 }
 
-func (s *spoken) Set(text string) error {
+func (s *recordedValue) Set(text string) error {
 	s.text = text
 	return s.Value.Set(text)
 }
 
-func (s *spoken) values() []string {
+func (s *recordedValue) values() []string {
 	if list, ok := s.Value.(pflag.SliceValue); ok {
 		return list.GetSlice()
 	}
@@ -30,7 +30,7 @@ func (s *spoken) values() []string {
 }
 
 func initCommand() *cobra.Command {
-	var r starter.Request
+	var r initconfig.Request
 	cmd := &cobra.Command{
 		Use:     "init --sensors FILE --readings FILE",
 		Short:   "Write a configuration that fits your files",
@@ -41,11 +41,11 @@ func initCommand() *cobra.Command {
 				return usagef("without --readings to infer it from, give --step, such as 1h")
 			}
 			cmd.Flags().Visit(func(f *pflag.Flag) {
-				if option, ok := f.Value.(*spoken); ok {
-					r.Keys = append(r.Keys, starter.Key{Name: table.Key(f.Name), Values: option.values()})
+				if option, ok := f.Value.(*recordedValue); ok {
+					r.Keys = append(r.Keys, initconfig.Key{Name: table.Key(f.Name), Values: option.values()})
 				}
 			})
-			c, err := starter.Write(r)
+			c, err := initconfig.Write(r)
 			if err != nil {
 				return err
 			}
@@ -66,12 +66,9 @@ then publish {"sensor":%[4]q,"value":1.5} to sensors.%[5]s.in, and open http://%
 	f.StringVar(&r.Readings, "readings", "", "a `file` of past readings, to infer the step from and to train on")
 	f.StringVar(&r.Name, "name", "readings", "the network's `name`, which is also its measurement's")
 	f.StringVar(&r.Out, "out", "config.toml", "the `file` to write; it must not exist")
-	f.Func("step", "the `duration` of a step (default: inferred from the times)", func(text string) (err error) {
-		r.Step, err = timetext.Duration(text)
-		return err
-	})
+	durationFlag(f, &r.Step, timetext.Duration, "step", "the `duration` of a step (default: inferred from the times)")
 	r.Table.Flags().VisitAll(func(option *pflag.Flag) {
-		option.Value = &spoken{Value: option.Value}
+		option.Value = &recordedValue{Value: option.Value}
 		f.AddFlag(option)
 	})
 	cobra.CheckErr(cmd.MarkFlagRequired("sensors"))

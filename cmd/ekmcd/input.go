@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/batch"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/timetext"
@@ -17,7 +17,7 @@ import (
 
 // inputFlags gives a command that reads a sensor list and a table the flags that all such commands
 // have. own adds the command's own, which its help lists straight after the files.
-func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
+func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	in.Settings = engine.Defaults(cmd.Name(), time.Hour)
 	s, f := &in.Settings, cmd.Flags()
 	f.SortFlags = false
@@ -44,6 +44,13 @@ func inputFlags(cmd *cobra.Command, in *fill.Input, own func(*pflag.FlagSet)) {
 	cobra.CheckErr(cmd.MarkFlagRequired("readings"))
 }
 
+func durationFlag(f *pflag.FlagSet, value *time.Duration, parse func(string) (time.Duration, error), name, usage string) {
+	f.Func(name, usage, func(text string) (err error) {
+		*value, err = parse(text)
+		return err
+	})
+}
+
 func methodFlag(f *pflag.FlagSet, m *imputer.Method) {
 	f.StringVar(&m.Name, "method", m.Name, "the method's `name`: "+strings.Join(imputer.Methods(), ", "))
 }
@@ -54,7 +61,7 @@ func levelsFlag(f *pflag.FlagSet, m *imputer.Method) {
 }
 
 // checkInput returns what is wrong with the flags of inputFlags, methodFlag and levelsFlag.
-func checkInput(in fill.Input) error {
+func checkInput(in batch.Input) error {
 	s := in.Settings
 	switch {
 	case s.Lag < 0 || s.Lag > engine.MaxLag:

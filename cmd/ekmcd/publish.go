@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/command/progress"
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/table"
@@ -54,19 +55,16 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	readings, err := table.ReadReadings(f.readings, f.table)
+	readings, err := batch.ReadTable(f.readings, f.table, cmd.ErrOrStderr())
 	if err != nil {
 		return err
-	}
-	for _, warning := range readings.Warnings {
-		cmd.PrintErrln("warning:", warning)
 	}
 	b, err := broker.Dial(nats, logger(cmd, slog.LevelWarn))
 	if err != nil {
 		return err
 	}
 	defer b.Close()
-	sent, err := b.Publish(cmd.Context(), subject, progress.OfReadings(cmd.ErrOrStderr(), readings), f.speed)
+	sent, err := b.Publish(cmd.Context(), subject, console.WithProgress(cmd.ErrOrStderr(), readings), f.speed)
 	if err != nil {
 		return fmt.Errorf("after %d readings: %w", sent, err)
 	}
@@ -76,12 +74,14 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 
 // destination takes from the configuration what the flags leave open.
 func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subject string, err error) {
-	if subject = f.subject; subject == "" || len(f.servers) == 0 || cmd.Flags().Changed("config") {
+	subject = f.subject
+	if subject == "" || len(f.servers) == 0 || cmd.Flags().Changed("config") {
 		c, err := config.Load(*f.config)
 		if err != nil {
 			return nats, "", err
 		}
-		if nats = c.NATS; subject == "" {
+		nats = c.NATS
+		if subject == "" {
 			n, err := pickNetwork(c.Networks, f.network)
 			if err != nil {
 				return nats, "", err

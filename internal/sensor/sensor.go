@@ -35,6 +35,15 @@ func (s Sensor) Position() imputer.Position {
 	return imputer.Plane(s.X, s.Y)
 }
 
+// Positions returns where each of some sensors is.
+func Positions(sensors []Sensor) []imputer.Position {
+	positions := make([]imputer.Position, len(sensors))
+	for i, s := range sensors {
+		positions[i] = s.Position()
+	}
+	return positions
+}
+
 // A Reading is what a sensor sent.
 type Reading struct {
 	Sensor string

@@ -13,6 +13,7 @@ import (
 
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/stats"
 	"ekmcd/storage"
 )
 
@@ -21,13 +22,13 @@ const (
 	outageSteps = 300 // that are scored
 )
 
-// A flaw spoils a reading v, given the first reading that it spoils and the sensor's deviation.
-type flaw struct {
+// A historyFault changes a reading v, given the first reading that it changes and the sensor's deviation.
+type historyFault struct {
 	name  string
-	spoil func(v, first, deviation float64) float64
+	apply func(v, first, deviation float64) float64
 }
 
-var flaws = []flaw{
+var historyFaults = []historyFault{
 	{"low", func(v, _, _ float64) float64 { return v / 5 }},
 	{"offset", func(v, _, deviation float64) float64 { return v + 2*deviation }},
 	{"stuck", func(_, first, _ float64) float64 { return first }},
@@ -36,20 +37,20 @@ var flaws = []flaw{
 // chooseTargets returns a few sensors that report most of the time.
 func (n network) chooseTargets(rng *rand.Rand) []int {
 	sensors := slices.DeleteFunc(rng.Perm(len(n.live.Sensors)), func(i int) bool {
-		return 4*len(reported(n.history.Rows, i)) < 3*len(n.history.Rows) || 2*len(reported(n.live.Rows, i)) < len(n.live.Rows)
+		return 4*len(n.history.Values(i)) < 3*len(n.history.Rows) || 2*len(n.live.Values(i)) < len(n.live.Rows)
 	})
 	return sensors[:min(targets, len(sensors), len(n.live.Sensors)/3)]
 }
 
-// spoilt returns the history with a flaw in the first (0) or last (1) half of the sensors' readings.
-func (n network) spoilt(sensors []int, f flaw, half int) sim.Series {
+// faultyHistory returns the history with a fault in the first (0) or last (1) half of the sensors' readings.
+func (n network) faultyHistory(sensors []int, f historyFault, half int) sim.Series {
 	history := clone(n.history)
 	rows := history.Rows[half*len(history.Rows)/2 : (half+1)*len(history.Rows)/2]
 	for _, i := range sensors {
-		first := reported(rows, i)[0]
+		first := sim.Series{Rows: rows}.Values(i)[0]
 		for _, row := range rows {
 			if !math.IsNaN(row.Values[i]) {
-				row.Values[i] = f.spoil(row.Values[i], first, n.deviations[i])
+				row.Values[i] = f.apply(row.Values[i], first, n.deviations[i])
 			}
 		}
 	}
@@ -65,7 +66,7 @@ func without(s sim.Series, sensors []int) sim.Series {
 
 // outageError returns the mean absolute error for sensors that are hidden in all the live steps.
 func (n network) outageError(ctx context.Context, history sim.Series, targets []int) (float64, error) {
-	var miss mean
+	var mae stats.Mean
 	sensors, settings := slices.Clone(n.live.Sensors), n.settings
 	for _, i := range targets {
 		sensors[i].Hidden = true
@@ -76,7 +77,7 @@ func (n network) outageError(ctx context.Context, history sim.Series, targets []
 		for _, p := range points {
 			i := n.columns[p.Sensor]
 			if v := n.live.Rows[settings.Grid.Index(p.Time)-first].Values[i]; sensors[i].Hidden && !math.IsNaN(v) {
-				miss.add(math.Abs(p.Value - v))
+				mae.Add(math.Abs(p.Value-v), 1)
 			}
 		}
 		return nil
@@ -95,16 +96,16 @@ func (n network) outageError(ctx context.Context, history sim.Series, targets []
 		}
 	}
 	err := d.Finish(ctx, n.live.Rows[len(n.live.Rows)-1].Time)
-	return miss.value(), err
+	return mae.Value(), err
 }
 
 // historyTable gives the error in an outage as a multiple of kriging's, which has no history of the targets.
 func historyTable(ctx context.Context, networks []network, seed uint64) ([]string, error) {
 	rows := []string{"MAE / kriging's\tclean"}
-	for _, f := range flaws {
+	for _, f := range historyFaults {
 		rows[0] += fmt.Sprintf("\t%s, first\t%[1]s, last", f.name)
 	}
-	logs := make([]mean, 1+2*len(flaws))
+	logs := make([]stats.Mean, 1+2*len(historyFaults))
 	for _, n := range networks {
 		n.live, _ = n.live.Split(min(outageSteps, len(n.live.Rows)))
 		sensors := n.chooseTargets(rand.New(rand.NewPCG(seed, 0)))
@@ -113,23 +114,23 @@ func historyTable(ctx context.Context, networks []network, seed uint64) ([]strin
 			return nil, err
 		}
 		histories := []sim.Series{n.history}
-		for _, f := range flaws {
-			histories = append(histories, n.spoilt(sensors, f, 0), n.spoilt(sensors, f, 1))
+		for _, f := range historyFaults {
+			histories = append(histories, n.faultyHistory(sensors, f, 0), n.faultyHistory(sensors, f, 1))
 		}
 		row := []string{n.settings.Name}
 		for c, history := range histories {
-			miss, err := n.outageError(ctx, history, sensors)
+			mae, err := n.outageError(ctx, history, sensors)
 			if err != nil {
 				return nil, err
 			}
-			logs[c].add(math.Log(miss / kriging))
-			row = append(row, fmt.Sprintf("%.2f", miss/kriging))
+			logs[c].Add(math.Log(mae/kriging), 1)
+			row = append(row, fmt.Sprintf("%.2f", mae/kriging))
 		}
 		rows = append(rows, strings.Join(row, "\t"))
 	}
 	row := []string{"geometric mean"}
 	for _, m := range logs {
-		row = append(row, fmt.Sprintf("%.2f", math.Exp(m.value())))
+		row = append(row, fmt.Sprintf("%.2f", math.Exp(m.Value())))
 	}
 	return append(rows, strings.Join(row, "\t")), nil
 }

@@ -11,8 +11,9 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"text/tabwriter"
+	"strings"
+
+	"ekmcd/internal/command/console"
 )
 
 func main() {
@@ -55,9 +56,6 @@ func report(rows []string, err error) error {
 	if err != nil {
 		return err
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, row := range append(rows, "") {
-		_, _ = fmt.Fprintln(w, row) // Flush reports it
-	}
-	return w.Flush()
+	_, err = fmt.Println(console.Align(strings.Join(rows, "\n")+"\n", 2))
+	return err
 }

@@ -1,19 +1,19 @@
 package main
 
 import (
-	"context"
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
 	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/holdout"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/table"
-	"ekmcd/storage"
 )
 
 // A network is a data set, cut into the first 70% of its steps and the rest.
@@ -39,18 +39,12 @@ func readNetworks(dir string) ([]network, error) {
 }
 
 func readNetwork(dir string) (network, error) {
-	sensors, err := table.ReadSensors(filepath.Join(dir, "sensors.csv"), table.Options{})
+	in := batch.Input{Sensors: filepath.Join(dir, "sensors.csv"), Readings: filepath.Join(dir, "readings.csv"), Settings: engine.Defaults("", time.Hour)}
+	job, _, err := in.Read(io.Discard)
 	if err != nil {
 		return network{}, err
 	}
-	readings, err := table.ReadReadings(filepath.Join(dir, "readings.csv"), table.Options{Sensors: sensors})
-	if err != nil {
-		return network{}, err
-	}
-	grid, err := readings.Grid()
-	if err != nil {
-		return network{}, err
-	}
+	sensors, grid := job.Sensors, job.Settings.Grid
 	n := network{settings: engine.Defaults(filepath.Base(dir), grid.Step), columns: map[string]int{}}
 	n.settings.Grid = grid
 	for i, s := range sensors {
@@ -58,29 +52,17 @@ func readNetwork(dir string) (network, error) {
 	}
 
 	all := sim.Series{Sensors: sensors}
-	first, last := readings.Span()
-	for step := grid.Index(first); step <= grid.Index(last); step++ {
+	for step := grid.Index(job.First); step <= grid.Index(job.Last); step++ {
 		all.Rows = append(all.Rows, sim.Row{Time: grid.Start(step), Values: slices.Repeat([]float64{math.NaN()}, len(sensors))})
 	}
-	for r := range readings.Readings() {
-		all.Rows[grid.Index(r.Time)-grid.Index(first)].Values[n.columns[r.Sensor]] = r.Value
+	for r := range job.Readings {
+		all.Rows[grid.Index(r.Time)-grid.Index(job.First)].Values[n.columns[r.Sensor]] = r.Value
 	}
 	for i := range sensors {
-		n.deviations = append(n.deviations, stat.StdDev(reported(all.Rows, i), nil))
+		n.deviations = append(n.deviations, stat.StdDev(all.Values(i), nil))
 	}
-	n.history, n.live = all.Split(len(all.Rows) * 7 / 10)
+	n.history, n.live = all.Split(len(all.Rows) * holdout.TrainPercent / 100)
 	return n, nil
-}
-
-// reported returns a sensor's readings in some rows.
-func reported(rows []sim.Row, sensor int) []float64 {
-	var values []float64
-	for _, row := range rows {
-		if v := row.Values[sensor]; !math.IsNaN(v) {
-			values = append(values, v)
-		}
-	}
-	return values
 }
 
 func clone(s sim.Series) sim.Series {
@@ -89,41 +71,4 @@ func clone(s sim.Series) sim.Series {
 		s.Rows[t].Values = slices.Clone(row.Values)
 	}
 	return s
-}
-
-// play runs the engine, and calls store with each point in the order of writing.
-func (n network) play(ctx context.Context, history, live sim.Series, store func(row, sensor int, p storage.Point)) error {
-	first, grid := live.Rows[0].Time, n.settings.Grid
-	return batch.Run(ctx, batch.Job{
-		Settings: n.settings, Sensors: live.Sensors, Train: history.Readings(), Readings: live.Readings(),
-		First: first, Last: live.Rows[len(live.Rows)-1].Time,
-	}, func(_ context.Context, points []storage.Point) error {
-		for _, p := range points {
-			store(int(grid.Index(p.Time)-grid.Index(first)), n.columns[p.Sensor], p)
-		}
-		return nil
-	})
-}
-
-// A mean is a running mean; of zeros and ones, a share.
-type mean struct{ sum, count float64 }
-
-func (m *mean) add(v float64) { m.sum, m.count = m.sum+v, m.count+1 }
-
-func (m *mean) tally(yes bool) {
-	if m.count++; yes {
-		m.sum++
-	}
-}
-
-func (m *mean) merge(other mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }
-
-func (m *mean) value() float64 { return m.sum / m.count }
-
-func median(x []float64) float64 {
-	if len(x) == 0 {
-		return math.NaN()
-	}
-	x = slices.Sorted(slices.Values(x))
-	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
 }

@@ -6,7 +6,9 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"ekmcd/internal/command/batch"
 	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/stats"
 	"ekmcd/storage"
 )
 
@@ -21,13 +23,13 @@ const (
 )
 
 const (
-	faultEvery = 500 // steps, on average, for each sensor
-	minFaults  = 400 // a small network is played again until it has had so many
-	maxRounds  = 20
-	aftermath  = 48 // steps after a fault in which the sensor gets no other
+	faultEvery    = 500 // steps, on average, for each sensor
+	minFaults     = 400 // a small network is run again until it has had so many
+	maxRounds     = 20
+	recoverySteps = 48 // steps after a fault in which the sensor gets no other
 )
 
-// A fault spoils a sensor's readings from one row up to another.
+// A fault changes a sensor's readings from one row up to another.
 type fault struct {
 	kind             kind
 	sensor, from, to int
@@ -45,9 +47,9 @@ func (n network) inject(rng *rand.Rand) (sim.Series, []fault) {
 			f := fault{kind: kind(rng.IntN(int(kinds))), sensor: sensor, from: t}
 			f.to = t + [kinds]int{stuck: 12 + rng.IntN(37), stuckAtZero: 12 + rng.IntN(37), spike: 1, drift: 48 + rng.IntN(49)}[f.kind]
 			// The sensor must be reporting, from the step before the fault to the step after it.
-			if f.to < len(live.Rows) && len(reported(live.Rows[t-1:f.to+1], sensor)) == f.to-t+2 {
+			if f.to < len(live.Rows) && len(sim.Series{Rows: live.Rows[t-1 : f.to+1]}.Values(sensor)) == f.to-t+2 {
 				f.apply(live, float64(2*rng.IntN(2)-1)*(1+rng.Float64())*deviation)
-				faults, t = append(faults, f), f.to+aftermath
+				faults, t = append(faults, f), f.to+recoverySteps
 			}
 		}
 	}
@@ -69,20 +71,41 @@ func (f fault) apply(s sim.Series, size float64) {
 
 // A score counts what was flagged.
 type score struct {
-	faults, readings [kinds]mean
-	untouched        mean
-	waits            []float64 // readings that were still flagged after the end of a flagged fault
+	faults, readings [kinds]share
+	untouched        share
+	waits            stats.Mean // of the readings that were still flagged after the end of a flagged fault
 }
 
-// round plays the network once, with new faults.
+// A share counts how often something was so.
+type share struct{ yes, all float64 }
+
+func (s *share) tally(yes bool) {
+	s.all++
+	if yes {
+		s.yes++
+	}
+}
+
+func (s *share) merge(other share) { s.yes, s.all = s.yes+other.yes, s.all+other.all }
+
+func (s *share) value() float64 { return s.yes / s.all }
+
+// round runs the network once, with new faults.
 func (s *score) round(ctx context.Context, n network, rng *rand.Rand) (int, error) {
 	live, faults := n.inject(rng)
 	suspect, touched := map[[2]int]bool{}, map[[2]int]bool{}
 	n.settings.FitsPerStep = 0 // finding faults takes no model
-	err := n.play(ctx, n.history, live, func(row, sensor int, p storage.Point) {
-		if p.Suspect {
-			suspect[[2]int{row, sensor}] = true
+	grid, first := n.settings.Grid, live.Rows[0].Time
+	err := batch.Run(ctx, batch.Job{
+		Settings: n.settings, Sensors: live.Sensors, Train: n.history.Readings(), Readings: live.Readings(),
+		First: first, Last: live.Rows[len(live.Rows)-1].Time,
+	}, func(_ context.Context, points []storage.Point) error {
+		for _, p := range points {
+			if p.Suspect {
+				suspect[[2]int{int(grid.Index(p.Time) - grid.Index(first)), n.columns[p.Sensor]}] = true
+			}
 		}
+		return nil
 	})
 	for _, f := range faults {
 		found, changed := false, false
@@ -97,11 +120,12 @@ func (s *score) round(ctx context.Context, n network, rng *rand.Rand) (int, erro
 		if changed {
 			s.faults[f.kind].tally(found)
 		}
-		if wait := 0; found {
+		if found {
+			wait := 0
 			for suspect[[2]int{f.to + wait, f.sensor}] {
 				wait++
 			}
-			s.waits = append(s.waits, float64(wait))
+			s.waits.Add(float64(wait), 1)
 		}
 	}
 	for t, row := range live.Rows {
@@ -118,11 +142,7 @@ func (s *score) row(name string, untouched float64) string {
 	for k := range kinds {
 		name += fmt.Sprintf("\t%.0f (%.0f)", 100*s.faults[k].value(), 100*s.readings[k].value())
 	}
-	var wait mean
-	for _, w := range s.waits {
-		wait.add(w)
-	}
-	return fmt.Sprintf("%s\t%.2f\t%.1f", name, 100*untouched, wait.value())
+	return fmt.Sprintf("%s\t%.2f\t%.1f", name, 100*untouched, s.waits.Value())
 }
 
 // streamTable gives the percentage of faults that were flagged and, in brackets, of their readings.
@@ -144,8 +164,9 @@ func streamTable(ctx context.Context, networks []network, seed uint64) ([]string
 			all.faults[k].merge(s.faults[k])
 			all.readings[k].merge(s.readings[k])
 		}
-		all.waits, untouched = append(all.waits, s.waits...), append(untouched, s.untouched.value())
+		all.waits.Add(s.waits.Value(), s.waits.Weight)
+		untouched = append(untouched, s.untouched.value())
 		rows = append(rows, s.row(n.settings.Name, s.untouched.value()))
 	}
-	return append(rows, all.row("all (untouched: median)", median(untouched))), nil
+	return append(rows, all.row("all (untouched: median)", stats.Median(untouched))), nil
 }

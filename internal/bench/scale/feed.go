@@ -1,11 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -26,19 +25,24 @@ func simulate(sensors int) *sim.Network {
 	return sim.New(sensors, time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC), time.Hour, 1)
 }
 
-// writeHistory writes a network's next steps as a wide table, a few at a time.
-func (b *bench) writeHistory(path string, n *sim.Network, steps int) {
-	file, err := os.Create(path)
+// writeNetwork simulates a network, and writes its sensors.csv and history.csv to a new folder.
+// The history is written a few steps at a time, to save memory.
+func (b *bench) writeNetwork(sensors int) (dir string, n *sim.Network) {
+	const stepsPerWrite = 100
+	dir, n = b.TempDir(), simulate(sensors)
+	b.write(dir, "sensors.csv", sim.Series{Sensors: n.Sensors}.SensorsCSV())
+	file, err := os.Create(filepath.Join(dir, "history.csv"))
 	b.must(err)
-	w := bufio.NewWriter(file)
-	for done := 0; done < steps; done += 100 {
-		text := n.Take(min(100, steps-done)).CSV()
+	for done := 0; done < b.history; done += stepsPerWrite {
+		text := n.Take(min(stepsPerWrite, b.history-done)).CSV()
 		if done > 0 {
-			_, text, _ = bytes.Cut(text, []byte("\n"))
+			_, text, _ = bytes.Cut(text, []byte("\n")) // the header
 		}
-		_, _ = w.Write(text) // Flush reports it
+		_, err = file.Write(text)
+		b.must(err)
 	}
-	b.must(errors.Join(w.Flush(), file.Close()))
+	b.must(file.Close())
+	return dir, n
 }
 
 // A feed publishes a message for each reading of a network. It keeps a window like the daemon's, so
@@ -86,7 +90,8 @@ func (f *feed) publish(steps int) {
 			subject = "sensors.temperature." + f.network.Sensors[f.next].ID
 			lastSubject = subject
 		}
-		switch f.sent++; {
+		f.sent++
+		switch {
 		case steps <= 0:
 			_, err = f.js.Publish(f.Context(), lastSubject, data)
 		case f.sent%unconfirmed == 0:

@@ -38,11 +38,11 @@ func (b *bench) longerFile() {
 			"--readings", b.write(dir, "readings.csv", series.CSV()), "--out", filepath.Join(dir, "out.csv"))
 	}
 	short, long := impute(b.rows), impute(10*b.rows)
-	b.say("impute, from %d to %d rows (at most 12)", b.rows, 10*b.rows)
-	b.say("  time %.1f (%.2f and %.2f s), CPU %.1f", long.wall/short.wall, short.wall, long.wall, long.cpu/short.cpu)
+	b.printf("impute, from %d to %d rows (at most 12)", b.rows, 10*b.rows)
+	b.printf("  time %.1f (%.2f and %.2f s), CPU %.1f", long.wall/short.wall, short.wall, long.wall, long.cpu/short.cpu)
 }
 
-func (b *bench) besidePeer() {
+func (b *bench) compareWithPeer() {
 	files := strings.Split(b.files, ",")
 	if len(files) != 3 || b.peer == "" {
 		b.Fatal("the part peer needs -files SENSORS,TRAIN,READINGS and -peer COMMAND")
@@ -50,6 +50,6 @@ func (b *bench) besidePeer() {
 	out := filepath.Join(b.TempDir(), "out.csv")
 	own := b.fastest(nil, b.ekmcd, "impute", "--sensors", files[0], "--train", files[1], "--readings", files[2], "--out", out)
 	peer := b.fastest([]string{"SENSORS=" + files[0], "TRAIN=" + files[1], "READINGS=" + files[2], "OUT=" + out}, "sh", "-c", b.peer)
-	b.say("impute beside the peer")
-	b.say("  time %.2f of the peer's (%.2f and %.2f s), CPU %.2f (%.2f and %.2f s)", own.wall/peer.wall, own.wall, peer.wall, own.cpu/peer.cpu, own.cpu, peer.cpu)
+	b.printf("impute beside the peer")
+	b.printf("  time %.2f of the peer's (%.2f and %.2f s), CPU %.2f (%.2f and %.2f s)", own.wall/peer.wall, own.wall, peer.wall, own.cpu/peer.cpu, own.cpu, peer.cpu)
 }

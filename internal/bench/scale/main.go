@@ -8,7 +8,7 @@ package main
 import (
 	"context"
 	"flag"
-	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/dev/testserver"
 )
 
@@ -28,13 +29,14 @@ type options struct {
 	sensors, history, backlog int
 	young, steps, rows, runs  int
 	lease                     time.Duration
+	shardCounts               []int
 	files, peer               string
 }
 
 func main() {
 	log.SetFlags(0)
 	serveIfAsked()
-	var o options
+	o := options{shardCounts: []int{1, 2, 4}}
 	flag.StringVar(&o.ekmcd, "ekmcd", "", "the `program` to measure (default: built from this module)")
 	flag.IntVar(&o.sensors, "sensors", 10_000, "in the simulated network")
 	flag.IntVar(&o.history, "history", 4000, "steps of first history")
@@ -54,9 +56,9 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	r := &rig{ctx: ctx}
+	r := &fixture{ctx: ctx}
 	defer r.close()
-	run(r, o, parts, func(format string, args ...any) { _, _ = fmt.Fprintf(os.Stdout, format+"\n", args...) })
+	run(r, o, parts, os.Stdout)
 }
 
 // serveIfAsked never returns in a process that was started as a server or as the relay.
@@ -71,17 +73,20 @@ func serveIfAsked() {
 type bench struct {
 	testserver.T
 	options
-	say func(format string, args ...any) // a line of the results
+	out io.Writer
 }
 
-func run(t testserver.T, o options, names []string, say func(string, ...any)) {
-	b := &bench{t, o, say}
+// printf prints a line of the results.
+func (b *bench) printf(format string, args ...any) { console.Linef(b.out, format, args...) }
+
+func run(t testserver.T, o options, names []string, out io.Writer) {
+	b := &bench{t, o, out}
 	parts := map[string]func(){
 		"daemon": func() { b.daemon(b.sensors) },
 		"growth": b.growth,
 		"rows":   b.longerFile,
 		"shards": b.shards,
-		"peer":   b.besidePeer,
+		"peer":   b.compareWithPeer,
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
 		t.Fatalf("there is no part %q; choose from daemon, growth, rows, peer and shards", names[i])

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"log"
 	"regexp"
 	"runtime"
@@ -29,10 +28,11 @@ func TestEveryFigureIsMeasuredOnATinyNetwork(t *testing.T) {
 	files := []string{
 		b.write(dir, "sensors.csv", series.SensorsCSV()), b.write(dir, "train.csv", train.CSV()), b.write(dir, "readings.csv", readings.Fail(0, 2, 5).CSV()),
 	}
-	o := options{sensors: 20, history: 200, young: 2, backlog: 3, steps: 2, rows: 20, runs: 1, lease: 5 * time.Second, files: strings.Join(files, ","), peer: `cp "$READINGS" "$OUT"`}
-	var out string
-	run(t, o, []string{"daemon", "rows", "peer", "shards"}, func(format string, args ...any) { out += fmt.Sprintf(format+"\n", args...) })
-	for _, want := range []string{` 2 models`, `drain +-?\d+\.\d+ of`, `(steady|retraining) +step \d+\.\d+ times`, `memory +[1-9]\d* MiB`, `time \d+\.\d \(`, `time \d+\.\d+ of the peer`, `4: reads \d+ messages`} {
+	o := options{sensors: 20, history: 200, young: 2, backlog: 3, steps: 2, rows: 20, runs: 1, shardCounts: []int{2}, lease: 5 * time.Second, files: strings.Join(files, ","), peer: `cp "$READINGS" "$OUT"`}
+	var printed strings.Builder
+	run(t, o, []string{"daemon", "rows", "peer", "shards"}, &printed)
+	out := printed.String()
+	for _, want := range []string{` 2 models`, `drain +-?\d+\.\d+ of`, `(steady|retraining) +step \d+\.\d+ times`, `memory +[1-9]\d* MiB`, `time \d+\.\d \(`, `time \d+\.\d+ of the peer`, `2: reads \d+ messages`} {
 		if !regexp.MustCompile(want).MatchString(out) {
 			t.Errorf("no %q in:\n%s", want, out)
 		}

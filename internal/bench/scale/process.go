@@ -102,8 +102,8 @@ func (b *bench) startRelay(s setup) *process {
 	return b.start(cmd)
 }
 
-// freeze returns once every thread has stopped.
-func (p *process) freeze() {
+// pause returns once every thread has stopped.
+func (p *process) pause() {
 	p.must(p.cmd.Process.Signal(syscall.SIGSTOP))
 	p.await(func() bool {
 		threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.cmd.Process.Pid))
@@ -114,7 +114,7 @@ func (p *process) freeze() {
 	})
 }
 
-func (p *process) thaw() time.Time {
+func (p *process) resume() time.Time {
 	now := time.Now()
 	p.must(p.cmd.Process.Signal(syscall.SIGCONT))
 	return now
@@ -159,7 +159,7 @@ func (p *process) number(text string) float64 {
 
 func (p *process) peak() float64 { return p.memory("VmHWM:") }
 
-// memory returns a line of the kernel's account, in MiB.
+// memory returns a line of /proc/PID/status, in MiB.
 func (p *process) memory(line string) float64 {
 	if words := p.proc("status", line); len(words) > 0 {
 		return p.number(words[0]) / 1024
@@ -178,11 +178,11 @@ func (p *process) cpu() float64 {
 
 // await polls until something holds, for as long as the process runs.
 func (p *process) await(holds func() bool) {
-	for pause := 40 * time.Millisecond; ; pause = min(pause*5/4, 250*time.Millisecond) {
+	for delay := 40 * time.Millisecond; ; delay = min(delay*5/4, 250*time.Millisecond) {
 		select {
 		case <-p.ended:
 			p.Fatalf("%s ended: %v", p.cmd, p.cmd.ProcessState)
-		case <-time.After(pause):
+		case <-time.After(delay):
 		}
 		if holds() {
 			return
@@ -190,7 +190,7 @@ func (p *process) await(holds func() bool) {
 	}
 }
 
-// idle reports whether the process does next to nothing for a moment.
+// idle reports whether the process does next to nothing for a tenth of a second.
 func (p *process) idle() bool {
 	before := p.cpu()
 	time.Sleep(100 * time.Millisecond)

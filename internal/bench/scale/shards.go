@@ -2,21 +2,17 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/dev/testserver"
 )
 
 // shards measures what a daemon takes for one shard of the network, as that is cut finer.
 func (b *bench) shards() {
-	b.say("%d sensors in shards, one to a daemon: the mean of the daemons", b.sensors)
-	dir, network := b.TempDir(), simulate(b.sensors)
-	b.write(dir, "sensors.csv", sim.Series{Sensors: network.Sensors}.SensorsCSV())
-	b.writeHistory(filepath.Join(dir, "history.csv"), network, b.history)
-	for _, count := range []int{1, 2, 4} {
+	b.printf("%d sensors in shards, one to a daemon: the mean of the daemons", b.sensors)
+	dir, _ := b.writeNetwork(b.sensors)
+	for _, count := range b.shardCounts {
 		b.cluster(dir, count)
 	}
 }
@@ -50,7 +46,7 @@ func (b *bench) cluster(dir string, count int) {
 		return sum / float64(count)
 	}
 	// A shard's own sensors close its steps, so it may be one behind the whole network.
-	play := func(steps int) (messages, cpu float64) {
+	run := func(steps int) (messages, cpu float64) {
 		f.publish(steps)
 		messages = mean(func(d *process) float64 { return d.awaitStep(f.closed.Add(-time.Hour))["messages_total"] })
 		for _, d := range daemons {
@@ -58,14 +54,14 @@ func (b *bench) cluster(dir string, count int) {
 		}
 		return messages, mean((*process).cpu)
 	}
-	firstMessages, first := play(8 + b.young)
-	messages, cpu := play(b.backlog)
+	firstMessages, first := run(8 + b.young)
+	messages, cpu := run(b.backlog)
 	for _, d := range daemons {
 		if sensors := int(d.metrics()["sensors"]); sensors < b.sensors/count || sensors > b.sensors/count+1 {
 			b.Fatalf("a daemon of %d serves %d sensors", count, sensors)
 		}
 	}
-	b.say("  %d: reads %.0f messages a step, CPU %.0f ms a step; %.0f MiB resident, %.0f at most; first run %.1f s of CPU",
+	b.printf("  %d: reads %.0f messages a step, CPU %.0f ms a step; %.0f MiB resident, %.0f at most; first run %.1f s of CPU",
 		count, (messages-firstMessages)/float64(b.backlog), 1000*(cpu-first)/float64(b.backlog),
 		mean(func(d *process) float64 { return d.memory("VmRSS:") }), mean((*process).peak), first)
 	for _, d := range daemons {

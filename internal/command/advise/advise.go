@@ -10,10 +10,11 @@ import (
 	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/command/holdout"
+	"ekmcd/internal/sensor"
 )
 
-// Most is how many removals, and how many new sites, may be asked for.
-const Most = 100
+// MaxCount is how many removals, and how many new sites, may be asked for. It bounds the time.
+const MaxCount = 100
 
 // minSteps leaves imputer.MinSurvey steps to be tested on.
 const minSteps = 80
@@ -71,19 +72,19 @@ type network struct {
 // Its time is n·log²n in the sensors.
 func Advise(ctx context.Context, job batch.Job, remove, add int) (Advice, error) {
 	a := Advice{[]Removal{}, []Site{}, []PassedOver{}, []string{}}
-	n := network{Data: holdout.Load(job), working: make([]bool, len(job.Sensors))}
+	n := network{Data: holdout.Load(job), working: make([]bool, len(job.Sensors)), sites: sensor.Positions(job.Sensors)}
 	if len(n.Rows) < minSteps {
 		return a, fmt.Errorf("the readings have %d steps, and advice needs %d", len(n.Rows), minSteps)
 	}
 	for i, s := range job.Sensors {
-		reason, detail := n.unfit(i)
+		reason, detail := n.unusable(i)
 		if s.Hidden {
 			reason, detail = "hidden", "the list says so"
 		}
-		if n.working[i] = reason == ""; reason != "" {
+		n.working[i] = reason == ""
+		if reason != "" {
 			a.PassedOver = append(a.PassedOver, PassedOver{s.ID, reason, detail})
 		}
-		n.sites = append(n.sites, s.Position())
 	}
 	working := len(job.Sensors) - len(a.PassedOver)
 	if working < 2 {
@@ -96,12 +97,11 @@ func Advise(ctx context.Context, job batch.Job, remove, add int) (Advice, error)
 		a.Notes = append(a.Notes, fmt.Sprintf("No more than half of the %d working sensors are removed.", working))
 	}
 	if remove > 0 {
-		chosen, err := n.thin(ctx, remove)
+		chosen, err := n.chooseRemovals(ctx, remove)
 		if err != nil {
 			return a, err
 		}
-		hidden := func(sensor int) bool { return job.Sensors[sensor].Hidden }
-		if a.Remove, err = n.confirm(ctx, chosen, hidden); err != nil {
+		if a.Remove, err = n.measureRemovals(ctx, chosen); err != nil {
 			return a, err
 		}
 	}
@@ -110,15 +110,16 @@ func Advise(ctx context.Context, job batch.Job, remove, add int) (Advice, error)
 		if err != nil {
 			return a, err
 		}
-		if a.Add = append(a.Add, sites...); len(sites) < add {
+		a.Add = append(a.Add, sites...)
+		if len(sites) < add {
 			a.Notes = append(a.Notes, "No further site within the network's outline is expected to help.")
 		}
 	}
 	return a, nil
 }
 
-// unfit returns why a sensor cannot be judged, if it cannot. A stuck one is easy to estimate, but not redundant.
-func (n network) unfit(sensor int) (reason, detail string) {
+// unusable returns why a sensor cannot be judged, if it cannot. A stuck one is easy to estimate, but not redundant.
+func (n network) unusable(sensor int) (reason, detail string) {
 	for _, part := range []struct {
 		name     string
 		from, to int
@@ -141,22 +142,16 @@ func (n network) unfit(sensor int) (reason, detail string) {
 
 // values returns a sensor's readings in the rows [from, to).
 func (n network) values(sensor, from, to int) (values []float64) {
-	for _, row := range n.Rows[from:to] {
-		if !math.IsNaN(row[sensor]) {
-			values = append(values, row[sensor])
-		}
+	for _, t := range n.Reported(sensor, from, to) {
+		values = append(values, n.Rows[t][sensor])
 	}
 	return values
 }
 
-// rows returns at most so many of the rows [from, to) in which a sensor has a reading, spread over
-// them in a way that keeps time with no cycle.
-func (n network) rows(sensor, from, to, most int) (rows []int) {
-	for t := from; t < to; t++ {
-		if !math.IsNaN(n.Rows[t][sensor]) {
-			rows = append(rows, t)
-		}
-	}
+// rows returns at most so many of the rows [from, to) in which a sensor has a reading. They are spread
+// evenly, with a jitter so that they do not all fall on the same phase of a cycle.
+func (n network) rows(sensor, from, to, most int) []int {
+	rows := n.Reported(sensor, from, to)
 	if len(rows) <= most {
 		return rows
 	}

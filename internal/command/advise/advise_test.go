@@ -33,20 +33,20 @@ func adviceFor(t *testing.T, s sim.Series, remove, add int) Advice {
 	return a
 }
 
-func TestOneOfTwoTwinsGoesAndAStuckSensorIsNamed(t *testing.T) {
+func TestOneOfADuplicatePairGoesAndAStuckSensorIsNamed(t *testing.T) {
 	s, rng := city(14, 1).Take(400), rand.New(rand.NewPCG(1, 1))
 	s.Sensors = append(s.Sensors,
-		sensor.Sensor{ID: "twin", X: s.Sensors[5].X + 30, Y: s.Sensors[5].Y},
+		sensor.Sensor{ID: "copy", X: s.Sensors[5].X + 30, Y: s.Sensors[5].Y},
 		sensor.Sensor{ID: "constant", X: 900, Y: 900}, sensor.Sensor{ID: "seized", X: 1900, Y: 900}, sensor.Sensor{ID: "virtual"})
 	for i := range s.Rows {
 		v := s.Rows[i].Values
-		v[5] += 0.5 * rng.NormFloat64() // which only its twin shares
+		v[5] += 0.5 * rng.NormFloat64() // which only its copy shares
 		s.Rows[i].Values = append(s.Rows[i].Values, 1.1*v[5]+0.02*rng.NormFloat64(), 7, s.Rows[min(i, 270)].Values[2], math.NaN())
 	}
 	a := adviceFor(t, s, 4, 0)
-	twins := slices.DeleteFunc(slices.Clone(a.Remove), func(r Removal) bool { return r.Sensor != "twin" && r.Sensor != "s05" })
-	if len(a.Remove) != 4 || len(twins) != 1 || twins[0] != a.Remove[0] || twins[0].Share > 0.05 || twins[0].Distance != 30 {
-		t.Errorf("one twin should go, and first:\n%v", a)
+	pair := slices.DeleteFunc(slices.Clone(a.Remove), func(r Removal) bool { return r.Sensor != "copy" && r.Sensor != "s05" })
+	if len(a.Remove) != 4 || len(pair) != 1 || pair[0] != a.Remove[0] || pair[0].Share > 0.05 || pair[0].Distance != 30 {
+		t.Errorf("one of the pair should go, and first:\n%v", a)
 	}
 	var passed []string
 	for _, p := range a.PassedOver {
@@ -97,7 +97,7 @@ func position(s Site) space.Point {
 	return imputer.Plane(*s.X, *s.Y)
 }
 
-func TestANewSiteGoesWherePositionSaysLeast(t *testing.T) {
+func TestANewSiteGoesWhereTheFieldIsRoughest(t *testing.T) {
 	n, rng := city(36, 1), rand.New(rand.NewPCG(2, 2))
 	for i := range n.Sensors {
 		n.Sensors[i].X, n.Sensors[i].Y = 1000*float64(i%6), 1000*float64(i/6)
@@ -143,7 +143,7 @@ func TestFewSensorsAndSensorsInALine(t *testing.T) {
 }
 
 func TestCandidatesFillTheOutlineAndNoMore(t *testing.T) {
-	inside := within([]space.Point{{0, 0}, {0, 100}, {0, 40}, {20, 20}, {100, 0}}, 500)
+	inside := gridInHull([]space.Point{{0, 0}, {0, 100}, {0, 40}, {20, 20}, {100, 0}}, 500)
 	outside := slices.ContainsFunc(inside, func(p space.Point) bool { return p[0] < 0 || p[1] < 0 || p[0]+p[1] > 100 })
 	if len(inside) < 450 || len(inside) > 550 || outside {
 		t.Errorf("%d candidates; any outside the triangle: %v", len(inside), outside)

@@ -11,23 +11,25 @@ import (
 	"ekmcd/internal/space"
 )
 
-// A chart lays a network on a plane whose x runs along its length. On the globe it keeps distances
-// and directions from the network's middle, so neither a pole nor the 180th meridian troubles it.
-type chart struct {
+// A projection maps a network to a plane whose x runs along the network's length.
+// On the globe it keeps distances
+// and directions from the network's middle, so it also works at a pole and across the 180th meridian.
+type projection struct {
 	origin, x, y r3.Vec  // x and y are of length 1
 	radius       float64 // of the globe; 0 on a plane
 }
 
 func vector(p space.Point) r3.Vec { return r3.Vec{X: p[0], Y: p[1], Z: p[2]} }
 
-// newChart returns false if the sites are all within a metre of each other.
-func newChart(sites []space.Point, geographic bool) (c chart, ok bool) {
+// newProjection returns false if the sites are all within a metre of each other.
+func newProjection(sites []space.Point, geographic bool) (c projection, ok bool) {
 	for _, site := range sites {
 		c.origin = r3.Add(c.origin, r3.Scale(1/float64(len(sites)), vector(site)))
 	}
 	up := r3.Vec{Z: 1}
 	if geographic {
-		if c.radius = r3.Norm(vector(sites[0])); r3.Norm(c.origin) < 1 {
+		c.radius = r3.Norm(vector(sites[0]))
+		if r3.Norm(c.origin) < 1 {
 			c.origin = vector(sites[0])
 		}
 		up = r3.Unit(c.origin)
@@ -35,7 +37,8 @@ func newChart(sites []space.Point, geographic bool) (c chart, ok bool) {
 	}
 	for _, site := range sites {
 		off := r3.Sub(vector(site), c.origin)
-		if off = r3.Sub(off, r3.Scale(r3.Dot(off, up), up)); r3.Norm(off) > r3.Norm(c.x) {
+		off = r3.Sub(off, r3.Scale(r3.Dot(off, up), up))
+		if r3.Norm(off) > r3.Norm(c.x) {
 			c.x = off
 		}
 	}
@@ -47,7 +50,7 @@ func newChart(sites []space.Point, geographic bool) (c chart, ok bool) {
 	return c, true
 }
 
-func (c chart) flatten(site space.Point) space.Point {
+func (c projection) project(site space.Point) space.Point {
 	off := r3.Sub(vector(site), c.origin)
 	x, y := r3.Dot(off, c.x), r3.Dot(off, c.y)
 	if across := math.Hypot(x, y); c.radius > 0 && across > 0 {
@@ -57,8 +60,8 @@ func (c chart) flatten(site space.Point) space.Point {
 	return space.Point{x, y}
 }
 
-// site returns a point of the chart in the list's coordinates, to about a tenth of a metre, and its position.
-func (c chart) site(p space.Point) (Site, space.Point) {
+// site returns a point of the plane in the list's coordinates, to about a tenth of a metre, and its position.
+func (c projection) site(p space.Point) (Site, space.Point) {
 	off := r3.Add(r3.Scale(p[0], c.x), r3.Scale(p[1], c.y))
 	if c.radius == 0 {
 		x, y := math.Round(10*(c.origin.X+off.X))/10, math.Round(10*(c.origin.Y+off.Y))/10
@@ -71,13 +74,14 @@ func (c chart) site(p space.Point) (Site, space.Point) {
 	return Site{Lat: &lat, Lon: &lon}, imputer.LatLon(lat, lon)
 }
 
-// within returns about so many points spread evenly over the convex hull of some, which differ in x.
+// gridInHull returns about so many points spread evenly over the convex hull of the given
+// points, which must not all have the same x.
 // If the hull is a line, they are on it.
-func within(points []space.Point, count int) (inside []space.Point) {
+func gridInHull(points []space.Point, count int) (inside []space.Point) {
 	sorted := slices.SortedFunc(slices.Values(points), func(a, b space.Point) int { return cmp.Compare(a[0], b[0]) })
 	lower, upper := hullSide(sorted, 1), hullSide(sorted, -1)
 	left, length := sorted[0][0], sorted[len(sorted)-1][0]-sorted[0][0]
-	const strips = 64
+	const strips = 64 // to measure the area, which only sets the spacing and need not be exact
 	area := 0.0
 	for s := range strips {
 		x := left + length*(float64(s)+0.5)/strips

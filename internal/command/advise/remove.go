@@ -12,35 +12,42 @@ import (
 
 	"ekmcd/internal/linalg"
 	"ekmcd/internal/space"
+	"ekmcd/internal/stats"
 )
 
-// The ridge regression that ranks the sensors has so many neighbours, and at most so long a lag.
+// Sensors are ranked by a ridge regression that is kept small, since it is fitted many times for each.
 const (
-	ridgeInputs = 10
-	ridgeLag    = 4
+	ridgeInputs    = 10
+	ridgeLag       = 4 // at most
+	ridgeTrainRows = 1000
+	ridgeTestRows  = 500
+
+	penaltyPerRow    = 0.001 // light, for inputs that are nearly the same
+	penaltyPerColumn = 0.05  // matters when the rows are few
+	maxDeviations    = 1e4   // a wild reading is clipped to this, so that sums of squares stay accurate
 )
 
-// A thinning is a network from which sensors are being removed.
-type thinning struct {
+// A remover is the search for sensors to remove.
+type remover struct {
 	network
 	index   *space.Index // of the working sensors
 	z       [][]float32  // by sensor and row, standardised on the training rows
 	windows [][]int      // for each row those of its window, and itself in place of any that is missing
-	gone    []bool
+	removed []bool
 	costs   []cost
 }
 
 // A cost is what it takes to do without one sensor, in shares of its variation.
 type cost struct {
-	near  []int // the nearest that remain: its inputs, and one to spare
-	own   float64
-	harms []float64 // once it is gone, what the loss of each input would add
+	near        []int // the nearest that remain: its inputs, and one to spare
+	own         float64
+	addedErrors []float64 // once it is gone, what the loss of each input would add
 }
 
-// thin removes sensors one by one: each time the one whose own error, plus what its loss adds to the
+// chooseRemovals removes sensors one by one: each time the one whose own error, plus what its loss adds to the
 // errors of those already gone, is least. Only the neighbours of a removed sensor are fitted again.
-func (n network) thin(ctx context.Context, count int) (chosen []int, err error) {
-	t := newThinning(n)
+func (n network) chooseRemovals(ctx context.Context, count int) (chosen []int, err error) {
+	t := newRemover(n)
 	for len(chosen) < count {
 		totals := make([]float64, len(n.Sensors))
 		for i := range totals {
@@ -48,32 +55,33 @@ func (n network) thin(ctx context.Context, count int) (chosen []int, err error) 
 				return nil, err
 			}
 			c := &t.costs[i]
-			if n.working[i] && (c.near == nil || slices.ContainsFunc(c.near, func(j int) bool { return t.gone[j] })) {
+			if n.working[i] && (c.near == nil || slices.ContainsFunc(c.near, func(j int) bool { return t.removed[j] })) {
 				*c = t.assess(i)
 			}
-			if totals[i] += c.own; t.gone[i] || !n.working[i] {
+			totals[i] += c.own
+			if t.removed[i] || !n.working[i] {
 				totals[i] = math.Inf(1)
 			}
-			for k, harm := range c.harms {
-				totals[c.near[k]] += harm
+			for k, added := range c.addedErrors {
+				totals[c.near[k]] += added
 			}
 		}
 		best := floats.MinIdx(totals)
-		chosen, t.gone[best], t.costs[best] = append(chosen, best), true, cost{}
+		chosen, t.removed[best], t.costs[best] = append(chosen, best), true, cost{}
 	}
 	return chosen, nil
 }
 
-func newThinning(n network) *thinning {
-	t := &thinning{
+func newRemover(n network) *remover {
+	t := &remover{
 		network: n, index: space.NewIndex(n.sites, func(i int) bool { return n.working[i] }),
-		z: make([][]float32, len(n.Sensors)), gone: make([]bool, len(n.Sensors)), costs: make([]cost, len(n.Sensors)),
+		z: make([][]float32, len(n.Sensors)), removed: make([]bool, len(n.Sensors)), costs: make([]cost, len(n.Sensors)),
 	}
 	for i, works := range n.working {
 		if works {
 			mean, deviation := stat.MeanStdDev(n.values(i, 0, n.Cut()), nil)
 			for _, row := range n.Rows {
-				t.z[i] = append(t.z[i], float32(min(max((row[i]-mean)/(deviation+1e-300), -1e4), 1e4)))
+				t.z[i] = append(t.z[i], float32(min(max((row[i]-mean)/(deviation+1e-300), -maxDeviations), maxDeviations)))
 			}
 		}
 	}
@@ -92,36 +100,37 @@ func newThinning(n network) *thinning {
 	return t
 }
 
-func (t *thinning) assess(sensor int) (c cost) {
+func (t *remover) assess(sensor int) (c cost) {
 	for k := ridgeInputs + 1; ; k *= 2 {
 		c.near = t.index.Nearest(sensor, k)
 		all := len(c.near) < k
-		if c.near = slices.DeleteFunc(c.near, func(j int) bool { return t.gone[j] }); all || len(c.near) > ridgeInputs {
+		c.near = slices.DeleteFunc(c.near, func(j int) bool { return t.removed[j] })
+		if all || len(c.near) > ridgeInputs {
 			break
 		}
 	}
 	c.near = c.near[:min(len(c.near), ridgeInputs+1)]
 	inputs := c.near[:min(len(c.near), ridgeInputs)]
 	c.own = t.heldOutError(sensor, inputs)
-	if t.gone[sensor] {
+	if t.removed[sensor] {
 		for k := range inputs {
-			c.harms = append(c.harms, max(t.heldOutError(sensor, slices.Delete(slices.Clone(c.near), k, k+1))-c.own, 0))
+			c.addedErrors = append(c.addedErrors, max(t.heldOutError(sensor, slices.Delete(slices.Clone(c.near), k, k+1))-c.own, 0))
 		}
 	}
 	return c
 }
 
 // heldOutError returns the MAE of a ridge regression on the inputs' windows, over the sensor's variation.
-func (t *thinning) heldOutError(sensor int, inputs []int) float64 {
-	train := t.design(sensor, inputs, t.rows(sensor, 0, t.Cut(), 1000))
+func (t *remover) heldOutError(sensor int, inputs []int) float64 {
+	train := t.design(sensor, inputs, t.rows(sensor, 0, t.Cut(), ridgeTrainRows))
 	rows, columns := train.Dims()
 	g := linalg.Gram(train, nil)
 	l := linalg.Lower(columns-1, func(i, j int) float64 { return g.At(i+1, j+1) })
-	l.Factor(0.001*float64(rows) + 0.05*float64(columns))
+	l.Factor(penaltyPerRow*float64(rows) + penaltyPerColumn*float64(columns))
 	w := slices.Clone(g.RawRowView(0)[1:])
 	l.Solve(w)
 
-	tested := t.rows(sensor, t.Cut(), len(t.Rows), 500)
+	tested := t.rows(sensor, t.Cut(), len(t.Rows), ridgeTestRows)
 	test, mae := t.design(sensor, inputs, tested), 0.0
 	for r := range tested {
 		x := test.RawRowView(r)
@@ -132,22 +141,20 @@ func (t *thinning) heldOutError(sensor int, inputs []int) float64 {
 
 // design has a row for each given one: the sensor's z, a 1, and the inputs' windows.
 // An input that is dark takes the mean of those that are not.
-func (t *thinning) design(sensor int, inputs, rows []int) *mat.Dense {
+func (t *remover) design(sensor int, inputs, rows []int) *mat.Dense {
 	x := mat.NewDense(len(rows), 2+len(inputs)*len(t.windows[0]), nil)
 	for r, row := range rows {
 		into := x.RawRowView(r)
 		into[0], into[1] = float64(t.z[sensor][row]), 1
 		for lag, other := range t.windows[row] {
 			values := into[2+lag*len(inputs):][:len(inputs)]
-			var sum, count float64
 			for k, j := range inputs {
-				if values[k] = float64(t.z[j][other]); !math.IsNaN(values[k]) {
-					sum, count = sum+values[k], count+1
-				}
+				values[k] = float64(t.z[j][other])
 			}
+			mean := stats.MeanOfKnown(values).Value()
 			for k, v := range values {
 				if math.IsNaN(v) {
-					values[k] = sum / max(count, 1)
+					values[k] = mean
 				}
 			}
 		}
@@ -164,25 +171,25 @@ func variation(values []float64) (v float64) {
 	return v
 }
 
-// confirm has the engine estimate the chosen sensors, all dark together for the tested rows.
-func (n network) confirm(ctx context.Context, chosen []int, hidden func(sensor int) bool) ([]Removal, error) {
-	gone := make([]bool, len(n.Sensors))
+// measureRemovals has the engine estimate the chosen sensors, all dark together for the tested rows.
+func (n network) measureRemovals(ctx context.Context, chosen []int) ([]Removal, error) {
+	removed := make([]bool, len(n.Sensors))
 	for _, i := range chosen {
-		gone[i] = true
+		removed[i] = true
 	}
 	n.Sensors = slices.Clone(n.Sensors)
 	for i := range n.Sensors {
-		n.Sensors[i].Foreign = !gone[i] // so that no model is fitted for the others' own gaps
+		n.Sensors[i].Foreign = !removed[i] // so that no model is fitted for the others' own gaps
 	}
-	outcomes, err := n.Run(ctx, func(row, sensor int) bool { return hidden(sensor) || gone[sensor] && row >= n.Cut() }, false)
+	outcomes, err := n.Run(ctx, func(row, sensor int) bool { return n.Hidden[sensor] || removed[sensor] && row >= n.Cut() }, false)
 	if err != nil {
 		return nil, err
 	}
 	errors := map[int][]float64{}
 	for _, o := range outcomes {
-		errors[o.Sensor] = append(errors[o.Sensor], math.Abs(o.Estimate.Value-o.Truth))
+		errors[o.Sensor] = append(errors[o.Sensor], o.AbsError())
 	}
-	staying := space.NewIndex(n.sites, func(i int) bool { return n.working[i] && !gone[i] })
+	staying := space.NewIndex(n.sites, func(i int) bool { return n.working[i] && !removed[i] })
 	removals := make([]Removal, len(chosen))
 	for k, i := range chosen {
 		if len(errors[i]) == 0 {

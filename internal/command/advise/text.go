@@ -2,10 +2,10 @@ package advise
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
-	"text/tabwriter"
+
+	"ekmcd/internal/command/console"
 )
 
 // String returns the advice as tables to read.
@@ -14,7 +14,7 @@ func (a Advice) String() string {
 	if len(a.Remove) > 0 {
 		rows := []string{"sensor\tMAE\tof its variation\tnearest that stays"}
 		for _, r := range a.Remove {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f%%\t%s", r.Sensor, short(r.MAE), 100*r.Share, r.where()))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%.0f%%\t%s", r.Sensor, console.Number(r.MAE), 100*r.Share, r.where()))
 		}
 		parts = append(parts, section("Easiest to do without (measured, with all of them dark for the last 30% of the steps):", rows))
 	}
@@ -30,12 +30,12 @@ func (a Advice) String() string {
 				first, second = s.Lat, s.Lon
 			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%.0f%% within %s",
-				plain(*first), plain(*second), s.where(), short(s.Error), 100*s.Fall, length(s.Radius)))
+				plain(*first), plain(*second), s.where(), console.Number(s.Error), 100*s.Fall, length(s.Radius)))
 		}
 		parts = append(parts, section("Best new sites (what a kriging model expects, not a measurement):", rows))
 	}
 	if len(a.PassedOver) > 0 {
-		const most = 20
+		const most = 20 // fits a screen
 		var rows []string
 		for _, p := range a.PassedOver[:min(len(a.PassedOver), most)] {
 			rows = append(rows, p.Sensor+"\t"+p.Reason+": "+p.Detail)
@@ -52,11 +52,7 @@ func (a Advice) String() string {
 }
 
 func section(title string, rows []string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-	_, _ = fmt.Fprintf(w, "%s\n  %s\n", title, strings.Join(rows, "\n  ")) // a builder takes everything
-	_ = w.Flush()
-	return b.String()
+	return console.Align(title+"\n  "+strings.Join(rows, "\n  ")+"\n", 3)
 }
 
 func (n Nearest) where() string { return n.ID + ", " + length(n.Distance) }
@@ -65,15 +61,7 @@ func length(metres float64) string {
 	if metres < 1000 {
 		return plain(metres) + " m"
 	}
-	return short(metres/1000) + " km"
+	return console.Number(metres/1000) + " km"
 }
 
 func plain(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
-
-// short gives three significant digits, or all before the point.
-func short(v float64) string {
-	if math.Abs(v) >= 100 {
-		return plain(math.Round(v))
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
-}

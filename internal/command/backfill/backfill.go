@@ -1,8 +1,8 @@
 // Package backfill fills the past of a network's series from what InfluxDB holds.
 //
-// It goes through the range in stretches, each of which depends only on the readings around it, and
+// It goes through the range in chunks, each of which depends only on the readings around it, and
 // writes only where the series has no point. So the series itself is the record of what has been done:
-// a second run passes over the stretches that are whole, and finishes the rest as the first would have.
+// a second run skips the chunks that are complete, and finishes the rest as the first would have.
 package backfill
 
 import (
@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	cellsPerStretch = 2_000_000
-	cellsPerPage    = 50_000
-	pointsPerWrite  = 5000
+	cellsPerChunk  = 2_000_000 // bounds the memory
+	cellsPerPage   = 50_000    // bounds the size of one answer from InfluxDB
+	pointsPerWrite = 5000      // as the daemon writes
 )
 
 // ErrNoReadings says that nothing in or near the range belongs to the network's sensors.
@@ -54,10 +54,10 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	var r Result
 	grid := j.Settings.Grid
 	first, end := grid.Index(j.From.Add(-1))+1, grid.Index(j.To)
-	length := int64(max(min(cellsPerStretch/len(j.Sensors), j.Settings.HistorySteps/2), 1))
+	length := int64(max(min(cellsPerChunk/len(j.Sensors), j.Settings.HistorySteps/2), 1))
 	for from := first; from < end; from += length {
 		progress := func(step int64) { j.Progress(int(min(max(step, from), end)-first), int(end-first)) }
-		if err := j.fill(ctx, from, min(from+length, end), &r, progress); err != nil {
+		if err := j.fillChunk(ctx, from, min(from+length, end), &r, progress); err != nil {
 			return r, err
 		}
 		progress(from + length)
@@ -68,18 +68,18 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	return r, nil
 }
 
-// fill does the stretch of steps from one up to another.
-func (j Job) fill(ctx context.Context, from, to int64, r *Result, progress func(step int64)) error {
-	vacant, err := j.vacancies(ctx, from, to)
+// fillChunk fills the steps [from, to).
+func (j Job) fillChunk(ctx context.Context, from, to int64, r *Result, progress func(step int64)) error {
+	empty, err := j.emptyCells(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	if len(vacant) == 0 {
+	if len(empty) == 0 {
 		r.Skipped += int(to - from)
 		return nil
 	}
 
-	// The history lies around the stretch; its edges have a margin, so that their gaps are seen whole.
+	// The history lies around the chunk; its edges have a margin, so that their gaps are seen whole.
 	grid, steps := j.Settings.Grid, int64(j.Settings.HistorySteps)
 	historyEnd := to + (steps-(to-from))/2
 	var failure error
@@ -92,7 +92,7 @@ func (j Job) fill(ctx context.Context, from, to int64, r *Result, progress func(
 		Progress: func(done, _ int) { progress(min(from-imputer.Reach+int64(done), to)) },
 	}, func(_ context.Context, points []storage.Point) error {
 		for _, p := range points {
-			if c := (cell{p.Sensor, grid.Index(p.Time)}); vacant[c] && p.Measurement == j.Settings.Name {
+			if c := (cell{p.Sensor, grid.Index(p.Time)}); empty[c] && p.Measurement == j.Settings.Name {
 				final[c] = p
 			}
 		}
@@ -134,12 +134,12 @@ func (j Job) pages(from, to int64) iter.Seq2[time.Time, time.Time] {
 	}
 }
 
-// vacancies returns the cells at which the series has no point.
-func (j Job) vacancies(ctx context.Context, from, to int64) (map[cell]bool, error) {
-	vacant := map[cell]bool{}
+// emptyCells returns the cells at which the series has no point.
+func (j Job) emptyCells(ctx context.Context, from, to int64) (map[cell]bool, error) {
+	empty := map[cell]bool{}
 	for step := from; step < to; step++ {
 		for _, s := range j.Sensors {
-			vacant[cell{s.ID, step}] = true
+			empty[cell{s.ID, step}] = true
 		}
 	}
 	for from, to := range j.pages(from, to) {
@@ -148,10 +148,10 @@ func (j Job) vacancies(ctx context.Context, from, to int64) (map[cell]bool, erro
 			return nil, err
 		}
 		for _, p := range points {
-			delete(vacant, cell{p.Sensor, j.Settings.Grid.Index(p.Time)})
+			delete(empty, cell{p.Sensor, j.Settings.Grid.Index(p.Time)})
 		}
 	}
-	return vacant, nil
+	return empty, nil
 }
 
 // readings yields those of a run of steps in time order, and stops at a failure.
@@ -176,7 +176,8 @@ func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.
 	}
 }
 
-// page returns the series' measured values, those beside it, and the source's: for each cell, from the first that has any.
+// page returns the readings in a range of time. Each cell takes them from the first of these that has any:
+// the series' measured values, the measurement <name>_aside, and the user's own measurement.
 func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, error) {
 	selections := []storage.Selection{j.series(j.Settings.Name, true), j.series(j.Settings.Name+"_aside", true)}
 	if j.Source != nil {

@@ -88,14 +88,14 @@ func TestBackfillFromAUsersMeasurementResumes(t *testing.T) {
 	}
 	for n, p := range points {
 		row, sensor := n/sensors, n%sensors
-		miss, dark := math.Abs(p.Value-truth.Rows[row].Values[sensor]), sensor == 0 && 140 <= row && row < 160
+		off, dark := math.Abs(p.Value-truth.Rows[row].Values[sensor]), sensor == 0 && 140 <= row && row < 160
 		switch {
 		case row == 7 && sensor == 3:
 			if diff := cmp.Diff(kept, p); diff != "" {
 				t.Errorf("a point was overwritten: %s", diff)
 			}
-		case p.Imputed != dark, dark && (p.Method != "ekmc" || miss > 1.5), !dark && miss > 1e-9:
-			t.Errorf("row %d: %+v is off by %v", row, p, miss)
+		case p.Imputed != dark, dark && (p.Method != "ekmc" || off > 1.5), !dark && off > 1e-9:
+			t.Errorf("row %d: %+v is off by %v", row, p, off)
 		}
 	}
 

@@ -1,4 +1,4 @@
-// Package batch drives the engine over the readings of a file.
+// Package batch reads the files of a command, and drives the engine over their readings.
 package batch
 
 import (
@@ -14,7 +14,7 @@ import (
 	"ekmcd/storage"
 )
 
-// A Job is a file's worth of readings to make whole.
+// A Job is a file's readings, whose gaps are to be estimated.
 type Job struct {
 	Settings    engine.Settings
 	Sensors     []sensor.Sensor
@@ -58,13 +58,12 @@ func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
 	for i, s := range job.Sensors {
 		order[s.ID] = i
 	}
-	byCell := func(a, b storage.Point) int {
+	slices.SortFunc(estimates, func(a, b storage.Point) int {
 		if c := a.Time.Compare(b.Time); c != 0 {
 			return c
 		}
 		return order[a.Sensor] - order[b.Sensor]
-	}
-	slices.SortFunc(estimates, byCell)
+	})
 	return estimates, nil
 }
 
@@ -90,7 +89,8 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 			if err := d.CloseBefore(ctx, r.Time); err != nil {
 				return err
 			}
-			if step = next; job.Progress != nil {
+			step = next
+			if job.Progress != nil {
 				job.Progress(int(step-first), int(last-first+1))
 			}
 		}

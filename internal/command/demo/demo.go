@@ -24,12 +24,12 @@ import (
 const Measurement = "ekmcd_demo"
 
 const (
-	subject  = "demo.>"
-	showTime = 5 * time.Second  // how long the replay takes
-	patience = 25 * time.Second // after which the demo ends with what it has
+	subject    = "demo.>"
+	replayTime = 5 * time.Second  // how long the replay takes
+	timeout    = 25 * time.Second // after which the demo ends with what it has
 )
 
-// Run plays a scenario and reports to out. Without an InfluxDB URL it leaves nothing behind.
+// Run replays a scenario and reports to out. Without an InfluxDB URL it leaves nothing behind.
 // Given an address to serve, it keeps the status page up there until ctx ends.
 func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string, out io.Writer, log *slog.Logger) error {
 	dir, err := os.MkdirTemp("", "ekmcd-demo-")
@@ -51,7 +51,7 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string,
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if serve == "" {
-		defer time.AfterFunc(patience, stop).Stop()
+		defer time.AfterFunc(timeout, stop).Stop()
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	report := newReport(s, out)
@@ -81,13 +81,13 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string,
 	return summarise()
 }
 
-// publish plays the sensors' part until ctx ends.
+// publish sends the sensors' readings until ctx ends.
 func (s *Scenario) publish(ctx context.Context, url string, log *slog.Logger) error {
 	b, err := broker.Dial(config.NATS{Servers: []config.URL{config.NewURL(url)}}, log)
 	if err == nil {
 		defer b.Close()
 		span := s.sent.Rows[liveSteps-1].Time.Sub(s.sent.Rows[0].Time)
-		_, err = b.Publish(ctx, subject, s.sent.Readings(), span.Seconds()/showTime.Seconds())
+		_, err = b.Publish(ctx, subject, s.sent.Readings(), span.Seconds()/replayTime.Seconds())
 	}
 	if ctx.Err() != nil {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -21,7 +22,7 @@ type report struct {
 	shown  int                    // rows
 
 	scored, covered int
-	ours, idw       float64 // sums of absolute errors
+	absError, idw   float64 // sums of absolute errors
 }
 
 type cell struct {
@@ -30,10 +31,7 @@ type cell struct {
 }
 
 func newReport(s *Scenario, out io.Writer) *report {
-	r := &report{Scenario: s, out: out, points: map[cell]storage.Point{}}
-	for _, sensor := range s.truth.Sensors {
-		r.sites = append(r.sites, sensor.Position())
-	}
+	r := &report{Scenario: s, out: out, sites: sensor.Positions(s.truth.Sensors), points: map[cell]storage.Point{}}
 	fmt.Fprintf(out, "%d sensors with %d steps of history publish to NATS, and %d of them fail.\n\n", len(r.sites), len(s.history.Rows), len(s.failed))
 	fmt.Fprintf(out, "%19s", "")
 	for _, i := range s.failed {
@@ -43,7 +41,7 @@ func newReport(s *Scenario, out io.Writer) *report {
 	return r
 }
 
-// add takes stored points, and reports whether the show is over.
+// add takes stored points, and reports whether every step has been shown.
 func (r *report) add(points []storage.Point) (done bool) {
 	for _, p := range points {
 		c := cell{p.Sensor, r.grid.Index(p.Time)}
@@ -94,7 +92,7 @@ func (r *report) score(p storage.Point, actual, idw float64) {
 		return
 	}
 	r.scored++
-	r.ours += math.Abs(p.Value - actual)
+	r.absError += math.Abs(p.Value - actual)
 	r.idw += math.Abs(idw - actual)
 	if p.Lower <= actual && actual <= p.Upper {
 		r.covered++
@@ -114,6 +112,6 @@ Mean absolute error of %d estimates
   ekmcd                       %.3g
   inverse-distance weighting  %.3g
 The %.0f%% intervals held the truth %.0f%% of the time.
-`, r.scored, r.ours/n, r.idw/n, 100*r.settings().Level, 100*float64(r.covered)/n)
+`, r.scored, r.absError/n, r.idw/n, 100*r.settings().Level, 100*float64(r.covered)/n)
 	return err
 }

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -10,17 +9,18 @@ import (
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/table"
+	"ekmcd/internal/stats"
 	"ekmcd/window"
 )
 
 const (
-	historySteps = 1000
-	shownSteps   = 48
+	historySteps = 1000 // enough for good models, and quick to fit
+	shownSteps   = 48   // two days of the simulation
 	// closingSteps are sent after the shown ones, which close only when later readings arrive.
 	closingSteps = 6
 	liveSteps    = shownSteps + closingSteps
-	failures     = 3
-	failEvery    = 4 // steps
+	failures     = 3 // as many as fit a line of 80 columns
+	failEvery    = 4 // steps between one failure and the next
 )
 
 // A Scenario is a network's past, and a present in which some sensors fail.
@@ -36,7 +36,7 @@ type Scenario struct {
 func Simulated() *Scenario {
 	const sensors, steps, seed = 24, historySteps + liveSteps, 1
 	start := time.Now().UTC().Truncate(24 * time.Hour).Add(-steps * time.Hour)
-	return stage(window.Grid{Step: time.Hour}, sim.New(sensors, start, time.Hour, seed).Take(steps))
+	return newScenario(window.Grid{Step: time.Hour}, sim.New(sensors, start, time.Hour, seed).Take(steps))
 }
 
 // FromFiles returns the end of a table of readings.
@@ -69,24 +69,19 @@ func FromFiles(sensorsPath, readingsPath string, o table.Options) (_ *Scenario, 
 	if len(s.Sensors) < 3 || len(s.Rows) < 3*liveSteps {
 		return nil, fmt.Errorf("%s has %d sensors and %d steps, and the demo needs 3 and %d", readingsPath, len(s.Sensors), len(s.Rows), 3*liveSteps)
 	}
-	return stage(grid, s), nil
+	return newScenario(grid, s), nil
 }
 
-// stage makes the sensors with the fewest gaps fail, one after another.
-func stage(grid window.Grid, all sim.Series) *Scenario {
+// newScenario makes the sensors with the fewest gaps fail, one after another.
+func newScenario(grid window.Grid, all sim.Series) *Scenario {
 	s := &Scenario{grid: grid}
 	s.history, s.truth = all.Split(len(all.Rows) - liveSteps)
 
-	order, gaps := make([]int, len(all.Sensors)), make([]int, len(all.Sensors))
-	for i := range order {
-		order[i] = i
-		for _, row := range all.Rows {
-			if math.IsNaN(row.Values[i]) {
-				gaps[i]++
-			}
-		}
+	readings := make([]float64, len(all.Sensors))
+	for i := range readings {
+		readings[i] = float64(len(all.Values(i)))
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(gaps[i], gaps[j]) })
+	order := stats.Descending(readings)
 
 	s.sent, s.failed = s.truth, order[:min(failures, len(order)/3)]
 	for k, sensor := range s.failed {

@@ -29,13 +29,13 @@ func (c Candidate) apply(m imputer.Method) imputer.Method {
 // Candidates returns what the entries name, each once. An entry is a method or "all", with or
 // without ":kernel" or ":all". One without is crossed with the kernels, if the method takes any.
 func Candidates(entries, kernels []string) ([]Candidate, error) {
-	crossed, err := expand(kernels, "kernel", imputer.Kernels())
+	wanted, err := expand(kernels, "kernel", imputer.Kernels())
 	if err != nil {
 		return nil, err
 	}
 	var found []Candidate
 	for _, entry := range entries {
-		more, err := parseEntry(entry, crossed)
+		more, err := parseEntry(entry, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func Candidates(entries, kernels []string) ([]Candidate, error) {
 			}
 		}
 	}
-	if len(crossed) > 0 && !slices.ContainsFunc(found, func(c Candidate) bool { return c.Kernel != "" }) {
+	if len(wanted) > 0 && !slices.ContainsFunc(found, func(c Candidate) bool { return c.Kernel != "" }) {
 		return nil, errors.New("none of these methods takes a kernel")
 	}
 	return found, nil
@@ -83,7 +83,8 @@ func parseEntry(entry string, kernels []string) (found []Candidate, err error) {
 // expand checks names against those that are known, for which "all" stands.
 func expand(names []string, kind string, known []string) (found []string, err error) {
 	for _, name := range names {
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == all:
 			found = append(found, known...)
 		case slices.Contains(known, name):

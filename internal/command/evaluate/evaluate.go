@@ -5,7 +5,6 @@ package evaluate
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,15 +13,15 @@ import (
 	"time"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/command/holdout"
-	"ekmcd/internal/command/progress"
 	"ekmcd/internal/input/timetext"
 )
 
 // A Request names the files, the methods to compare, and what to hide from them.
 type Request struct {
-	fill.Input
+	batch.Input
 	Plan
 	Candidates   []Candidate
 	Settled      bool // score settled estimates instead of live ones
@@ -65,7 +64,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	data, show := holdout.Load(job), progress.On(stderr)
+	data, show := holdout.Load(job), console.Progress(stderr)
 	data.Shards, data.Halo = r.Shards, r.Halo
 	var found *result
 	if r.Report == "" {
@@ -84,9 +83,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if !r.JSON {
 		return found.writeText(stdout)
 	}
-	out := json.NewEncoder(stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(found)
+	return console.JSON(stdout, found)
 }
 
 func (r Request) evaluate(ctx context.Context, data holdout.Data, show func(done, total int)) (*result, error) {
@@ -95,7 +92,7 @@ func (r Request) evaluate(ctx context.Context, data holdout.Data, show func(done
 		return nil, fmt.Errorf("%s: %w", r.Readings, err)
 	}
 	found := r.describe(data, trial)
-	methods, err := r.serving(found)
+	methods, err := r.usable(found)
 	if err != nil {
 		return nil, err
 	}
@@ -152,21 +149,21 @@ func (r Request) describe(data holdout.Data, t trial) *result {
 	return found
 }
 
-// serving returns the candidates that can serve the network, and notes the optional ones that cannot.
-func (r Request) serving(found *result) (able []Candidate, err error) {
+// usable returns the candidates that can serve the network, and notes the optional ones that cannot.
+func (r Request) usable(found *result) (usable []Candidate, err error) {
 	for _, c := range r.Candidates {
 		settings := found.data.Settings
 		settings.Method = c.apply(settings.Method)
 		switch err := settings.Check(found.data.Sensors); {
 		case err == nil:
-			able = append(able, c)
+			usable = append(usable, c)
 		case c.Optional:
 			found.Skipped = append(found.Skipped, skipped{c.String(), err.Error()})
 		default:
 			return nil, fmt.Errorf("%s: %w", r.Sensors, err)
 		}
 	}
-	return able, nil
+	return usable, nil
 }
 
 // add puts a method in its place: by MAE, after its equals, and last if it has none.

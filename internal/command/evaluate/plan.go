@@ -24,14 +24,15 @@ const (
 )
 
 const (
-	stride     = 4  // one sensor in this many is hidden,
-	mostHidden = 12 // up to this many
+	stride    = 4  // one sensor in this many is hidden, so that each keeps most of its neighbours
+	maxHidden = 12 // by default, which bounds the time
 
+	// Together these hide about 9% of the readings, half in single steps and half in runs.
 	cellChance              = 0.05   // that a single step is a gap
 	runChance               = 0.0015 // that a run starts at a step
 	shortestRun, longestRun = 12, 48 // steps
 
-	fewestRows = (10*imputer.MinSurvey + 6) / 7 // 70% of which are enough to learn anything from
+	minRows = (100*imputer.MinSurvey + holdout.TrainPercent - 1) / holdout.TrainPercent // 70% of which are enough to learn anything from
 )
 
 // A Plan says what to hide.
@@ -51,8 +52,8 @@ type trial struct {
 }
 
 func (p Plan) trial(d holdout.Data) (t trial, err error) {
-	if len(d.Rows) < fewestRows {
-		return t, fmt.Errorf("only %d steps have readings; it takes %d to train and test, and a few hundred to say much", len(d.Rows), fewestRows)
+	if len(d.Rows) < minRows {
+		return t, fmt.Errorf("only %d steps have readings; it takes %d to train and test, and a few hundred to say much", len(d.Rows), minRows)
 	}
 	if t.sensors, err = p.choose(d); err != nil {
 		return t, err
@@ -120,7 +121,7 @@ func (p Plan) choose(d holdout.Data) ([]int, error) {
 	}
 	switch {
 	case p.Count == 0:
-		return spread(quarter, min(len(quarter), mostHidden)), nil
+		return spread(quarter, min(len(quarter), maxHidden)), nil
 	case p.Count <= len(quarter):
 		return spread(quarter, p.Count), nil
 	}

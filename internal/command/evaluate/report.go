@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"ekmcd/internal/command/evaluate/chart"
 	"ekmcd/internal/command/holdout"
@@ -14,9 +15,9 @@ import (
 
 // Limits that keep the page small, whatever the network.
 const (
-	mostRows    = 200 // in the table of sensors
-	mostBars    = 16  // of sensors
-	seriesSteps = 240
+	maxTableRows = 200 // in the table of sensors
+	maxBars      = 16  // of sensors
+	seriesSteps  = 240
 )
 
 //go:embed report.html
@@ -43,8 +44,8 @@ func (r *result) writeReport(w io.Writer, readings string) error {
 	best, sensors := r.Methods[0], r.sensorTable()
 	p := page{
 		File: filepath.Base(readings), Verdict: r.verdict(), Setting: r.setting(), Notes: r.notes(),
-		Best: best.Name, Level: fmt.Sprintf("%.4g%%", 100*r.Level), Hidden: len(r.Hidden), MostBars: mostBars,
-		Methods: r.methodTable(), Levels: r.levelTable(), Sensors: sensors[:min(len(sensors), 1+mostRows)],
+		Best: best.Name, Level: fmt.Sprintf("%.4g%%", 100*r.Level), Hidden: len(r.Hidden), MostBars: maxBars,
+		Methods: r.methodTable(), Levels: r.levelTable(), Sensors: sensors[:min(len(sensors), 1+maxTableRows)],
 		LevelsTitle: r.levelsTitle(), BinningNote: binningNote,
 	}
 
@@ -59,7 +60,7 @@ func (r *result) writeReport(w io.Writer, readings string) error {
 			bySensor = append(bySensor, chart.Bar{Name: printable(s.ID), Value: float64(s.MAE), Text: s.MAE.String(), Marked: true})
 		}
 	}
-	p.ByMethod, p.BySensor = chart.Bars(byMethod, chart.Wide), chart.Bars(bySensor[:min(len(bySensor), mostBars)], chart.Narrow)
+	p.ByMethod, p.BySensor = chart.Bars(byMethod, chart.Wide), chart.Bars(bySensor[:min(len(bySensor), maxBars)], chart.Narrow)
 	p.Map, p.Scatter, p.Series = r.siteMap(scored), r.scatter(), r.seriesPanels(scored)
 
 	t, err := template.New("report").Parse(reportHTML)
@@ -94,14 +95,17 @@ func (r *result) seriesPanels(scored []sensorScore) (panels []seriesPanel) {
 		panels = append(panels, seriesPanel{printable(s.ID), rank, s.MAE, r.series(s.sensor)})
 	}
 	n := len(scored)
+	if n == 1 {
+		add("the only one", scored[0])
+	}
 	if n > 1 {
 		add("the best", scored[n-1])
 	}
 	if n > 2 {
 		add("the median", scored[n/2])
 	}
-	if n > 0 {
-		add(map[bool]string{true: "the worst", false: "the only one"}[n > 1], scored[0])
+	if n > 1 {
+		add("the worst", scored[0])
 	}
 	return panels
 }
@@ -109,12 +113,7 @@ func (r *result) seriesPanels(scored []sensorScore) (panels []seriesPanel) {
 // series draws the earliest stretch of the tested rows that has the most estimates of a sensor.
 func (r *result) series(sensor int) template.HTML {
 	d := r.data
-	var own []holdout.Outcome
-	for _, o := range r.outcomes {
-		if o.Sensor == sensor {
-			own = append(own, o)
-		}
-	}
+	own := slices.DeleteFunc(slices.Clone(r.outcomes), func(o holdout.Outcome) bool { return o.Sensor != sensor })
 	var busiest []holdout.Outcome
 	for from, to := 0, 0; from < len(own); from++ {
 		for to < len(own) && d.Steps[own[to].Row] < d.Steps[own[from].Row]+seriesSteps {

@@ -8,7 +8,7 @@ import (
 	"ekmcd/internal/command/holdout"
 )
 
-// A figure is a mean, which is not finite if there was nothing to take it over.
+// A figure is a mean. It is not finite if there were no values.
 type figure float64
 
 func (f figure) known() bool { return math.Abs(float64(f)) <= math.MaxFloat64 }
@@ -30,7 +30,7 @@ func (f figure) MarshalJSON() ([]byte, error) {
 
 func mean(sum float64, n int) figure { return figure(sum / float64(n)) }
 
-// A score sets estimates ŷ against true values y.
+// A score compares estimates ŷ with true values y.
 type score struct {
 	Count    int    `json:"count"`
 	MAE      figure `json:"mae"`      // mean |ŷ−y|
@@ -44,15 +44,15 @@ func scoreOf(outcomes []holdout.Outcome) score {
 	var absolute, squared, relative, held, width float64
 	n, nonzero := len(outcomes), 0
 	for _, o := range outcomes {
-		miss := math.Abs(o.Estimate.Value - o.Truth)
-		absolute += miss
-		squared += miss * miss
+		size := o.AbsError()
+		absolute += size
+		squared += size * size
 		width += o.Estimate.Upper - o.Estimate.Lower
 		if o.Truth != 0 {
-			relative += miss / math.Abs(o.Truth)
+			relative += size / math.Abs(o.Truth)
 			nonzero++
 		}
-		if o.Estimate.Lower <= o.Truth && o.Truth <= o.Estimate.Upper {
+		if o.Covered() {
 			held++
 		}
 	}
@@ -90,8 +90,8 @@ func scoreMethod(name string, outcomes []holdout.Outcome, d holdout.Data, sensor
 	return m
 }
 
-// leastChance bounds what one confident mistake adds to a log loss.
-const leastChance = 1e-9
+// minProbability bounds what one confident mistake adds to a log loss.
+const minProbability = 1e-9
 
 // levelScores compares three ways of giving an estimate a level, on the estimates that have all three.
 type levelScores struct {
@@ -138,7 +138,7 @@ func scoreLevels(bounds []float64, fields, priors []holdout.Outcome) *levelScore
 	return &levelScores{n, field.over(n), prior.over(n), binned.over(n)}
 }
 
-func loss(chance float64) float64 { return math.Log(1 / max(chance, leastChance)) }
+func loss(chance float64) float64 { return math.Log(1 / max(chance, minProbability)) }
 
 type tally struct{ loss, hits float64 }
 

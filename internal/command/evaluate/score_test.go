@@ -101,7 +101,8 @@ func TestRankingAndVerdict(t *testing.T) {
 	if got := r.notes(); !slices.Equal(got, []string{"none had no estimate for 4 hidden readings, which its figures leave out."}) {
 		t.Errorf("notes %q", got)
 	}
-	if add("kriging", 3, map[string]int{"kriging": 4}); !strings.HasPrefix(r.verdict(), "kmc:rbf and kriging tie") {
+	add("kriging", 3, map[string]int{"kriging": 4})
+	if !strings.HasPrefix(r.verdict(), "kmc:rbf and kriging tie") {
 		t.Error(r.verdict())
 	}
 }

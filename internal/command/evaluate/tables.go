@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
+
+	"ekmcd/internal/command/console"
+	"ekmcd/internal/stats"
 )
 
-// rivals is how many methods after the best have a column in the table of sensors.
-const rivals = 4
+// comparedMethods is how many methods after the best have a column in the table of sensors.
+const comparedMethods = 4
 
 // A table is text in rows, of which the first is the heading. The terminal and the page show the same ones.
 type table [][]string
@@ -23,7 +25,7 @@ func (s score) cells() []string {
 func (r *result) methodTable() table {
 	t := table{{"method", "MAE", "RMSE", "MAPE", "coverage", "width", "seconds", "made by"}}
 	for _, m := range r.Methods {
-		t = append(t, slices.Concat([]string{m.Name}, m.cells(), []string{m.Width.String(), fmt.Sprintf("%.2f", m.Seconds), m.makers()}))
+		t = append(t, slices.Concat([]string{m.Name}, m.cells(), []string{m.Width.String(), fmt.Sprintf("%.2f", m.Seconds), m.madeByText()}))
 	}
 	return t
 }
@@ -44,9 +46,9 @@ func (r *result) levelTable() table {
 	return t
 }
 
-// sensorTable has the best method's figures and its rivals' MAE, for the worst sensor first.
+// sensorTable has the best method's figures and the next methods' MAE, for the worst sensor first.
 func (r *result) sensorTable() table {
-	best, others := r.Methods[0], r.Methods[1:min(len(r.Methods), 1+rivals)]
+	best, others := r.Methods[0], r.Methods[1:min(len(r.Methods), 1+comparedMethods)]
 	t := table{{"sensor", "readings", "MAE", "RMSE", "MAPE", "coverage"}}
 	for _, m := range others {
 		t[0] = append(t[0], "MAE of "+m.Name)
@@ -64,15 +66,12 @@ func (r *result) sensorTable() table {
 
 // worstFirst returns the places in m.Sensors by falling MAE, and last those that have none.
 func (m methodScore) worstFirst() []int {
-	order := make([]int, len(m.Sensors))
-	for k := range order {
-		order[k] = k
-	}
+	order := stats.UpTo(len(m.Sensors))
 	slices.SortStableFunc(order, func(a, b int) int { return byError(-m.Sensors[a].MAE, -m.Sensors[b].MAE) })
 	return order
 }
 
-// printable quotes an id that could break a row or steer a terminal.
+// printable quotes an id that could break a row or control a terminal.
 func printable(id string) string {
 	if strings.ContainsFunc(id, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return strconv.Quote(id)
@@ -82,12 +81,10 @@ func printable(id string) string {
 
 func (t table) String() string {
 	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range t {
-		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+		text.WriteString(strings.Join(row, "\t") + "\n")
 	}
-	_ = w.Flush() // a strings.Builder cannot fail
-	return text.String()
+	return console.Align(text.String(), 2)
 }
 
 func (r *result) levelsTitle() string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/command/console"
 )
 
 // A pair interacts if its interaction is at least these shares of its two main effects together,
@@ -14,6 +15,9 @@ const (
 	shareOfEffects = 0.2
 	shareOfError   = 0.25
 )
+
+// shareThatMatters is how much shuffling a neighbour must raise the error. The verdict states it too.
+const shareThatMatters = 0.05
 
 // A rise is how much the mean absolute error grows when a neighbour, a lag or one cell is shuffled.
 type rise struct {
@@ -48,10 +52,10 @@ func newImportance(e *imputer.Explanation, inputs []string) importance {
 
 	top := m.Neighbours[0]
 	m.Verdict = "No one neighbour matters: shuffling any of them raises the error by less than 5%."
-	if top.Rise > 0.05*e.Error {
+	if top.Rise > shareThatMatters*e.Error {
 		own := m.Cells[slices.IndexFunc(m.Cells, func(r rise) bool { return r.Sensor == top.Sensor })]
 		m.Verdict = fmt.Sprintf("The estimate leans most on %s, chiefly at %s: shuffling that sensor takes the error from %s to %s.",
-			top.Sensor, stepName(*own.Lag), number(e.Error), number(e.Error+top.Rise))
+			top.Sensor, stepName(*own.Lag), console.Number(e.Error), console.Number(e.Error+top.Rise))
 	}
 	return m
 }
@@ -80,7 +84,8 @@ func newInteractions(e *imputer.Explanation, inputs []string) interactions {
 	for i, row := range e.Interaction {
 		for j, size := range row {
 			p := pair{[2]string{inputs[j], inputs[i]}, [2]float64{e.Main[j], e.Main[i]}, size, false}
-			if p.Interacts = size > max(shareOfEffects*(e.Main[i]+e.Main[j]), shareOfError*e.Error); p.Interacts {
+			p.Interacts = size > max(shareOfEffects*(e.Main[i]+e.Main[j]), shareOfError*e.Error)
+			if p.Interacts {
 				found = append(found, p)
 			} else {
 				others = append(others, p)

@@ -1,30 +1,29 @@
-// Package explain is ekmcd explain: it has package imputer question one sensor's model, sets the
-// latent factors against the sensors' series, and tests whether the pattern of an outage matters.
+// Package explain is ekmcd explain. It shows which inputs one sensor's model relies on, compares the latent
+// factors with the sensors' series, and tests whether the pattern of an outage matters.
 package explain
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/command/fill"
+	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/command/holdout"
-	"ekmcd/internal/command/progress"
 	"ekmcd/internal/sensor"
 )
 
 const (
-	minReadings = 10 * (imputer.MinColumns + 1) / 7 // so that 70% of them are enough for a model
-	minMeasured = 20
+	minReadings = 100 * (imputer.MinColumns + 1) / holdout.TrainPercent // so that 70% of them are enough for a model
+	minMeasured = 20                                                    // readings; an error measured on fewer says little
 )
 
 // A Request names the files, and says what to explain.
 type Request struct {
-	fill.Input
+	batch.Input
 	Sensor string // empty leaves the choice to Run
 	Draws  int    // outages of each pattern; 0 skips that test
 	JSON   bool
@@ -51,38 +50,22 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	n := network{holdout.Load(job), make([]bool, len(job.Sensors))}
-	for i, s := range job.Sensors {
-		n.hidden[i] = s.Hidden
-	}
+	n := network{holdout.Load(job)}
 	found, err := n.explain(ctx, r.Sensor)
 	if err != nil {
 		return err
 	}
-	if found.Pattern, err = n.testPattern(ctx, r.Draws, progress.On(stderr)); err != nil {
+	if found.Pattern, err = n.testPattern(ctx, r.Draws, console.Progress(stderr)); err != nil {
 		return err
 	}
 	if !r.JSON {
 		return found.write(stdout)
 	}
-	encoder := json.NewEncoder(stdout)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(found)
+	return console.JSON(stdout, found)
 }
 
-// A network is a file's readings, and which sensors its list marks hidden.
-type network struct {
-	holdout.Data
-	hidden []bool
-}
-
-func (n network) sites() []imputer.Position {
-	sites := make([]imputer.Position, len(n.Sensors))
-	for i, s := range n.Sensors {
-		sites[i] = s.Position()
-	}
-	return sites
-}
+// A network is the data that is explained.
+type network struct{ holdout.Data }
 
 // explain returns the parts of the report that concern one sensor.
 func (n network) explain(ctx context.Context, id string) (report, error) {
@@ -93,7 +76,7 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 	s, id := n.Settings, n.Sensors[target].ID
 	from, cut, to := n.split(target)
 	e, err := imputer.Explain(ctx,
-		imputer.Network{Sites: n.sites(), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method},
+		imputer.Network{Sites: sensor.Positions(n.Sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method},
 		n.History(from, to), cut-from, imputer.Brief{Target: target, Absent: n.absent(cut, to)})
 	if err != nil {
 		return report{}, fmt.Errorf("sensor %q: %w", id, err)
@@ -112,7 +95,8 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 func (n network) choose(id string) (target int, why string, err error) {
 	readings := func(sensor int) int { return n.Count(sensor, 0, len(n.Rows)) }
 	if id != "" {
-		if target = slices.IndexFunc(n.Sensors, func(s sensor.Sensor) bool { return s.ID == id }); target < 0 {
+		target = slices.IndexFunc(n.Sensors, func(s sensor.Sensor) bool { return s.ID == id })
+		if target < 0 {
 			return 0, "", fmt.Errorf("sensor %q is not in the list, whose ids are like %q", id, n.Sensors[0].ID)
 		}
 		if count := readings(target); count < minReadings {
@@ -124,7 +108,7 @@ func (n network) choose(id string) (target int, why string, err error) {
 	for i := range n.Sensors {
 		switch count := readings(i); {
 		case count < minReadings:
-		case n.hidden[i]:
+		case n.Hidden[i]:
 			return i, "the first hidden sensor that has a history", nil
 		case count < fewest:
 			target, fewest = i, count
@@ -146,24 +130,20 @@ func (n network) split(target int) (from, cut, to int) {
 	around := func(cut int) (int, int, int) {
 		return max(cut-n.Settings.HistorySteps, 0), cut, min(cut+n.Settings.HistorySteps, len(n.Rows))
 	}
-	if from, cut, to = around(n.Cut()); n.Count(target, from, cut) >= 2*imputer.MinColumns && n.Count(target, cut, to) >= minMeasured {
+	from, cut, to = around(n.Cut())
+	if n.Count(target, from, cut) >= 2*imputer.MinColumns && n.Count(target, cut, to) >= minMeasured {
 		return from, cut, to
 	}
-	var read []int
-	for t, row := range n.Rows {
-		if !math.IsNaN(row[target]) {
-			read = append(read, t)
-		}
-	}
-	from, cut, to = around(read[7*len(read)/10])
+	read := n.Reported(target, 0, len(n.Rows))
+	from, cut, to = around(read[holdout.TrainPercent*len(read)/100])
 	return from, cut, min(to, read[len(read)-1]+n.Settings.Lag+1)
 }
 
-// absent says of each sensor whether it is no input: it is hidden, or silent in the rows [from, to).
+// absent says of each sensor whether it cannot be an input: it is hidden, or silent in the rows [from, to).
 func (n network) absent(from, to int) []bool {
 	absent := make([]bool, len(n.Sensors))
 	for i := range absent {
-		absent[i] = n.hidden[i] || n.Count(i, from, to) == 0
+		absent[i] = n.Hidden[i] || n.Count(i, from, to) == 0
 	}
 	return absent
 }

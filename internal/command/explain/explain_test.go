@@ -16,7 +16,7 @@ import (
 
 // inLine returns sensors s0, s1, … that stand 100 m apart, with the readings that fill gives each row.
 func inLine(sensors, steps int, fill func(t int, row []float64)) network {
-	n := network{holdout.Data{Settings: engine.Defaults("test", time.Hour)}, make([]bool, sensors)}
+	n := network{holdout.Data{Settings: engine.Defaults("test", time.Hour), Hidden: make([]bool, sensors)}}
 	n.Settings.Lag = 1
 	for i := range sensors {
 		n.Sensors = append(n.Sensors, sensor.Sensor{ID: fmt.Sprint("s", i), X: 100 * float64(i)})
@@ -70,7 +70,7 @@ func TestChoosesAndSplitsByWhatASensorHas(t *testing.T) {
 		{[]bool{false, false, false, true}, 2, 0, 140, 201},
 		{[]bool{false, true, true, true}, 1, 0, 280, 400},
 	} {
-		n.hidden = c.hidden
+		n.Hidden = c.hidden
 		target, _, err := n.choose("")
 		if from, cut, to := n.split(target); err != nil || target != c.target || from != c.from || cut != c.cut || to != c.to {
 			t.Errorf("sensor %d, rows %d, %d and %d, %v; want %+v", target, from, cut, to, err, c)
@@ -78,29 +78,29 @@ func TestChoosesAndSplitsByWhatASensorHas(t *testing.T) {
 	}
 }
 
-func TestLikenessIgnoresScaleAndSignAndForgivesADelay(t *testing.T) {
+func TestSimilarityIgnoresScaleAndSignAndAllowsADelay(t *testing.T) {
 	wave := func(t int) float64 { return math.Sin(2 * math.Pi * float64(t) / 12) }
 	n := inLine(4, 121, func(t int, row []float64) { copy(row, []float64{7 - 3*wave(t), wave(t - 1), 5, math.NaN()}) })
 	var factor []float64
 	for t := range n.Rows {
 		factor = append(factor, wave(t))
 	}
-	if like, ok := n.compare(0, n.Steps, factor); !ok || math.Abs(like.Pearson+1) > 1e-9 || like.Frechet > 1e-9 {
-		t.Errorf("a mirror image: %+v", like)
+	if s, ok := n.compare(0, n.Steps, factor); !ok || math.Abs(s.Pearson+1) > 1e-9 || s.Frechet > 1e-9 {
+		t.Errorf("a mirror image: %+v", s)
 	}
 	// Only the ends cannot wait for each other: sin 30° apart, over a deviation of √½.
-	if like, _ := n.compare(1, n.Steps, factor); math.Abs(like.Pearson-math.Sqrt(0.75)) > 0.01 || math.Abs(like.Frechet-math.Sqrt(0.5)) > 0.01 {
-		t.Errorf("a step late: %+v", like)
+	if s, _ := n.compare(1, n.Steps, factor); math.Abs(s.Pearson-math.Sqrt(0.75)) > 0.01 || math.Abs(s.Frechet-math.Sqrt(0.5)) > 0.01 {
+		t.Errorf("a step late: %+v", s)
 	}
 	for _, sensor := range []int{2, 3} {
-		if like, ok := n.compare(sensor, n.Steps, factor); ok {
-			t.Errorf("a constant or silent sensor: %+v", like)
+		if s, ok := n.compare(sensor, n.Steps, factor); ok {
+			t.Errorf("a constant or silent sensor: %+v", s)
 		}
 	}
 }
 
-// Each sensor has a twin a metre away, and nothing in common with the others.
-func TestPatternMattersWhereTwinsFailTogether(t *testing.T) {
+// Each sensor has a duplicate a metre away, and nothing in common with the others.
+func TestPatternMattersWhereDuplicatesFailTogether(t *testing.T) {
 	n := inLine(8, 150, func(_ int, row []float64) {
 		for i := 1; i < len(row); i += 2 {
 			row[i] = row[i-1] + 0.05*row[i]
@@ -121,9 +121,10 @@ func TestPatternMattersWhereTwinsFailTogether(t *testing.T) {
 	}
 }
 
-func TestOutageErrsAsIfAllGapsWereEstimated(t *testing.T) {
+func TestOutageErrorIsAsIfAllGapsWereEstimated(t *testing.T) {
 	n := inLine(4, 150, func(t int, row []float64) {
-		if row[0] += row[1]; t%10 == 0 {
+		row[0] += row[1]
+		if t%10 == 0 {
 			row[1] = math.NaN()
 		}
 	})

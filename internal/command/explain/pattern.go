@@ -7,10 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"ekmcd/imputer"
 	"ekmcd/internal/command/holdout"
+	"ekmcd/internal/sensor"
 	"ekmcd/internal/space"
 	"ekmcd/internal/stats"
 )
@@ -19,7 +18,7 @@ import (
 const MinDraws = 4
 
 const (
-	significance = 0.05
+	significance = 0.05 // the customary level
 	patternRows  = 1000 // the latest, which bound the cost of a draw
 	outageSize   = 4    // sensors, but no more than a third of those that can be drawn
 )
@@ -56,13 +55,16 @@ func (n network) testPattern(ctx context.Context, draws int, show func(done, tot
 	if size < 2 {
 		return pattern{Verdict: fmt.Sprintf("Skipped: it takes 6 sensors with enough readings, and there are %d.", len(pool))}, nil
 	}
-	index := space.NewIndex(n.sites(), func(i int) bool { _, ok := slices.BinarySearch(pool, i); return ok })
+	index := space.NewIndex(sensor.Positions(n.Sensors), func(i int) bool { _, ok := slices.BinarySearch(pool, i); return ok })
 	rng := rand.New(rand.NewPCG(1, 1))
 	var made [2][]draw
 	for i := range 2 * draws {
 		show(i, 2*draws)
-		sensors := [...]func(*rand.Rand, *space.Index, []int, int) []int{clustered, scattered}[i%2](rng, index, pool, size)
-		d, err := n.outage(ctx, sensors)
+		choose := clustered
+		if i%2 == 1 {
+			choose = scattered
+		}
+		d, err := n.outage(ctx, choose(rng, index, pool, size))
 		if err != nil {
 			return pattern{}, err
 		}
@@ -77,7 +79,7 @@ func (n network) testPattern(ctx context.Context, draws int, show func(done, tot
 // drawable returns the sensors that are not hidden, have enough readings for a model, and report at
 // half of the tested steps.
 func (n network) drawable() (pool []int) {
-	for i, hidden := range n.hidden {
+	for i, hidden := range n.Hidden {
 		if !hidden && n.Count(i, 0, n.Cut()) >= imputer.MinColumns && 2*n.Count(i, n.Cut(), len(n.Rows)) >= len(n.Rows)-n.Cut() {
 			pool = append(pool, i)
 		}
@@ -94,11 +96,11 @@ func clustered(rng *rand.Rand, index *space.Index, pool []int, size int) []int {
 // scattered returns random sensors, none from the cluster around one drawn before it. Taking those
 // farthest apart instead would always take the edge of the network, which is harder to estimate anyway.
 func scattered(rng *rand.Rand, index *space.Index, pool []int, size int) (sensors []int) {
-	var barred []int
+	var excluded []int
 	for _, i := range rng.Perm(len(pool)) {
-		if sensor := pool[i]; len(sensors) < size && !slices.Contains(barred, sensor) {
+		if sensor := pool[i]; len(sensors) < size && !slices.Contains(excluded, sensor) {
 			sensors = append(sensors, sensor)
-			barred = append(barred, index.Nearest(sensor, min(size, len(pool)/size)-1)...)
+			excluded = append(excluded, index.Nearest(sensor, min(size, len(pool)/size)-1)...)
 		}
 	}
 	return sensors
@@ -112,10 +114,10 @@ func (n network) outage(ctx context.Context, sensors []int) (d draw, err error) 
 		d.Hidden = append(d.Hidden, n.Sensors[i].ID)
 	}
 	cut := n.Cut()
-	outcomes, err := n.Run(ctx, func(row, i int) bool { return n.hidden[i] || row >= cut && n.Sensors[i].Hidden }, false)
+	outcomes, err := n.Run(ctx, func(row, i int) bool { return n.Hidden[i] || row >= cut && n.Sensors[i].Hidden }, false)
 	outcomes = slices.DeleteFunc(outcomes, func(o holdout.Outcome) bool { return !n.Sensors[o.Sensor].Hidden })
 	for _, o := range outcomes {
-		d.MAE += math.Abs(o.Estimate.Value - o.Truth)
+		d.MAE += o.AbsError()
 	}
 	d.MAE /= float64(len(outcomes))
 	return d, err
@@ -127,10 +129,6 @@ func sortedErrors(draws []draw) (errors []float64) {
 	}
 	slices.Sort(errors)
 	return errors
-}
-
-func median(sorted []float64) float64 {
-	return stat.Mean(sorted[(len(sorted)-1)/2:len(sorted)/2+1], nil)
 }
 
 func judge(clustered, scattered []draw) pattern {

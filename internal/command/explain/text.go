@@ -3,24 +3,17 @@ package explain
 import (
 	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
-	"text/tabwriter"
+
+	"ekmcd/internal/command/console"
+	"ekmcd/internal/stats"
 )
 
+// How many rows the text shows, to fit a screen. The JSON has them all.
 const (
 	shownRises = 6
 	shownPairs = 4
 )
-
-// number gives three significant digits, or all those of a whole part that has more.
-func number(v float64) string {
-	if math.Abs(v) >= 100 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
-}
 
 // A page is text whose tabs line up.
 type page struct{ strings.Builder }
@@ -35,16 +28,13 @@ func (r report) write(w io.Writer) error {
 	if r.Chosen != "" {
 		p.line("Taking %s, %s; --sensor chooses another.", r.Sensor, r.Chosen)
 	}
-	p.line("Sensor %s by %s: fitted on %d steps; mean absolute error (MAE) %s on %d later ones.", r.Sensor, r.Method, r.Fitted, number(r.MAE), r.Measured)
+	p.line("Sensor %s by %s: fitted on %d steps; mean absolute error (MAE) %s on %d later ones.", r.Sensor, r.Method, r.Fitted, console.Number(r.MAE), r.Measured)
 	p.importance(r.Importance)
 	p.interactions(r.Interactions)
 	p.latent(r.Latent)
 	p.pattern(r.Pattern)
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, p.String()); err != nil {
-		return err
-	}
-	return table.Flush()
+	_, err := io.WriteString(w, console.Align(p.String(), 2))
+	return err
 }
 
 func (p *page) importance(m importance) {
@@ -53,15 +43,15 @@ func (p *page) importance(m importance) {
 	for i := range max(len(m.Lags)+1, min(len(m.Neighbours), shownRises)) {
 		neighbour, lag, cell := "\t", "\t", ""
 		if i < min(len(m.Neighbours), shownRises) {
-			neighbour = m.Neighbours[i].Sensor + "\t" + number(m.Neighbours[i].Rise)
+			neighbour = m.Neighbours[i].Sensor + "\t" + console.Number(m.Neighbours[i].Rise)
 		}
 		if i < len(m.Lags) {
-			lag = stepName(*m.Lags[i].Lag) + "\t" + number(m.Lags[i].Rise)
+			lag = stepName(*m.Lags[i].Lag) + "\t" + console.Number(m.Lags[i].Rise)
 		} else if i == len(m.Lags) {
-			lag = "clock\t" + number(m.Clock)
+			lag = "clock\t" + console.Number(m.Clock)
 		}
 		if i < min(len(m.Cells), shownRises) {
-			cell = "  " + m.Cells[i].Sensor + " at " + stepName(*m.Cells[i].Lag) + "\t" + number(m.Cells[i].Rise)
+			cell = "  " + m.Cells[i].Sensor + " at " + stepName(*m.Cells[i].Lag) + "\t" + console.Number(m.Cells[i].Rise)
 		}
 		p.line("  %s\t  %s\t%s", neighbour, lag, cell)
 	}
@@ -74,7 +64,7 @@ func (p *page) interactions(m interactions) {
 		if i == 0 {
 			p.line("\n  pair\tmain effects\tinteraction")
 		}
-		p.line("  %s, %s\t%s, %s\t%s", pair.Sensors[0], pair.Sensors[1], number(pair.Main[0]), number(pair.Main[1]), number(pair.Interaction))
+		p.line("  %s, %s\t%s, %s\t%s", pair.Sensors[0], pair.Sensors[1], console.Number(pair.Main[0]), console.Number(pair.Main[1]), console.Number(pair.Interaction))
 	}
 }
 
@@ -106,7 +96,7 @@ func (p *page) pattern(m pattern) {
 	for i, draws := range [][]draw{m.Test.Clustered, m.Test.Scattered} {
 		errors := sortedErrors(draws)
 		p.line("  %s\t%d\t%d\t%s\t%s to %s", [...]string{"clustered", "scattered"}[i], len(draws), len(draws[0].Hidden),
-			number(median(errors)), number(errors[0]), number(errors[len(errors)-1]))
+			console.Number(stats.Median(errors)), console.Number(errors[0]), console.Number(errors[len(errors)-1]))
 	}
 	p.line("  The clustered outage has the larger error in U = %v of %d pairs of draws.", m.Test.U, len(m.Test.Clustered)*len(m.Test.Scattered))
 }

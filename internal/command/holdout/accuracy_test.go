@@ -101,8 +101,8 @@ func hiddenReadings(d holdout.Data, hide holdout.Mask) (count int) {
 
 func score(outcomes []holdout.Outcome) (mae, coverage float64) {
 	for _, o := range outcomes {
-		mae += math.Abs(o.Estimate.Value - o.Truth)
-		if o.Estimate.Lower <= o.Truth && o.Truth <= o.Estimate.Upper {
+		mae += o.AbsError()
+		if o.Covered() {
 			coverage++
 		}
 	}

@@ -20,7 +20,8 @@ import (
 // Data is a file's readings on its grid. The earlier 70% of its rows are trained on, and the rest tested on.
 type Data struct {
 	Settings engine.Settings
-	Sensors  []sensor.Sensor // none is hidden
+	Sensors  []sensor.Sensor // none is Hidden, so that a mask alone decides what is hidden
+	Hidden   []bool          // whether the list marked each sensor as hidden
 	Steps    []int64         // those with a reading
 	Rows     [][]float64     // for each step, each sensor's mean reading or NaN
 
@@ -28,11 +29,12 @@ type Data struct {
 	Progress     func(done, total int) // of a run, in steps; may be nil
 }
 
-// Load takes the readings of a job, which has some.
+// Load takes the readings of a job, which must have at least one.
 func Load(job batch.Job) Data {
 	d := Data{Settings: job.Settings, Sensors: slices.Clone(job.Sensors)}
 	places := map[string]int{}
 	for i := range d.Sensors {
+		d.Hidden = append(d.Hidden, d.Sensors[i].Hidden)
 		places[d.Sensors[i].ID], d.Sensors[i].Hidden = i, false
 	}
 	counts := make([]float64, len(d.Sensors))
@@ -42,7 +44,8 @@ func Load(job batch.Job) Data {
 			clear(counts)
 		}
 		i, row := places[r.Sensor], d.Rows[len(d.Rows)-1]
-		if counts[i]++; counts[i] == 1 {
+		counts[i]++
+		if counts[i] == 1 {
 			row[i] = r.Value
 		} else {
 			row[i] += (r.Value - row[i]) / counts[i]
@@ -51,18 +54,24 @@ func Load(job batch.Job) Data {
 	return d
 }
 
-// Cut returns the first row that is tested on.
-func (d Data) Cut() int { return 7 * len(d.Rows) / 10 }
+// TrainPercent is the share of the rows that are trained on. The manual and the messages state it too.
+const TrainPercent = 70
 
-// Count returns how many readings a sensor has in the rows [from, to).
-func (d Data) Count(sensor, from, to int) (n int) {
-	for _, row := range d.Rows[from:to] {
-		if !math.IsNaN(row[sensor]) {
-			n++
+// Cut returns the first row that is tested on.
+func (d Data) Cut() int { return TrainPercent * len(d.Rows) / 100 }
+
+// Reported returns those of the rows [from, to) in which a sensor has a reading.
+func (d Data) Reported(sensor, from, to int) (rows []int) {
+	for t := from; t < to; t++ {
+		if !math.IsNaN(d.Rows[t][sensor]) {
+			rows = append(rows, t)
 		}
 	}
-	return n
+	return rows
 }
+
+// Count returns how many readings a sensor has in the rows [from, to).
+func (d Data) Count(sensor, from, to int) int { return len(d.Reported(sensor, from, to)) }
 
 // History returns the rows [from, to) as the imputer takes them.
 func (d Data) History(from, to int) imputer.History {
@@ -84,6 +93,12 @@ type Outcome struct {
 	Truth       float64
 	Estimate    storage.Point
 }
+
+// AbsError returns how far the estimate is from the truth.
+func (o Outcome) AbsError() float64 { return math.Abs(o.Estimate.Value - o.Truth) }
+
+// Covered reports whether the estimate's interval holds the truth.
+func (o Outcome) Covered() bool { return o.Estimate.Lower <= o.Truth && o.Truth <= o.Estimate.Upper }
 
 // Run returns an outcome for each hidden reading in the tested rows, by row and then by sensor.
 // The estimates are live, unless they are to be settled.

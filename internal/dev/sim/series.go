@@ -39,6 +39,16 @@ func (s Series) Fail(sensor, from, to int) Series {
 	return s
 }
 
+// Values returns the readings of one sensor, without its gaps.
+func (s Series) Values(sensor int) (values []float64) {
+	for _, row := range s.Rows {
+		if v := row.Values[sensor]; !math.IsNaN(v) {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
 // Readings yields what the sensors send, in time order.
 func (s Series) Readings() iter.Seq[sensor.Reading] {
 	return func(yield func(sensor.Reading) bool) {

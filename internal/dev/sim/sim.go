@@ -1,6 +1,6 @@
 // Package sim simulates a city's network of thermometers, for the demo, tests and benchmarks.
 //
-// Weather is a sum of plane waves that drift with the wind and wax and wane at random. Each site
+// Weather is a sum of plane waves that drift with the wind and grow and fade at random. Each site
 // adds its own offset, gain and hours of sun, and the behaviour of its kind of place (park, street,
 // roof), which it shares with others of that kind however far away. So distance explains much of
 // a sensor, but its history explains more.
@@ -15,6 +15,7 @@ import (
 	"ekmcd/internal/sensor"
 )
 
+// These and the numbers below are chosen to look like a real city. Tests record results that depend on them.
 const (
 	spacing = 1000.0 // metres between sites, on average
 	waves   = 24
@@ -107,7 +108,7 @@ func (n *Network) Next() Row {
 	return row
 }
 
-// drift takes a step of an AR(1) process of unit variance that forgets in about so many steps.
+// drift takes a step of an AR(1) process of unit variance whose correlation falls to 1/e in so many steps.
 func (n *Network) drift(x *float64, memory float64) {
 	rho := math.Exp(-1 / memory)
 	*x = rho**x + math.Sqrt(1-rho*rho)*n.rng.NormFloat64()

@@ -50,7 +50,7 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 	}
 	stamp, err := line.TimeBytes()
 	if err == nil {
-		m.add(tags[m.SensorPath], value, m.when(string(stamp)))
+		m.add(tags[m.SensorPath], value, m.parseTime(string(stamp)))
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func (m *message) readJSON(data []byte) {
 		} else if id.Type == gjson.Number {
 			sensor = strings.TrimSuffix(id.Raw, ".0")
 		}
-		m.add(sensor, text(lookup(record, m.ValuePath)), m.when(text(lookup(record, m.TimePath))))
+		m.add(sensor, text(lookup(record, m.ValuePath)), m.parseTime(text(lookup(record, m.TimePath))))
 	}
 }
 
@@ -49,7 +49,8 @@ var notFinite = regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))(\s*[,}])
 func (m *message) parse(data []byte) (gjson.Result, bool) {
 	document := strings.TrimPrefix(string(data), "\ufeff")
 	if !valid(document) {
-		if document = notFinite.ReplaceAllString(document, `$1"$2"$3`); !valid(document) {
+		document = notFinite.ReplaceAllString(document, `$1"$2"$3`)
+		if !valid(document) {
 			m.refuse(Malformed, "not JSON: %.40q", data)
 			return gjson.Result{}, false
 		}

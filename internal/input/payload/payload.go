@@ -45,7 +45,7 @@ type Options struct {
 	TimePath    string // JSON. Default "time".
 	RecordsPath string // JSON: where a batch keeps its records
 
-	// Where passes over records that lack these values: at paths in JSON, and in line protocol as
+	// Where skips records that lack these values: at paths in JSON, and in line protocol as
 	// tags or as "measurement".
 	Where map[string]string
 }
@@ -100,12 +100,12 @@ func (d *Decoder) Decode(subject string, data []byte, stored time.Time) ([]senso
 	case SenML:
 		m.readSenML(data)
 	case Value:
-		m.add("", strings.Trim(string(data), "\" \t\r\n\x00"), moment{first: m.stored})
+		m.add("", strings.Trim(string(data), "\" \t\r\n\x00"), timestamp{first: m.stored})
 	}
 	if m.full() {
 		return nil, []Refusal{{TooLarge, fmt.Sprintf("more than %d records", MaxRecords)}}
 	}
-	m.settleRepeatedHour()
+	m.resolveRepeatedHour()
 	return m.readings, m.refusals
 }
 
@@ -115,9 +115,9 @@ type message struct {
 	subject string
 	stored  time.Time
 
-	readings []sensor.Reading
-	refusals []Refusal
-	doubts   []doubt
+	readings  []sensor.Reading
+	refusals  []Refusal
+	ambiguous []ambiguousReading
 }
 
 func (m *message) full() bool { return len(m.readings)+len(m.refusals) > MaxRecords }
@@ -127,7 +127,7 @@ func (m *message) refuse(reason Reason, format string, args ...any) {
 }
 
 // add takes a record's sensor and value as text, and makes it a reading or a refusal.
-func (m *message) add(id, value string, when moment) {
+func (m *message) add(id, value string, at timestamp) {
 	if m.SensorToken != 0 {
 		id = token(m.subject, m.SensorToken)
 	}
@@ -140,22 +140,22 @@ func (m *message) add(id, value string, when moment) {
 		m.refuse(NoSensor, "no sensor at %q", m.SensorPath)
 	case value == "" && m.Format != Value:
 		m.refuse(NoValue, "sensor %.80q: no value at %q", id, cmp.Or(m.ValuePath, "v"))
-	case math.IsNaN(v) || err != nil && meansNothing(value):
+	case math.IsNaN(v) || err != nil && meansNoReading(value):
 		m.refuse(NoValue, "sensor %.80q: the value is %.40q", id, value)
 	case err != nil || math.IsInf(v, 0):
 		m.refuse(BadValue, "sensor %.80q: %.40q is not a finite number", id, value)
-	case when.fault != "":
-		m.refuse(BadTime, "sensor %.80q: %s", id, when.fault)
+	case at.problem != "":
+		m.refuse(BadTime, "sensor %.80q: %s", id, at.problem)
 	default:
-		if !when.second.IsZero() {
-			m.doubts = append(m.doubts, doubt{len(m.readings), when})
+		if !at.second.IsZero() {
+			m.ambiguous = append(m.ambiguous, ambiguousReading{len(m.readings), at})
 		}
-		// The clone lets go of the payload.
-		m.readings = append(m.readings, sensor.Reading{Sensor: strings.Clone(id), Time: when.first, Value: v})
+		// Without the clone, the id would keep the whole payload in memory.
+		m.readings = append(m.readings, sensor.Reading{Sensor: strings.Clone(id), Time: at.first, Value: v})
 	}
 }
 
-func meansNothing(value string) bool {
+func meansNoReading(value string) bool {
 	switch strings.ToLower(value) {
 	case "", "null", "none", "unknown", "unavailable":
 		return true

@@ -78,17 +78,17 @@ func sum(base, value string) string {
 }
 
 // senmlTime adds two counts of seconds. A sum below 2²⁸ is relative to now.
-func (m *message) senmlTime(base, offset string) moment {
+func (m *message) senmlTime(base, offset string) timestamp {
 	b, errBase := seconds(base)
 	t, errOffset := seconds(offset)
 	total := b + t
 	switch overflow := (total < b) != (t < 0); {
 	case errBase != nil || errOffset != nil || overflow:
-		return moment{fault: fmt.Sprintf("bt %.40q and t %.40q do not add up to a time in seconds", base, offset)}
+		return timestamp{problem: fmt.Sprintf("bt %.40q and t %.40q do not add up to a time in seconds", base, offset)}
 	case total < 1<<28*time.Second:
-		return moment{first: m.stored.Add(total)}
+		return timestamp{first: m.stored.Add(total)}
 	}
-	return moment{first: time.Unix(0, 0).UTC().Add(total)}
+	return timestamp{first: time.Unix(0, 0).UTC().Add(total)}
 }
 
 // seconds keeps a number's decimal digits, which a float64 would round.

@@ -5,17 +5,17 @@ import (
 	"bytes"
 )
 
-// An editor copies a sheet's text with some cells changed. Changes come in the order of the text,
-// each while its record is the scan's current one.
+// An editor copies a file's text with some cells changed. Changes come in the order of the text,
+// each before the next record is read.
 type editor struct {
-	*sheet
+	*csvFile
 	out    *bufio.Writer
 	lines  []int // the offset of each line
 	copied int
 }
 
-func newEditor(s *sheet, out *bufio.Writer) *editor {
-	e := &editor{sheet: s, out: out, lines: []int{0}}
+func newEditor(s *csvFile, out *bufio.Writer) *editor {
+	e := &editor{csvFile: s, out: out, lines: []int{0}}
 	for line := range bytes.Lines(s.text) {
 		e.lines = append(e.lines, e.lines[len(e.lines)-1]+len(line))
 	}

@@ -21,7 +21,7 @@ func FuzzTable(f *testing.F) {
 	f.Add(uint8(7), ",A,time,007\n,0,7000000000,\n,0,1000000000,0")
 	f.Fuzz(func(t *testing.T, n uint8, text string) {
 		e := example{flags: readable[int(n)%len(readable)].flags, text: text}
-		if s, err := e.sheet(t); err == nil {
+		if s, err := e.csvFile(t); err == nil {
 			sensors, _ := readSensors(s)
 			requirePlaced(t, sensors)
 		}
@@ -63,7 +63,8 @@ func requireWritable(t *testing.T, e example, table *Table) {
 	if err := table.WriteWide(&out, window.Grid{Step: 1}, nil, false); err != nil {
 		t.Fatal(err)
 	}
-	if e.text = out.String(); table.long() {
+	e.text = out.String()
+	if table.long() {
 		e.flags = ""
 	}
 	if again, err := e.table(t); err == nil && len(again.entries) != len(table.entries) {

@@ -23,8 +23,9 @@ func (t *Table) Grid() (window.Grid, error) {
 	var anchor int64
 	count := map[time.Duration]int{}
 	for i, at := range t.times[1:] {
-		d := instant(at).Sub(instant(t.times[i]))
-		if count[d]++; count[d] > count[step] || count[d] == count[step] && d < step {
+		d := fromNanos(at).Sub(fromNanos(t.times[i]))
+		count[d]++
+		if count[d] > count[step] || count[d] == count[step] && d < step {
 			step, anchor = d, at
 		}
 	}
@@ -35,7 +36,7 @@ func (t *Table) Grid() (window.Grid, error) {
 	g := gridThrough(anchor, step)
 	if i := t.firstOff(g); i >= 0 {
 		return g, t.errorf(t.lineAt(t.times[i]), "most rows are %s apart, but %s falls between them; correct it, or set %s to group readings into steps",
-			timetext.FormatDuration(step), instant(t.times[i]).Format(time.RFC3339Nano), t.name("step"))
+			timetext.FormatDuration(step), fromNanos(t.times[i]).Format(time.RFC3339Nano), t.name("step"))
 	}
 	return g, nil
 }
@@ -51,7 +52,7 @@ func (t *Table) GridOf(step time.Duration) window.Grid {
 
 func gridThrough(at int64, step time.Duration) window.Grid {
 	g := window.Grid{Step: step}
-	g.Offset = instant(at).Sub(g.Start(g.Index(instant(at))))
+	g.Offset = fromNanos(at).Sub(g.Start(g.Index(fromNanos(at))))
 	return g
 }
 
@@ -68,40 +69,49 @@ func (t *Table) lineAt(at int64) int {
 func (t *Table) Steps(g window.Grid) []int64 {
 	steps := make([]int64, len(t.times))
 	for i, at := range t.times {
-		steps[i] = g.Index(instant(at))
+		steps[i] = g.Index(fromNanos(at))
 	}
 	return slices.Compact(steps)
 }
 
-// checkStray refuses the first or last times, up to one in a hundred, if they lie more than a year
+// AllSteps returns every step from that of the first row to that of the last.
+func (t *Table) AllSteps(g window.Grid) (steps []int64) {
+	first, last := t.Span()
+	for step := g.Index(first); step <= g.Index(last); step++ {
+		steps = append(steps, step)
+	}
+	return steps
+}
+
+// checkOutlyingTimes refuses the first or last times, up to one in a hundred, if they lie more than a year
 // from the others, and more than ten times as far as those span.
-func (t *Table) checkStray() error {
+func (t *Table) checkOutlyingTimes() error {
 	const year = 366 * 24 * time.Hour
 	n := len(t.times)
 	if n < 3 {
 		return nil
 	}
 	few := max(n/100, 1)
-	far := min(few, (n-3)/2) // the other end may have strays too
-	distance := func(i, j int) time.Duration { return instant(t.times[i]).Sub(instant(t.times[j])).Abs() }
+	far := min(few, (n-3)/2) // the other end may have outliers too
+	distance := func(i, j int) time.Duration { return fromNanos(t.times[i]).Sub(fromNanos(t.times[j])).Abs() }
 	for i := range few {
-		for _, end := range []struct{ stray, next, far int }{{i, i + 1, n - 1 - far}, {n - 1 - i, n - 2 - i, far}} {
-			if gap := distance(end.stray, end.next); gap > year && gap/10 > distance(end.next, end.far) {
-				at := t.times[end.stray]
+		for _, end := range []struct{ outlier, next, far int }{{i, i + 1, n - 1 - far}, {n - 1 - i, n - 2 - i, far}} {
+			if gap := distance(end.outlier, end.next); gap > year && gap/10 > distance(end.next, end.far) {
+				at := t.times[end.outlier]
 				return t.errorf(t.lineAt(at), "%s is far from the other rows, the nearest being %s; correct or remove it",
-					instant(at).Format(time.DateOnly), instant(t.times[end.next]).Format(time.DateOnly))
+					fromNanos(at).Format(time.DateOnly), fromNanos(t.times[end.next]).Format(time.DateOnly))
 			}
 		}
 	}
 	return nil
 }
 
-// CheckSpan refuses a table that is mostly holes, since each step of its span will be estimated.
-// It may span ten steps for each that it has, and 20,000 more.
+// CheckSpan refuses a table that is mostly gaps, since each step of its span will be estimated.
 func (t *Table) CheckSpan(g window.Grid) error {
+	const stepsPerRow, extraSteps = 10, 20_000 // keep the work in proportion to the file, and let a small file have long gaps
 	first, last := t.Span()
 	span, filled := uint64(g.Index(last)-g.Index(first))+1, uint64(len(t.Steps(g)))
-	if span <= 10*filled+20_000 {
+	if span <= stepsPerRow*filled+extraSteps {
 		return nil
 	}
 	var widest uint64
@@ -112,5 +122,5 @@ func (t *Table) CheckSpan(g window.Grid) error {
 		}
 	}
 	return t.errorf(t.lineAt(after), "only %d of %d steps of %s have a row, and none between %s on line %d and %s here; correct the date, split the file, or set a longer %s",
-		filled, span, timetext.FormatDuration(g.Step), instant(before).Format(time.RFC3339), t.lineAt(before), instant(after).Format(time.RFC3339), t.name("step"))
+		filled, span, timetext.FormatDuration(g.Step), fromNanos(before).Format(time.RFC3339), t.lineAt(before), fromNanos(after).Format(time.RFC3339), t.name("step"))
 }

@@ -8,24 +8,24 @@ import (
 	"unicode"
 )
 
-// The usual names of columns, folded, the surest first.
+// The usual names of columns, normalised, the least ambiguous first.
 var (
 	sensorNames = strings.Fields("sensor sensorid stationid siteid locationid deviceid detectorid nodeid id " +
 		"station site device detector node stationcode sitecode code codigo código numéro numero stationsid " +
 		"stationlocation sensorname stationname sitename name location")
-	latNames    = strings.Fields("lat latitude latitud breite breitengrad")
-	lonNames    = strings.Fields("lon lng long longitude longitud länge längengrad")
-	xNames      = strings.Fields("x easting")
-	yNames      = strings.Fields("y northing")
-	hiddenNames = strings.Fields("hidden")
-	stampNames  = strings.Fields("timestamp datetime zeitstempel")
-	dateNames   = strings.Fields("date datum fecha day")
-	clockNames  = strings.Fields("time hour zeit uhrzeit heure hora")
-	valueNames  = strings.Fields("value reading wert valeur valor")
+	latNames       = strings.Fields("lat latitude latitud breite breitengrad")
+	lonNames       = strings.Fields("lon lng long longitude longitud länge längengrad")
+	xNames         = strings.Fields("x easting")
+	yNames         = strings.Fields("y northing")
+	hiddenNames    = strings.Fields("hidden")
+	timestampNames = strings.Fields("timestamp datetime zeitstempel")
+	dateNames      = strings.Fields("date datum fecha day")
+	clockNames     = strings.Fields("time hour zeit uhrzeit heure hora")
+	valueNames     = strings.Fields("value reading wert valeur valor")
 )
 
-// fold reduces a column's name to its lower-case letters and digits, without a unit in brackets.
-func fold(name string) string {
+// normalise reduces a column's name to its lower-case letters and digits, without a unit in brackets.
+func normalise(name string) string {
 	if i := strings.IndexAny(name, "(["); i > 0 {
 		name = name[:i]
 	}
@@ -48,15 +48,15 @@ func (r record) named(given string, usual []string) int {
 	}
 	column, rank := -1, len(usual)
 	for i, cell := range r.cells {
-		if n := slices.Index(usual[:rank], fold(cell)); n >= 0 {
+		if n := slices.Index(usual[:rank], normalise(cell)); n >= 0 {
 			column, rank = i, n
 		}
 	}
 	return column
 }
 
-// fullest returns the first of the rows that have the most cells filled in: a header rather than a title.
-func fullest(rows []record) (best record, found bool) {
+// mostFilled returns the first of the rows that have the most cells filled in: a header rather than a title.
+func mostFilled(rows []record) (best record, found bool) {
 	most := 0
 	for _, r := range rows {
 		filled := 0
@@ -73,7 +73,7 @@ func fullest(rows []record) (best record, found bool) {
 }
 
 // column finds a column of the header that must be there. The user may give its number, from 1.
-func (s *sheet) column(what, flag, given string, usual []string) (int, error) {
+func (s *csvFile) column(what, flag, given string, usual []string) (int, error) {
 	i := s.header.named(given, usual)
 	if i < 0 {
 		if n, err := strconv.Atoi(given); err == nil && 1 <= n && n <= len(s.header.cells) {
@@ -86,7 +86,7 @@ func (s *sheet) column(what, flag, given string, usual []string) (int, error) {
 	}
 	name := s.header.cells[i]
 	for j, other := range s.header.cells {
-		if j != i && (other == name || given == "" && fold(other) == fold(name)) {
+		if j != i && (other == name || given == "" && normalise(other) == normalise(name)) {
 			return 0, s.errorf(s.header.line, "columns %d (%q) and %d (%q) may both hold %s; give the number of one with %s",
 				i+1, name, j+1, other, what, s.name(flag))
 		}

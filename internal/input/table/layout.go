@@ -60,7 +60,7 @@ func (t *Table) looksLong(header record) bool {
 	if t.SensorColumn != "" && header.named(t.SensorColumn, nil) >= 0 {
 		return true
 	}
-	return !slices.ContainsFunc(header.cells, t.roster.lists) && (t.SensorColumn+t.ValueColumn != "" || header.named("", sensorNames) >= 0)
+	return !slices.ContainsFunc(header.cells, t.sensorIndex.isListed) && (t.SensorColumn+t.ValueColumn != "" || header.named("", sensorNames) >= 0)
 }
 
 // findHeader takes the row that names the time or, failing that, the one above the first time.
@@ -74,17 +74,19 @@ func (t *Table) findHeader() error {
 	for i, r := range head {
 		switch {
 		case r.width() < 2 || isTime(r.cells[0]):
-		case r.named(given, slices.Concat(stampNames, dateNames, clockNames)) >= 0:
+		case r.named(given, slices.Concat(timestampNames, dateNames, clockNames)) >= 0:
 			naming = append(naming, r)
 		case i+1 < len(head) && isTime(head[i+1].cells[0]):
 			above = append(above, r)
 		}
 	}
 	var found bool
-	if t.header, found = fullest(slices.Concat(naming, above[:min(len(above), 1)])); found {
+	t.header, found = mostFilled(slices.Concat(naming, above[:min(len(above), 1)]))
+	if found {
 		return nil
 	}
-	if t.header, found = fullest(head); found && len(t.TimeColumn) > 0 && !isTime(t.header.cells[0]) {
+	t.header, found = mostFilled(head)
+	if found && len(t.TimeColumn) > 0 && !isTime(t.header.cells[0]) {
 		return nil
 	}
 	return t.errorf(t.header.line, "there is no header with a column of times, such as time%ca%cb; add one, or name the column with %s",
@@ -99,7 +101,7 @@ func (t *Table) findTimeColumns() error {
 		}
 		t.timeColumns = append(t.timeColumns, i)
 	}
-	whole, date, clock := t.header.named("", stampNames), t.header.named("", dateNames), t.header.named("", clockNames)
+	whole, date, clock := t.header.named("", timestampNames), t.header.named("", dateNames), t.header.named("", clockNames)
 	switch {
 	case len(t.timeColumns) > 0:
 	case whole < 0 && date >= 0 && clock >= 0:
@@ -107,7 +109,7 @@ func (t *Table) findTimeColumns() error {
 	case max(whole, date, clock) < 0:
 		t.timeColumns = []int{0}
 	default:
-		i, err := t.column("the times", "time-column", "", slices.Concat(stampNames, dateNames, clockNames))
+		i, err := t.column("the times", "time-column", "", slices.Concat(timestampNames, dateNames, clockNames))
 		t.timeColumns = []int{i}
 		return err
 	}
@@ -137,7 +139,7 @@ func (t *Table) findWideColumns(columns []int) error {
 			}
 			continue
 		}
-		sensor, err := t.enrol(name, t.header.line)
+		sensor, err := t.sensorNumber(name, t.header.line)
 		if err != nil {
 			return err
 		}

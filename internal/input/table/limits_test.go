@@ -27,7 +27,7 @@ func TestLimits(t *testing.T) {
 		{"longest id", "", strings.Repeat("x", MaxIDLength) + ",1,2\n", "<nil>"},
 		{"too long an id", "", strings.Repeat("x", MaxIDLength+1) + ",1,2\n", "f.csv:2:…256"},
 	} {
-		s, err := newSheet("f.csv", []byte("id,lat,lon\n"+e.text), Options{})
+		s, err := newCSV("f.csv", []byte("id,lat,lon\n"+e.text), Options{})
 		if err == nil {
 			_, err = readSensors(s)
 		}
@@ -61,7 +61,8 @@ func TestTheLongestStepServesInTheFirstAndLastYears(t *testing.T) {
 			t.Fatal(err)
 		}
 		g, err := table.Grid()
-		if e.says(t, err); err != nil {
+		e.says(t, err)
+		if err != nil {
 			continue
 		}
 		first, last := table.Span()

@@ -23,7 +23,7 @@ var (
 	grouped   = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?$`)
 	swapMarks = strings.NewReplacer(",", ".", ".", ",")
 	ungroup   = strings.NewReplacer(",", "", " ", "")
-	plainer   = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ")
+	toASCII   = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "’", " ")
 )
 
 func (m mark) parse(cell string) (float64, bool) {
@@ -32,7 +32,8 @@ func (m mark) parse(cell string) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(cell, 64)
 	if err != nil {
-		if cell = plainer.Replace(cell); grouped.MatchString(cell) {
+		cell = toASCII.Replace(cell)
+		if grouped.MatchString(cell) {
 			cell = ungroup.Replace(cell)
 		}
 		v, err = strconv.ParseFloat(cell, 64)
@@ -50,11 +51,11 @@ func (m mark) format(v float64) string {
 }
 
 // chooseMark finds the first number in some columns that can be read only one way.
-func (s *sheet) chooseMark(columns []int) (mark, error) {
+func (s *csvFile) chooseMark(columns []int) (mark, error) {
 	if s.Decimal != "" {
 		return mark(s.Decimal), nil
 	}
-	var doubt error
+	var ambiguous error
 	for r, err := range s.body() {
 		if err != nil {
 			return "", err
@@ -71,12 +72,12 @@ func (s *sheet) chooseMark(columns []int) (mark, error) {
 				return point, nil
 			case commaOK && !pointOK:
 				return comma, nil
-			case pointOK && doubt == nil && (s.delimiter != ',' || strings.Contains(cell, ",")):
-				doubt = s.errorf(r.line, "%q may be %v or %v; set %s to point or comma", cell, withPoint, withComma, s.name("decimal"))
+			case pointOK && ambiguous == nil && (s.delimiter != ',' || strings.Contains(cell, ",")):
+				ambiguous = s.errorf(r.line, "%q may be %v or %v; set %s to point or comma", cell, withPoint, withComma, s.name("decimal"))
 			}
 		}
 	}
-	return point, doubt
+	return point, ambiguous
 }
 
 var usualMissing = strings.Fields("na n/a #n/a n.a. nan null none nil missing undefined unknown unavailable - -- --- – — . ?")
@@ -85,7 +86,7 @@ func isMissing(cell string) bool {
 	return cell == "" || slices.Contains(usualMissing, strings.ToLower(cell))
 }
 
-func (s *sheet) declaredMissing(cell string) bool {
+func (s *csvFile) declaredMissing(cell string) bool {
 	return slices.ContainsFunc(s.Missing, func(marker string) bool { return strings.EqualFold(marker, cell) })
 }
 

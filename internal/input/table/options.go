@@ -12,7 +12,7 @@ import (
 	"ekmcd/internal/sensor"
 )
 
-// Options settle what a file leaves open. The zero value suits a clean file.
+// Options say how to read a file where that is ambiguous. The zero value suits a clean file.
 // [Options.Flags] describes the fields that users set.
 type Options struct {
 	Delimiter  string

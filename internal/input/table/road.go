@@ -22,7 +22,7 @@ type roadColumns struct {
 	mark        mark
 }
 
-func (l *list) findRoadColumns() roadColumns {
+func (l *sensorFile) findRoadColumns() roadColumns {
 	c := roadColumns{road: l.header.named("", roadNames), along: l.header.named("", alongNames), metres: 1}
 	switch name := l.header.cell(c.along); {
 	case c.along < 0:
@@ -34,7 +34,7 @@ func (l *list) findRoadColumns() roadColumns {
 	}
 	var err error
 	if c.mark, err = l.chooseMark([]int{c.along, l.x, l.y}); err != nil {
-		c.mark = "" // only whole numbers are sure
+		c.mark = "" // only whole numbers are unambiguous
 	}
 	return c
 }
@@ -45,7 +45,8 @@ func (c roadColumns) place(r record) (road string, along float64, ok bool) {
 	if parts := kmPlusMetres.FindStringSubmatch(cell); parts != nil {
 		cell, unit = parts[1]+parts[2], 1
 	}
-	if along, ok = c.mark.parse(cell); !ok || c.mark == "" && strings.ContainsAny(cell, ".,") {
+	along, ok = c.mark.parse(cell)
+	if !ok || c.mark == "" && strings.ContainsAny(cell, ".,") {
 		return road, 0, false
 	}
 	return road, along * unit, true

@@ -24,7 +24,7 @@ func TestPlacesOnRoads(t *testing.T) {
 		{"a given mark", "--decimal comma", "id;x;y;km\na;0;0;1\nb;1;1;1,250", " 1000,  1250"},
 		{"a road each", "", "id,x,y,road\na,0,0,High St\nb,1,1,Low St", `sensor "a" is alone on road "high st"`},
 	} {
-		s, err := e.sheet(t)
+		s, err := e.csvFile(t)
 		if err != nil {
 			t.Fatal(err)
 		}

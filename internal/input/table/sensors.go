@@ -16,9 +16,9 @@ import (
 // MaxIDLength is the length in bytes of the longest sensor id.
 const MaxIDLength = 256
 
-// A list is a sheet of sensors.
-type list struct {
-	*sheet
+// A sensorFile is a list of sensors that is being read.
+type sensorFile struct {
+	*csvFile
 	id, x, y, hidden int // columns
 	geographic       bool
 	mark             mark
@@ -28,15 +28,15 @@ type list struct {
 // ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally
 // hidden, road and along.
 func ReadSensors(path string, o Options) ([]sensor.Sensor, error) {
-	s, err := openSheet(path, o)
+	s, err := openCSV(path, o)
 	if err != nil {
 		return nil, err
 	}
 	return readSensors(s)
 }
 
-func readSensors(s *sheet) ([]sensor.Sensor, error) {
-	l := list{sheet: s}
+func readSensors(s *csvFile) ([]sensor.Sensor, error) {
+	l := sensorFile{csvFile: s}
 	if err := l.findColumns(); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func readSensors(s *sheet) ([]sensor.Sensor, error) {
 	return sensors, nil
 }
 
-func (l *list) findColumns() (err error) {
+func (l *sensorFile) findColumns() (err error) {
 	if err := l.findHeader(); err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (l *list) findColumns() (err error) {
 }
 
 // findHeader takes the row that names a coordinate or else, if the first full row holds no number, that one.
-func (l *list) findHeader() error {
+func (l *sensorFile) findHeader() error {
 	head, given := l.head(), cmp.Or(l.LatColumn, l.YColumn)
 	_, err := strconv.Atoi(given)
 	numbered := err == nil
@@ -104,7 +104,7 @@ func (l *list) findHeader() error {
 		given = ""
 	}
 	var found bool
-	l.header, found = fullest(slices.DeleteFunc(slices.Clone(head), func(r record) bool {
+	l.header, found = mostFilled(slices.DeleteFunc(slices.Clone(head), func(r record) bool {
 		return r.named(given, slices.Concat(latNames, yNames)) < 0 || slices.ContainsFunc(r.cells, isNumber)
 	}))
 	if found {
@@ -127,7 +127,7 @@ func (l *list) findHeader() error {
 	return nil
 }
 
-func (l *list) sensor(r record) (sensor.Sensor, error) {
+func (l *sensorFile) sensor(r record) (sensor.Sensor, error) {
 	least := l.header.width()
 	if l.hidden == least-1 {
 		least--
@@ -146,7 +146,7 @@ func (l *list) sensor(r record) (sensor.Sensor, error) {
 	return s, nil
 }
 
-func (l *list) position(east, north string) (x, y float64, err error) {
+func (l *sensorFile) position(east, north string) (x, y float64, err error) {
 	if isMissing(east) || isMissing(north) {
 		return 0, 0, errors.New("it has no position; give it one, or remove the row")
 	}

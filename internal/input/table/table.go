@@ -2,7 +2,7 @@
 // writes tables with their gaps filled.
 //
 // A file gives the result of its clean form, or an error with the file, the line, the cause and the
-// option that settles it. Nothing that has two readings is guessed.
+// option that resolves it. If something can be read in two ways, it is never guessed.
 package table
 
 import (
@@ -20,29 +20,29 @@ import (
 // A Table holds a file's readings. The file is wide, with a column for each sensor, or long, with a
 // row for each reading.
 type Table struct {
-	*sheet
+	*csvFile
 	layout
 	mark          mark
 	missingValues []float64 // the declared markers that are numbers
 
-	roster  roster
-	rows    []row   // in the file's order
-	entries []entry // by time, then sensor
-	times   []int64 // the rows' distinct times, ascending
+	sensorIndex sensorIndex
+	rows        []row   // in the file's order
+	entries     []entry // by time, then sensor
+	times       []int64 // the rows' distinct times, ascending
 
-	// Warnings are doubts that did not stop the file from being read.
+	// Warnings are possible mistakes that did not stop the file from being read.
 	Warnings []error
 }
 
 type row struct {
-	line   int
-	stamp  int   // which of the file's distinct spellings of a time it has
-	series int   // in a long table, its sensor
-	time   int64 // Unix nanoseconds, or never
+	line      int
+	timestamp int   // which of the file's distinct spellings of a time it has
+	series    int   // in a long table, its sensor
+	time      int64 // Unix nanoseconds, or skippedTime
 }
 
-// never is the time of an empty row at an hour that the clocks skipped.
-const never = math.MinInt64
+// skippedTime is the time of an empty row at an hour that the clocks skipped.
+const skippedTime = math.MinInt64
 
 // An entry is a reading.
 type entry struct {
@@ -52,15 +52,15 @@ type entry struct {
 
 // ReadReadings reads a wide or a long table.
 func ReadReadings(path string, o Options) (*Table, error) {
-	s, err := openSheet(path, o)
+	s, err := openCSV(path, o)
 	if err != nil {
 		return nil, err
 	}
 	return readReadings(s)
 }
 
-func readReadings(s *sheet) (t *Table, err error) {
-	t = &Table{sheet: s, roster: newRoster(s.Sensors)}
+func readReadings(s *csvFile) (t *Table, err error) {
+	t = &Table{csvFile: s, sensorIndex: newSensorIndex(s.Sensors)}
 	if err := t.findLayout(); err != nil {
 		return nil, err
 	}
@@ -72,45 +72,42 @@ func readReadings(s *sheet) (t *Table, err error) {
 			t.missingValues = append(t.missingValues, v)
 		}
 	}
-	stamps, err := t.scan()
+	timestamps, err := t.scan()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(t.checkListed(), t.placeRows(stamps)); err != nil {
+	if err := cmp.Or(t.checkListed(), t.setTimes(timestamps)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(t.sortEntries(), t.checkStray()); err != nil {
+	if err := cmp.Or(t.sortEntries(), t.checkOutlyingTimes()); err != nil {
 		return nil, err
 	}
 	t.warnOfMarkers()
 	return t, nil
 }
 
-// Sensors returns the ids that the table names, in order of appearance.
-func (t *Table) Sensors() []string { return slices.Clone(t.roster.ids) }
-
 // Span returns the times of the earliest and the latest row.
 func (t *Table) Span() (first, last time.Time) {
-	return instant(t.times[0]), instant(t.times[len(t.times)-1])
+	return fromNanos(t.times[0]), fromNanos(t.times[len(t.times)-1])
 }
 
 // Readings returns the readings in time order. They do not keep the file's text in memory.
 func (t *Table) Readings() iter.Seq[sensor.Reading] {
-	entries, ids, rows := t.entries, t.roster.ids, t.rows
+	entries, ids, rows := t.entries, t.sensorIndex.ids, t.rows
 	return func(yield func(sensor.Reading) bool) {
 		for _, e := range entries {
-			if !yield(sensor.Reading{Sensor: ids[e.sensor], Time: instant(rows[e.row].time), Value: e.value}) {
+			if !yield(sensor.Reading{Sensor: ids[e.sensor], Time: fromNanos(rows[e.row].time), Value: e.value}) {
 				return
 			}
 		}
 	}
 }
 
-func instant(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
+func fromNanos(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 
 // scan reads the rows and their values. Times must wait until all their spellings are known.
-func (t *Table) scan() ([]stamp, error) {
-	var stamps []stamp
+func (t *Table) scan() ([]timestamp, error) {
+	var timestamps []timestamp
 	index := map[string]int{}
 	t.entries = make([]entry, 0, t.likelyEntries())
 	for r, err := range t.body() {
@@ -119,7 +116,7 @@ func (t *Table) scan() ([]stamp, error) {
 		}
 		text := t.timeText(r)
 		n, seen := index[text]
-		if !seen && t.isRemark(r, text) {
+		if !seen && t.isNote(r, text) {
 			continue
 		}
 		if t.long() && r.cell(t.sensorColumn) == "" {
@@ -129,15 +126,15 @@ func (t *Table) scan() ([]stamp, error) {
 			return nil, err
 		}
 		if !seen {
-			n, text = len(stamps), strings.Clone(text)
+			n, text = len(timestamps), strings.Clone(text)
 			index[text] = n
-			stamps = append(stamps, stamp{text: text, line: r.line})
+			timestamps = append(timestamps, timestamp{text: text, line: r.line})
 		}
 		if err := t.addRow(r, n); err != nil {
 			return nil, err
 		}
 	}
-	return stamps, nil
+	return timestamps, nil
 }
 
 // likelyEntries counts the cells that begin like a number, so that a large table's entries need not be copied as they grow.
@@ -150,18 +147,18 @@ func (t *Table) likelyEntries() (n int) {
 	return min(n, (bytes.Count(t.text, []byte("\n"))+1)*len(t.valueColumns))
 }
 
-// isRemark reports whether a record has neither a time nor a value, like a row of units or a footnote.
-func (t *Table) isRemark(r record, timeText string) bool {
+// isNote reports whether a record has neither a time nor a value, like a row of units or a footnote.
+func (t *Table) isNote(r record, timeText string) bool {
 	if slices.ContainsFunc(t.valueColumns, func(column int) bool { return isNumber(r.cell(column)) }) {
 		return false
 	}
 	return timeText == "" || !hasDigit(timeText[:1]) && !isTime(timeText)
 }
 
-func (t *Table) addRow(r record, stamp int) error {
-	added, sensors := row{line: r.line, stamp: stamp}, t.sensorOfColumn
+func (t *Table) addRow(r record, timestamp int) error {
+	added, sensors := row{line: r.line, timestamp: timestamp}, t.sensorOfColumn
 	if t.long() {
-		sensor, err := t.enrol(r.cell(t.sensorColumn), r.line)
+		sensor, err := t.sensorNumber(r.cell(t.sensorColumn), r.line)
 		if err != nil || sensor == unlisted {
 			return err
 		}
@@ -198,13 +195,13 @@ func (t *Table) sortEntries() error {
 	kept := t.entries[:0]
 	for _, e := range t.entries {
 		r := t.rows[e.row]
-		if r.time == never {
+		if r.time == skippedTime {
 			return t.errorf(r.line, "the clocks of %s skipped this time; if the file has no summer time, set %s to an offset such as +01:00", t.Zone, t.name("timezone"))
 		}
 		if n := len(kept) - 1; n >= 0 && byCell(kept[n], e) == 0 {
 			if kept[n].value != e.value && !t.KeepLast {
 				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; to keep the later row, set %s",
-					t.roster.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name("keep-last"))
+					t.sensorIndex.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name("keep-last"))
 			}
 			kept = kept[:n]
 		}
@@ -216,7 +213,7 @@ func (t *Table) sortEntries() error {
 
 // inOrder reports whether the readings are already as sortEntries leaves them.
 func (t *Table) inOrder() bool {
-	at, sensor := int64(never), int32(math.MaxInt32)
+	at, sensor := int64(skippedTime), int32(math.MaxInt32)
 	for _, e := range t.entries {
 		next := t.rows[e.row].time
 		if next < at || next == at && e.sensor <= sensor {

@@ -17,7 +17,7 @@ import (
 // An example is a file, the flags that it is read with, and what is expected of it.
 type example struct{ name, flags, text, want string }
 
-func (e example) sheet(t testing.TB, ids ...string) (*sheet, error) {
+func (e example) csvFile(t testing.TB, ids ...string) (*csvFile, error) {
 	var o Options
 	if err := o.Flags().Parse(strings.Fields(e.flags)); err != nil {
 		t.Fatal(err)
@@ -25,11 +25,11 @@ func (e example) sheet(t testing.TB, ids ...string) (*sheet, error) {
 	for _, id := range ids {
 		o.Sensors = append(o.Sensors, sensor.Sensor{ID: id})
 	}
-	return newSheet("f.csv", []byte(e.text), o)
+	return newCSV("f.csv", []byte(e.text), o)
 }
 
 func (e example) table(t testing.TB) (*Table, error) {
-	s, err := e.sheet(t, "a", "007", "=c")
+	s, err := e.csvFile(t, "a", "007", "=c")
 	if err != nil {
 		return nil, err
 	}
@@ -200,7 +200,7 @@ func TestSensors(t *testing.T) {
 		{"Latin-1", "", "id,lat,lon\nK\xf6ln,1,2\n", "not UTF-8"},
 		{"hidden", "", "id,lat,lon,hidden\na,1,2,maybe\n", "not true or false"},
 	} {
-		s, err := e.sheet(t)
+		s, err := e.csvFile(t)
 		if err != nil {
 			t.Fatal(err)
 		}

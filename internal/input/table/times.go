@@ -9,8 +9,8 @@ import (
 	"ekmcd/internal/input/timetext"
 )
 
-// A stamp is one of a file's distinct spellings of a time.
-type stamp struct {
+// A timestamp is one of a file's distinct spellings of a time.
+type timestamp struct {
 	text string
 	line int // where it first appears
 
@@ -29,45 +29,47 @@ func isEpoch(cell string) bool {
 	return ok && t.Unix() >= 1e8 && !strings.ContainsAny(cell, "eE") // a spreadsheet's 1.77E+09 has lost its digits
 }
 
-// placeRows gives each row its time.
-func (t *Table) placeRows(stamps []stamp) error {
+// setTimes gives each row its time.
+func (t *Table) setTimes(timestamps []timestamp) error {
 	if len(t.rows) > 0 {
-		if err := t.readStamps(stamps); err != nil {
+		if err := t.readTimestamps(timestamps); err != nil {
 			return err
 		}
-		if err := t.applyZone(stamps); err != nil {
+		if err := t.applyZone(timestamps); err != nil {
 			return err
 		}
 	}
 	for _, r := range t.rows {
-		if r.time != never {
+		if r.time != skippedTime {
 			t.times = append(t.times, r.time)
 		}
 	}
 	slices.Sort(t.times)
-	if t.times = slices.Compact(t.times); len(t.times) == 0 {
+	t.times = slices.Compact(t.times)
+	if len(t.times) == 0 {
 		return t.errorf(0, "there is no row with a time below the header")
 	}
 	return nil
 }
 
-// readStamps reads all times in one format: the user's, or the one that the first time has.
-func (t *Table) readStamps(stamps []stamp) error {
+// readTimestamps reads all times in one format: the user's, or the one that the first time has.
+func (t *Table) readTimestamps(timestamps []timestamp) error {
 	format := t.TimeFormat
-	if format == "" && isEpoch(stamps[0].text) {
+	if format == "" && isEpoch(timestamps[0].text) {
 		format = unixTime
-		if d, ok := timetext.ParseDate(stamps[0].text); ok {
+		if d, ok := timetext.ParseDate(timestamps[0].text); ok {
 			if _, ok := d.In(timetext.YearFirst); ok {
 				format = "" // 2014010100
 			}
 		}
 	}
 	if format != unixTime && format != excelTime {
-		return t.readDates(stamps)
+		return t.readDates(timestamps)
 	}
-	for i := range stamps {
-		s, ok := &stamps[i], false
-		if s.local = format == excelTime; s.local {
+	for i := range timestamps {
+		s, ok := &timestamps[i], false
+		s.local = format == excelTime
+		if s.local {
 			s.time, ok = serialDate(s.text)
 		} else if t.TimeFormat != "" || isEpoch(s.text) {
 			s.time, ok = timetext.Epoch(s.text)
@@ -88,13 +90,13 @@ func serialDate(text string) (time.Time, bool) {
 
 // readDates finds the order of day, month and year that fits every date, and requires that no
 // other order fits them all with another meaning.
-func (t *Table) readDates(stamps []stamp) error {
+func (t *Table) readDates(timestamps []timestamp) error {
 	orders := []timetext.Order{timetext.DayFirst, timetext.MonthFirst, timetext.YearFirst}
 	if t.TimeFormat != "" {
 		orders = []timetext.Order{timetext.Order(t.TimeFormat)}
 	}
-	dates := make([]timetext.Date, len(stamps))
-	for i, s := range stamps {
+	dates := make([]timetext.Date, len(timestamps))
+	for i, s := range timestamps {
 		d, ok := timetext.ParseDate(s.text)
 		if !ok {
 			return t.notATime(s)
@@ -102,7 +104,7 @@ func (t *Table) readDates(stamps []stamp) error {
 		usual := d.Orders()
 		orders = slices.DeleteFunc(orders, func(order timetext.Order) bool {
 			_, exists := d.In(order)
-			return !exists || t.TimeFormat == "" && !d.Settled() && !slices.Contains(usual, order)
+			return !exists || t.TimeFormat == "" && !d.Unambiguous() && !slices.Contains(usual, order)
 		})
 		if len(orders) == 0 {
 			return t.errorf(s.line, "%.40q is not a date, or has its day and month in another order than the rows above or %s", s.text, t.name("time-format"))
@@ -110,7 +112,7 @@ func (t *Table) readDates(stamps []stamp) error {
 		dates[i] = d
 	}
 	for i, d := range dates {
-		s := &stamps[i]
+		s := &timestamps[i]
 		s.time, _ = d.In(orders[0])
 		s.local = d.Local
 		for _, order := range orders[1:] {
@@ -124,7 +126,7 @@ func (t *Table) readDates(stamps []stamp) error {
 	return nil
 }
 
-func (t *Table) notATime(s stamp) error {
+func (t *Table) notATime(s timestamp) error {
 	if isNumber(s.text) {
 		return t.errorf(s.line, "%q is not a date; set %s to excel for a spreadsheet's days or to unix for seconds, or name another column with %s",
 			s.text, t.name("time-format"), t.name("time-column"))
@@ -134,21 +136,21 @@ func (t *Table) notATime(s stamp) error {
 
 // applyZone turns clock times into instants. When the clocks go back, the order of a sensor's
 // rows, oldest or newest first, tells the two passes through the hour apart.
-func (t *Table) applyZone(stamps []stamp) error {
+func (t *Table) applyZone(timestamps []timestamp) error {
 	zone := cmp.Or(t.Zone, time.UTC)
 	inOrder := slices.All(t.rows)
-	if stamps[t.rows[0].stamp].time.After(stamps[t.rows[len(t.rows)-1].stamp].time) {
+	if timestamps[t.rows[0].timestamp].time.After(timestamps[t.rows[len(t.rows)-1].timestamp].time) {
 		inOrder = slices.Backward(t.rows)
 	}
-	previous := make([]time.Time, len(t.roster.ids))
+	previous := make([]time.Time, len(t.sensorIndex.ids))
 	for i, r := range inOrder {
-		s := stamps[r.stamp]
+		s := timestamps[r.timestamp]
 		at := s.time
 		if s.local && zone != time.UTC {
 			first, second, ok := timetext.Instants(s.time, zone)
 			switch before := previous[r.series]; {
 			case !ok:
-				t.rows[i].time = never
+				t.rows[i].time = skippedTime
 				continue
 			case first.Equal(second) || before.Before(first):
 				at = first
@@ -160,9 +162,9 @@ func (t *Table) applyZone(stamps []stamp) error {
 		}
 		t.rows[i].time, previous[r.series] = at.UnixNano(), at
 	}
-	showsClock := func(s stamp) bool { return s.local && (strings.Contains(s.text, ":") || s.time.Hour() > 0) }
-	if i := slices.IndexFunc(stamps, showsClock); i >= 0 && t.Zone == nil {
-		t.Warnings = append(t.Warnings, t.errorf(stamps[i].line, "%q has no offset and is taken as UTC; %s sets the zone", stamps[i].text, t.name("timezone")))
+	showsClock := func(s timestamp) bool { return s.local && (strings.Contains(s.text, ":") || s.time.Hour() > 0) }
+	if i := slices.IndexFunc(timestamps, showsClock); i >= 0 && t.Zone == nil {
+		t.Warnings = append(t.Warnings, t.errorf(timestamps[i].line, "%q has no offset and is taken as UTC; %s sets the zone", timestamps[i].text, t.name("timezone")))
 	}
 	return nil
 }

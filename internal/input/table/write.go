@@ -48,8 +48,8 @@ func WriteLong(w io.Writer, estimates []storage.Point, levels int) error {
 	return out.Error()
 }
 
-// A filling has a value for each listed sensor at each step.
-type filling struct {
+// A wideWriter writes a value for each listed sensor at each step.
+type wideWriter struct {
 	*Table
 	grid      window.Grid
 	estimates []storage.Point // by time
@@ -65,12 +65,12 @@ type filling struct {
 // A wide table is written back as it was, with a column added for each listed sensor that it lacks.
 // For a long table, or for all steps, the result is a new table with a row for each step.
 func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point, allSteps bool) error {
-	f := filling{Table: t, grid: g, estimates: estimates, place: map[string]int{}}
+	f := wideWriter{Table: t, grid: g, estimates: estimates, place: map[string]int{}}
 	for i, s := range t.Options.Sensors {
 		f.place[s.ID] = i
 	}
 	out := bufio.NewWriter(w) // keeps its first error for Flush
-	if t.marked {
+	if t.hasBOM {
 		_, _ = out.WriteString("\ufeff")
 	}
 	if t.long() || allSteps {
@@ -82,7 +82,7 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 }
 
 // at returns each listed sensor's mean reading in a step or, if it has none, its estimate.
-func (f *filling) at(step int64) []float64 {
+func (f *wideWriter) at(step int64) []float64 {
 	if f.values != nil && f.step == step {
 		return f.values
 	}
@@ -92,8 +92,8 @@ func (f *filling) at(step int64) []float64 {
 		f.values[f.place[p.Sensor]] = p.Value
 	}
 	sums, counts := make([]float64, len(f.place)), make([]float64, len(f.place))
-	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return instant(f.rows[e.row].time) }) {
-		i := f.place[f.roster.ids[e.sensor]]
+	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return fromNanos(f.rows[e.row].time) }) {
+		i := f.place[f.sensorIndex.ids[e.sensor]]
 		sums[i] += e.value
 		counts[i]++
 		f.values[i] = sums[i] / counts[i]
@@ -124,7 +124,7 @@ func (t *Table) numberText(v float64) string {
 	return t.cellText(t.mark.format(v))
 }
 
-func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
+func (f *wideWriter) writeSteps(out *bufio.Writer, allSteps bool) {
 	ending := "\n"
 	if bytes.HasSuffix(f.text[:f.header.end], []byte("\r\n")) {
 		ending = "\r\n"
@@ -136,11 +136,7 @@ func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
 	_, _ = out.WriteString(strings.Join(cells, string(f.delimiter)) + ending)
 	steps := f.Steps(f.grid)
 	if allSteps {
-		first, last := steps[0], steps[len(steps)-1]
-		steps = steps[:0]
-		for step := first; step <= last; step++ {
-			steps = append(steps, step)
-		}
+		steps = f.AllSteps(f.grid)
 	}
 	for _, step := range steps {
 		cells[0] = f.grid.Start(step).Format(time.RFC3339Nano)
@@ -152,14 +148,14 @@ func (f *filling) writeSteps(out *bufio.Writer, allSteps bool) {
 }
 
 // writeInPlace copies the file's text, changing only the empty cells and the ends of the rows.
-func (f *filling) writeInPlace(out *bufio.Writer) error {
+func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 	var lacking []int
 	for i, s := range f.Options.Sensors {
-		if _, ok := f.roster.number[s.ID]; !ok {
+		if _, ok := f.sensorIndex.number[s.ID]; !ok {
 			lacking = append(lacking, i)
 		}
 	}
-	edit, rows := newEditor(f.sheet, out), f.rows
+	edit, rows := newEditor(f.csvFile, out), f.rows
 	for r, err := range f.records() {
 		if err != nil {
 			return err
@@ -173,13 +169,14 @@ func (f *filling) writeInPlace(out *bufio.Writer) error {
 			continue
 		}
 		at := rows[0].time
-		if rows = rows[1:]; at == never {
+		rows = rows[1:]
+		if at == skippedTime {
 			continue
 		}
-		step := f.grid.Index(instant(at))
+		step := f.grid.Index(fromNanos(at))
 		for i, column := range f.valueColumns {
 			if v, _ := f.value(r.cells[column]); math.IsNaN(v) {
-				edit.replace(r, column, f.numberText(f.at(step)[f.place[f.roster.ids[f.sensorOfColumn[i]]]]))
+				edit.replace(r, column, f.numberText(f.at(step)[f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]]))
 			}
 		}
 		for _, i := range lacking {

@@ -53,7 +53,8 @@ func ParseDate(text string) (Date, bool) {
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
 	m := spacedDate.FindStringSubmatch(text)
 	if m == nil {
-		if m = compactDate.FindStringSubmatch(text); m == nil {
+		m = compactDate.FindStringSubmatch(text)
+		if m == nil {
 			return Date{}, false
 		}
 	}
@@ -62,7 +63,8 @@ func ParseDate(text string) (Date, bool) {
 		if hour > 12 {
 			return Date{}, false
 		}
-		if hour %= 12; meridiem == "p" {
+		hour %= 12
+		if meridiem == "p" {
 			hour += 12
 		}
 	}
@@ -96,12 +98,12 @@ func (d Date) Orders() []Order {
 	return []Order{DayFirst, MonthFirst, YearFirst}
 }
 
-// Settled reports whether the date begins with a full year or a month's name, so that no order applies.
-func (d Date) Settled() bool { return len(d.parts[0]) > 2 }
+// Unambiguous reports whether the date begins with a full year or a month's name, so that no order applies.
+func (d Date) Unambiguous() bool { return len(d.parts[0]) > 2 }
 
 // In returns the date's instant or, if it is Local, what the clock showed, as if in UTC.
 func (d Date) In(order Order) (time.Time, bool) {
-	if d.Settled() {
+	if d.Unambiguous() {
 		order = d.Orders()[0]
 	}
 	y, m, day := d.parts[0], d.parts[1], d.parts[2]

@@ -29,8 +29,8 @@ func Bars(bars []Bar, width vg.Length) template.HTML {
 	}
 	p.X.Min, p.X.Max = 0, cmp.Or(longest, 1)*float64(width/(width-textRoom))
 	p.Y.Min, p.Y.Max = 0.5-float64(len(bars)), 0.5
-	p.Y.Tick.Marker, p.Y.Tick.Label.Color = names, ink
-	style := lettering(ink)
+	p.Y.Tick.Marker, p.Y.Tick.Label.Color = names, dark
+	style := textStyle(dark)
 	style.YAlign = p.Y.Tick.Label.YAlign
 	p.Add(layer(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for k, b := range bars {

@@ -19,6 +19,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"ekmcd/internal/stats"
 )
 
 // Widths at which text is the same size in a plot across the page and in one across half of it.
@@ -28,25 +30,25 @@ const (
 )
 
 const (
-	mostDots    = 1500
-	longestName = 24 // characters
+	maxDots     = 1500 // keeps the page small
+	longestName = 24   // characters
 )
 
 var (
-	ink    = color.NRGBA{0x1d, 0x27, 0x33, 0xff}
-	quiet  = color.NRGBA{0x5c, 0x6b, 0x7a, 0xff}
+	dark   = color.NRGBA{0x1d, 0x27, 0x33, 0xff}
+	muted  = color.NRGBA{0x5c, 0x6b, 0x7a, 0xff}
 	grey   = color.NRGBA{0xb4, 0xc0, 0xcd, 0xff}
 	faint  = color.NRGBA{0xe8, 0xec, 0xf1, 0xff}
 	blue   = color.NRGBA{0x1f, 0x66, 0xb3, 0xff}
 	orange = color.NRGBA{0xd9, 0x6c, 0x00, 0xff}
 )
 
-func thinned(c color.NRGBA, alpha uint8) color.Color {
+func translucent(c color.NRGBA, alpha uint8) color.Color {
 	c.A = alpha
 	return c
 }
 
-func lettering(c color.Color) text.Style {
+func textStyle(c color.Color) text.Style {
 	return text.Style{Color: c, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: 13}, Handler: plot.DefaultTextHandler}
 }
 
@@ -63,9 +65,9 @@ func newPlot() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		style := lettering(quiet)
-		a.Label.TextStyle.Font, a.Label.TextStyle.Color, a.Label.Padding = style.Font, quiet, 6
-		a.Tick.Label.Font, a.Tick.Label.Color = style.Font, quiet
+		style := textStyle(muted)
+		a.Label.TextStyle.Font, a.Label.TextStyle.Color, a.Label.Padding = style.Font, muted, 6
+		a.Tick.Label.Font, a.Tick.Label.Color = style.Font, muted
 		a.Width, a.Tick.Width, a.Tick.Length, a.Padding = 0, 0, 0, 4
 		a.Tick.Marker = plot.TickerFunc(roundTicks)
 	}
@@ -114,14 +116,10 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 
 // sampled returns the items, or if there are too many to draw, a sample that is always the same.
 func sampled[T Pair | Site](items []T) []T {
-	if len(items) <= mostDots {
+	if len(items) <= maxDots {
 		return items
 	}
-	some := make([]T, mostDots)
-	for k, i := range rand.New(rand.NewPCG(0, 0)).Perm(len(items))[:mostDots] {
-		some[k] = items[i]
-	}
-	return some
+	return stats.Pick(items, rand.New(rand.NewPCG(0, 0)).Perm(len(items))[:maxDots])
 }
 
 func shortened(name string) string {

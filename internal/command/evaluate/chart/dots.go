@@ -27,7 +27,7 @@ func Scatter(pairs []Pair, xName, yName string) template.HTML {
 	addGrid(p)
 	p.Add(layer(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		for _, v := range pairs {
-			dot(c, at(v.X, v.Y), 2.2, thinned(orange, 0x60))
+			dot(c, at(v.X, v.Y), 2.2, translucent(orange, 0x60))
 		}
 		c.StrokeLines(draw.LineStyle{Color: blue, Width: 1}, []vg.Point{at(p.X.Min, p.X.Min), at(p.X.Max, p.X.Max)})
 	}))
@@ -67,7 +67,7 @@ func Map(sites []Site, geographic bool) template.HTML {
 	x, y := (p.X.Min+p.X.Max)/2, (p.Y.Min+p.Y.Max)/2
 	p.X.Min, p.X.Max = x-unit*float64(Narrow)/2, x+unit*float64(Narrow)/2
 	p.Y.Min, p.Y.Max = y-unit*height/2, y+unit*height/2
-	p.BackgroundColor = thinned(faint, 0x80)
+	p.BackgroundColor = translucent(faint, 0x80)
 	p.Add(layer(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 		radius := func(s Site) vg.Length {
 			return max(2, greatestRadius*vg.Length(math.Sqrt(s.Value/cmp.Or(marked[0].Value, 1))))
@@ -76,7 +76,7 @@ func Map(sites []Site, geographic bool) template.HTML {
 			dot(c, at(s.X, s.Y), 2.5, grey)
 		}
 		for _, s := range marked {
-			dot(c, at(s.X, s.Y), radius(s), thinned(orange, 0xb0))
+			dot(c, at(s.X, s.Y), radius(s), translucent(orange, 0xb0))
 		}
 		var taken []vg.Rectangle
 		for _, s := range marked {
@@ -88,7 +88,7 @@ func Map(sites []Site, geographic bool) template.HTML {
 
 // label writes a name above a point unless it would cover another, and returns the room that names now take.
 func label(c draw.Canvas, name string, at vg.Point, taken []vg.Rectangle) []vg.Rectangle {
-	style := lettering(ink)
+	style := textStyle(dark)
 	style.Font.Size, style.XAlign = 11, text.XCenter
 	half := style.Width(name) / 2
 	at.X = min(max(at.X, c.Min.X+half), c.Max.X-half)

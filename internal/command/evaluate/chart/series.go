@@ -40,7 +40,7 @@ func Series(truth, estimates []Sample, step time.Duration) template.HTML {
 		for _, run := range estimatedRuns {
 			back := line(run, func(s Sample) float64 { return s.Lower })
 			slices.Reverse(back)
-			c.FillPolygon(thinned(orange, 0x33), append(line(run, func(s Sample) float64 { return s.Upper }), back...))
+			c.FillPolygon(translucent(orange, 0x33), append(line(run, func(s Sample) float64 { return s.Upper }), back...))
 		}
 		for _, run := range trueRuns {
 			c.StrokeLines(draw.LineStyle{Color: blue, Width: 1.4}, line(run, value))

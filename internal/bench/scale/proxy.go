@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// A meter stands before InfluxDB and notes when it has taken points, so that nothing has to be
+// A proxy forwards writes to InfluxDB and notes when that has taken points, so that nothing has to be
 // polled often while it is being timed.
-type meter struct {
+type proxy struct {
 	url string
 
 	mu     sync.Mutex
@@ -21,10 +21,10 @@ type meter struct {
 	last   time.Time
 }
 
-func (b *bench) startMeter(influxDB string) *meter {
+func (b *bench) startProxy(influxDB string) *proxy {
 	target, err := url.Parse(influxDB)
 	b.must(err)
-	m, proxy := new(meter), httputil.NewSingleHostReverseProxy(target)
+	m, forward := new(proxy), httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body bytes.Buffer
 		body.Grow(int(r.ContentLength) + bytes.MinRead)
@@ -32,7 +32,7 @@ func (b *bench) startMeter(influxDB string) *meter {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		lines, noting := body.Bytes(), *proxy
+		lines, noting := body.Bytes(), *forward
 		r.Body = io.NopCloser(&body)
 		noting.ModifyResponse = func(answer *http.Response) error {
 			if answer.StatusCode == http.StatusNoContent && bytes.HasPrefix(lines, []byte(networkName)) {
@@ -50,7 +50,7 @@ func (b *bench) startMeter(influxDB string) *meter {
 }
 
 // read returns how many points of the series have been stored, and when the last was.
-func (m *meter) read() (points int, last time.Time) {
+func (m *proxy) read() (points int, last time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.points, m.last

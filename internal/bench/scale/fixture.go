@@ -9,29 +9,29 @@ import (
 	"sync"
 )
 
-// A rig stands in for a test, so that package testserver can serve a command.
-type rig struct {
+// A fixture stands in for a test, so that package testserver can serve a command.
+type fixture struct {
 	ctx      context.Context //nolint:containedctx // as a test has one
 	mu       sync.Mutex
 	cleanups []func()
 }
 
-func (r *rig) Helper()                           {}
-func (r *rig) Context() context.Context          { return r.ctx }
-func (r *rig) Fatalf(format string, args ...any) { r.Fatal(fmt.Sprintf(format, args...)) }
+func (r *fixture) Helper()                           {}
+func (r *fixture) Context() context.Context          { return r.ctx }
+func (r *fixture) Fatalf(format string, args ...any) { r.Fatal(fmt.Sprintf(format, args...)) }
 
-func (r *rig) Cleanup(f func()) {
+func (r *fixture) Cleanup(f func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cleanups = append(r.cleanups, f)
 }
 
-func (r *rig) Fatal(args ...any) {
+func (r *fixture) Fatal(args ...any) {
 	r.close()
 	log.Fatal(args...)
 }
 
-func (r *rig) TempDir() string {
+func (r *fixture) TempDir() string {
 	dir, err := os.MkdirTemp("", "ekmcd-scale-")
 	if err != nil {
 		r.Fatal(err)
@@ -40,7 +40,7 @@ func (r *rig) TempDir() string {
 	return dir
 }
 
-func (r *rig) close() {
+func (r *fixture) close() {
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}

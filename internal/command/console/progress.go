@@ -1,5 +1,4 @@
-// Package progress shows how far a long command has come.
-package progress
+package console
 
 import (
 	"fmt"
@@ -11,9 +10,9 @@ import (
 	"ekmcd/internal/sensor"
 )
 
-// On returns a function that shows a percentage if w is a terminal, and otherwise does nothing.
+// Progress returns a function that shows a percentage if w is a terminal, and otherwise does nothing.
 // Whatever is printed next writes over the percentage.
-func On(w io.Writer) func(done, total int) {
+func Progress(w io.Writer) func(done, total int) {
 	file, _ := w.(*os.File)
 	info, err := file.Stat()
 	terminal, shown := err == nil && info.Mode()&os.ModeCharDevice != 0, -1
@@ -25,13 +24,14 @@ func On(w io.Writer) func(done, total int) {
 	}
 }
 
-// OfReadings yields a table's readings, and shows on w how much of its time they have covered.
-func OfReadings(w io.Writer, t *table.Table) iter.Seq[sensor.Reading] {
-	show := On(w)
+// WithProgress yields a table's readings, and shows on w how much of its time they have covered.
+func WithProgress(w io.Writer, t *table.Table) iter.Seq[sensor.Reading] {
+	show := Progress(w)
 	first, last := t.Span()
 	return func(yield func(sensor.Reading) bool) {
 		for r := range t.Readings() {
-			if show(int(r.Time.Unix()-first.Unix()), int(last.Unix()-first.Unix())); !yield(r) {
+			show(int(r.Time.Unix()-first.Unix()), int(last.Unix()-first.Unix()))
+			if !yield(r) {
 				return
 			}
 		}

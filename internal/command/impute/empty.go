@@ -1,10 +1,11 @@
-package fill
+package impute
 
 import (
 	"io"
 	"math"
 
 	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/storage"
 )
@@ -18,12 +19,12 @@ func explainEmpty(w io.Writer, job batch.Job, steps []int64, estimates []storage
 			latest[s.ID] = math.MinInt64
 		}
 	}
-	filled, heard := map[int64]int{}, int64(math.MaxInt64)
+	filled, firstReport := map[int64]int{}, int64(math.MaxInt64)
 	for r := range job.Readings {
 		step := grid.Index(r.Time)
 		if last, ok := latest[r.Sensor]; ok && step > last {
 			filled[step]++
-			latest[r.Sensor], heard = step, min(heard, step)
+			latest[r.Sensor], firstReport = step, min(firstReport, step)
 		}
 	}
 	for _, p := range estimates {
@@ -32,16 +33,16 @@ func explainEmpty(w io.Writer, job batch.Job, steps []int64, estimates []storage
 
 	var early, late int
 	for _, step := range steps {
-		if empty := len(job.Sensors) - filled[step]; step < heard || job.Settings.MaxGap == 0 {
+		if empty := len(job.Sensors) - filled[step]; step < firstReport || job.Settings.MaxGap == 0 {
 			early += empty
 		} else {
 			late += empty
 		}
 	}
 	if early > 0 {
-		say(w, "%d cells stay empty: no sensor has reported yet", early)
+		console.Linef(w, "%d cells stay empty: no sensor has reported yet", early)
 	}
 	if late > 0 {
-		say(w, "%d cells stay empty: their sensor has been dark for longer than --max-gap %s", late, timetext.FormatDuration(job.Settings.MaxGap))
+		console.Linef(w, "%d cells stay empty: their sensor has been dark for longer than --max-gap %s", late, timetext.FormatDuration(job.Settings.MaxGap))
 	}
 }

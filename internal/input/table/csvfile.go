@@ -19,30 +19,30 @@ import (
 // MaxFileSize is the size in bytes of the largest file that is read.
 const MaxFileSize = 2 << 30
 
-// headRows is how far down a file its header may be.
+// headRows is how far down a file its header may be. It leaves room for a long preamble.
 const headRows = 100
 
-// A sheet is a file of delimited text. It keeps the text, not the cells, and scans it when asked.
-type sheet struct {
+// A csvFile is a file of delimited text. It keeps the text, not the cells, and scans it when asked.
+type csvFile struct {
 	Options
 	path      string
 	text      []byte
-	marked    bool // the file began with a byte-order mark
+	hasBOM    bool // the file began with a byte-order mark
 	delimiter rune
 	header    record // line 0 if there is none
 }
 
-// A record is a row of a sheet that is neither blank nor a ruled line.
+// A record is a row of a file that is neither blank nor a line of dashes or the like.
 type record struct {
 	line  int
 	cells []string // without the spaces around them
 
-	// These hold only while the record is the scan's current one.
+	// These are valid only until the next record is read.
 	reader *csv.Reader
 	end    int // the offset in the text after its line ending
 }
 
-// cell returns "" for a column that the record or the sheet (column -1) does not have.
+// cell returns "" for a column that the record or the file (column -1) does not have.
 func (r record) cell(column int) string {
 	if column < 0 || column >= len(r.cells) {
 		return ""
@@ -59,7 +59,7 @@ func (r record) width() int {
 	return n
 }
 
-func openSheet(path string, o Options) (*sheet, error) {
+func openCSV(path string, o Options) (*csvFile, error) {
 	data, err := readFile(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
@@ -67,7 +67,7 @@ func openSheet(path string, o Options) (*sheet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return newSheet(path, data, o)
+	return newCSV(path, data, o)
 }
 
 func readFile(path string) ([]byte, error) {
@@ -77,10 +77,10 @@ func readFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func newSheet(path string, data []byte, o Options) (*sheet, error) {
-	s := &sheet{Options: o, path: path}
+func newCSV(path string, data []byte, o Options) (*csvFile, error) {
+	s := &csvFile{Options: o, path: path}
 	text, err := data, error(nil)
-	if len(data) > 0 && data[0] >= 0xef { // only then can it have a mark, and decoding makes a copy
+	if len(data) > 0 && data[0] >= 0xef { // only then can it have a byte-order mark, and decoding makes a copy
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	switch {
@@ -91,14 +91,14 @@ func newSheet(path string, data []byte, o Options) (*sheet, error) {
 	case bytes.IndexByte(text, '\n') < 0:
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	s.text, s.marked = text, data[0] != text[0]
+	s.text, s.hasBOM = text, data[0] != text[0]
 	s.chooseDelimiter()
 	return s, nil
 }
 
 // chooseDelimiter takes the one that gives the most rows of one width. The comma loses a tie,
 // since it may be a decimal mark.
-func (s *sheet) chooseDelimiter() {
+func (s *csvFile) chooseDelimiter() {
 	if s.Delimiter != "" {
 		s.delimiter = rune(strings.Replace(s.Delimiter, "tab", "\t", 1)[0])
 		return
@@ -108,7 +108,8 @@ func (s *sheet) chooseDelimiter() {
 		rowsOfWidth := map[int]int{}
 		for _, r := range s.head() {
 			n := len(r.cells)
-			if rowsOfWidth[n]++; n > 1 && rowsOfWidth[n] > most {
+			rowsOfWidth[n]++
+			if n > 1 && rowsOfWidth[n] > most {
 				best, most = s.delimiter, rowsOfWidth[n]
 			}
 		}
@@ -117,7 +118,7 @@ func (s *sheet) chooseDelimiter() {
 }
 
 // head returns the first records, as far as they can be read.
-func (s *sheet) head() []record {
+func (s *csvFile) head() []record {
 	var head []record
 	for r, err := range s.records() {
 		if err != nil || len(head) == headRows {
@@ -129,7 +130,7 @@ func (s *sheet) head() []record {
 	return head
 }
 
-func (s *sheet) reader(text []byte) *csv.Reader {
+func (s *csvFile) reader(text []byte) *csv.Reader {
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma = s.delimiter
 	reader.FieldsPerRecord = -1
@@ -137,8 +138,8 @@ func (s *sheet) reader(text []byte) *csv.Reader {
 	return reader
 }
 
-// records scans the sheet. A record's cells are overwritten by the next.
-func (s *sheet) records() iter.Seq2[record, error] {
+// records scans the file. A record's cells are overwritten by the next.
+func (s *csvFile) records() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		reader := s.reader(s.text)
 		reader.ReuseRecord = true
@@ -154,7 +155,7 @@ func (s *sheet) records() iter.Seq2[record, error] {
 			}
 			r := record{cells: cells, reader: reader, end: int(reader.InputOffset())}
 			r.line, _ = reader.FieldPos(0)
-			if s.runsOn(s.text[start:r.end]) {
+			if s.hasUnclosedQuote(s.text[start:r.end]) {
 				yield(r, s.errorf(r.line, "a quotation mark is not closed"))
 				return
 			}
@@ -170,8 +171,8 @@ func (s *sheet) records() iter.Seq2[record, error] {
 
 func hasText(cell string) bool { return strings.Trim(cell, "-=_*") != "" }
 
-// runsOn reports whether a stray quotation mark has made one record of several lines.
-func (s *sheet) runsOn(raw []byte) bool {
+// hasUnclosedQuote reports whether a stray quotation mark has made one record of several lines.
+func (s *csvFile) hasUnclosedQuote(raw []byte) bool {
 	if bytes.IndexByte(bytes.TrimSpace(raw), '\n') < 0 {
 		return false
 	}
@@ -180,7 +181,7 @@ func (s *sheet) runsOn(raw []byte) bool {
 }
 
 // body scans the records below the header, without comments and repeated headers.
-func (s *sheet) body() iter.Seq2[record, error] {
+func (s *csvFile) body() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
 		for r, err := range s.records() {
 			skip := err == nil && (r.line <= s.header.line || strings.HasPrefix(r.cells[0], "# ") || slices.Equal(r.cells, s.header.cells))
@@ -192,7 +193,7 @@ func (s *sheet) body() iter.Seq2[record, error] {
 }
 
 // checkWidth refuses a record whose cells may have slipped into other columns.
-func (s *sheet) checkWidth(r record, least int) error {
+func (s *csvFile) checkWidth(r record, least int) error {
 	switch want := s.header.width(); {
 	case r.width() > want:
 		return s.errorf(r.line, "%d cells, but the header on line %d has %d; a cell that holds %q needs quotation marks",
@@ -204,7 +205,7 @@ func (s *sheet) checkWidth(r record, least int) error {
 }
 
 // errorf returns an error at a line of the file or, for line 0, about all of it.
-func (s *sheet) errorf(line int, format string, args ...any) error {
+func (s *csvFile) errorf(line int, format string, args ...any) error {
 	place := s.path
 	if line > 0 {
 		place = fmt.Sprintf("%s:%d", s.path, line)

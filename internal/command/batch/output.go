@@ -1,4 +1,4 @@
-package fill
+package batch
 
 import (
 	"errors"
@@ -10,7 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// WriteWhole makes a file appear whole or not at all. It finds out that it cannot before calling write.
+// WriteWhole writes a file atomically. If the file cannot be made, or is one of the inputs, it fails before calling write.
 func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(stdout)

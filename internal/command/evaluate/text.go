@@ -49,8 +49,8 @@ func count(n int, thing string) string {
 	return fmt.Sprint(n, " ", thing)
 }
 
-// makers lists the methods that the estimates name, the commonest first.
-func (m methodScore) makers() string {
+// madeByText lists the methods that the estimates name, the commonest first.
+func (m methodScore) madeByText() string {
 	names := slices.SortedFunc(maps.Keys(m.MadeBy), func(a, b string) int {
 		return cmp.Or(m.MadeBy[b]-m.MadeBy[a], strings.Compare(a, b))
 	})
@@ -68,7 +68,7 @@ func (r *result) verdict() string {
 	text := fmt.Sprintf("%s has a mean absolute error of %s", best.Name, best.MAE)
 	if len(r.Methods) > 1 && r.Methods[1].MAE.known() {
 		next := r.Methods[1]
-		if gain := 1 - best.MAE/next.MAE; gain >= 0.0005 {
+		if gain := 1 - best.MAE/next.MAE; gain >= 0.0005 { // a smaller one would print as 0.0%
 			text = fmt.Sprintf("%s is best, with a mean absolute error of %s, which is %s less than that of %s", best.Name, best.MAE, gain.share(), next.Name)
 		} else {
 			text = fmt.Sprintf("%s and %s tie for best, with a mean absolute error of %s", best.Name, next.Name, best.MAE)
@@ -76,7 +76,7 @@ func (r *result) verdict() string {
 	}
 	text += fmt.Sprintf(". The %.4g%% intervals of %s held %s of the true values.", 100*r.Level, best.Name, best.Coverage.share())
 	if method, _, _ := strings.Cut(best.Name, ":"); 2*best.MadeBy[method] < best.Count {
-		text += fmt.Sprintf(" Its estimates were made by %s.", best.makers())
+		text += fmt.Sprintf(" Its estimates were made by %s.", best.madeByText())
 	}
 	return text
 }

@@ -8,21 +8,21 @@ import (
 	"ekmcd/internal/sensor"
 )
 
-// A roster numbers the sensors that a table names, and matches them with the sensor list if there is one.
-type roster struct {
+// A sensorIndex numbers the sensors that a table names, and matches them with the sensor list if there is one.
+type sensorIndex struct {
 	ids    []string
 	number map[string]int // by id, and by each spelling of it
 
-	exact, anyCase map[string]string // the list's ids by their spellings; "" where two share one
-	strangers      []string          // the names that are not in the list
-	strangerLine   int               // where the first of them is
+	exact, anyCase    map[string]string // the list's ids by their spellings; "" where two share one
+	unlistedNames     []string          // the names that are not in the list
+	firstUnlistedLine int               // where the first of them is
 }
 
 // unlisted is the number of a sensor that is not in the list.
 const unlisted = -1
 
-func newRoster(list []sensor.Sensor) roster {
-	r := roster{number: map[string]int{}, exact: map[string]string{}, anyCase: map[string]string{}}
+func newSensorIndex(list []sensor.Sensor) sensorIndex {
+	r := sensorIndex{number: map[string]int{}, exact: map[string]string{}, anyCase: map[string]string{}}
 	for _, s := range list {
 		r.exact[s.ID] = s.ID
 		lower := strings.ToLower(asText(s.ID))
@@ -35,23 +35,24 @@ func newRoster(list []sensor.Sensor) roster {
 }
 
 // match returns the listed id that a name stands for, or "".
-func (r *roster) match(name string) string {
+func (r *sensorIndex) match(name string) string {
 	return cmp.Or(r.exact[name], r.anyCase[strings.ToLower(asText(name))])
 }
 
-func (r *roster) lists(name string) bool { return r.match(name) != "" }
+func (r *sensorIndex) isListed(name string) bool { return r.match(name) != "" }
 
-// enrol returns the number of the sensor that a cell names.
-func (t *Table) enrol(name string, line int) (int, error) {
-	r := &t.roster
+// sensorNumber returns the number of the sensor that a cell names.
+func (t *Table) sensorNumber(name string, line int) (int, error) {
+	r := &t.sensorIndex
 	if n, ok := r.number[name]; ok {
 		return n, nil
 	}
 	name = strings.Clone(name)
 	id := name
 	if len(r.exact) > 0 {
-		if id = r.match(name); id == "" {
-			r.number[name], r.strangers, r.strangerLine = unlisted, append(r.strangers, name), cmp.Or(r.strangerLine, line)
+		id = r.match(name)
+		if id == "" {
+			r.number[name], r.unlistedNames, r.firstUnlistedLine = unlisted, append(r.unlistedNames, name), cmp.Or(r.firstUnlistedLine, line)
 			return unlisted, nil
 		}
 	}
@@ -70,8 +71,8 @@ func (t *Table) enrol(name string, line int) (int, error) {
 
 // checkListed refuses sensors that are not in the list, unless they may be ignored and others remain.
 func (t *Table) checkListed() error {
-	r := &t.roster
-	if len(r.strangers) == 0 || t.IgnoreUnlisted && len(r.ids) > 0 {
+	r := &t.sensorIndex
+	if len(r.unlistedNames) == 0 || t.IgnoreUnlisted && len(r.ids) > 0 {
 		return nil
 	}
 	advice := "add them to it, or set " + t.name("ignore-unlisted")
@@ -82,9 +83,9 @@ func (t *Table) checkListed() error {
 		}
 	}
 	for _, s := range t.Options.Sensors {
-		if strings.TrimLeft(s.ID, "0") == strings.TrimLeft(r.strangers[0], "0") {
+		if strings.TrimLeft(s.ID, "0") == strings.TrimLeft(r.unlistedNames[0], "0") {
 			advice = fmt.Sprintf("it has %q, so a spreadsheet may have dropped leading zeros; save the ids as text", s.ID)
 		}
 	}
-	return t.errorf(r.strangerLine, "not in the sensor list: %s; %s", quoted(r.strangers), advice)
+	return t.errorf(r.firstUnlistedLine, "not in the sensor list: %s; %s", quoted(r.unlistedNames), advice)
 }

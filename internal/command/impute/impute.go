@@ -1,15 +1,13 @@
-// Package fill is the file handling of ekmcd impute: it reads the tables, has package batch estimate
-// what they lack, and writes the result. The other commands that take tables share its [Input].
-package fill
+// Package impute is ekmcd impute: it reads the tables, has package batch estimate what they lack, and writes the result.
+package impute
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 
 	"ekmcd/internal/command/batch"
-	"ekmcd/internal/command/progress"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/storage"
@@ -17,7 +15,7 @@ import (
 
 // A Request names the files, and says how to fill their gaps.
 type Request struct {
-	Input
+	batch.Input
 	Out  string // "-" is standard output
 	Live bool
 
@@ -31,17 +29,13 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	job.Live, job.Progress = r.Live, progress.On(stderr)
+	job.Live, job.Progress = r.Live, console.Progress(stderr)
 	grid := job.Settings.Grid
 	steps := readings.Steps(grid)
-	first, last := steps[0], steps[len(steps)-1]
 	if r.AllSteps {
-		steps = steps[:0]
-		for step := first; step <= last; step++ {
-			steps = append(steps, step)
-		}
-	} else if absent := int(last-first) + 1 - len(steps); absent > 0 {
-		say(stderr, "%s has no row for %d of its steps; --all-steps adds them", r.Readings, absent)
+		steps = readings.AllSteps(grid)
+	} else if absent := int(steps[len(steps)-1]-steps[0]) + 1 - len(steps); absent > 0 {
+		console.Linef(stderr, "%s has no row for %d of its steps; --all-steps adds them", r.Readings, absent)
 	}
 
 	var estimates []storage.Point
@@ -58,12 +52,10 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	say(stderr, "%d estimates; %d sensors, %d steps of %s", len(estimates), len(job.Sensors), len(steps), timetext.FormatDuration(grid.Step))
+	console.Linef(stderr, "%d estimates; %d sensors, %d steps of %s", len(estimates), len(job.Sensors), len(steps), timetext.FormatDuration(grid.Step))
 	explainEmpty(stderr, job, steps, estimates)
 	return nil
 }
-
-func say(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format+"\n", args...) }
 
 // wanted keeps the estimates at the given steps and, in the long format, all those of hidden sensors.
 func (r Request) wanted(estimates []storage.Point, job batch.Job, steps []int64) []storage.Point {

@@ -1,4 +1,4 @@
-package fill
+package batch
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"ekmcd/internal/command/batch"
+	"ekmcd/internal/command/console"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
@@ -20,36 +20,26 @@ type Input struct {
 	Table             table.Options
 
 	Step     time.Duration   // 0: inferred from the times
-	Settings engine.Settings // but for those that follow from the step
+	Settings engine.Settings // Read sets the grid and FitsPerStep, which follow from the step
 }
 
 // Read returns the job that the files describe, and the table of readings. Warnings go to stderr.
-func (in Input) Read(stderr io.Writer) (job batch.Job, readings *table.Table, err error) {
+func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err error) {
 	if in.Table.Sensors, err = table.ReadSensors(in.Sensors, in.Table); err != nil {
 		return job, nil, err
 	}
 	if err := in.Settings.Check(in.Table.Sensors); err != nil {
 		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
 	}
-	readTable := func(path string) (*table.Table, error) {
-		t, err := table.ReadReadings(path, in.Table)
-		if err != nil {
-			return nil, err
-		}
-		for _, warning := range t.Warnings {
-			say(stderr, "warning: %v", warning)
-		}
-		return t, nil
-	}
-	if readings, err = readTable(in.Readings); err != nil {
+	if readings, err = ReadTable(in.Readings, in.Table, stderr); err != nil {
 		return job, nil, err
 	}
-	job = batch.Job{Sensors: in.Table.Sensors, Readings: readings.Readings()}
+	job = Job{Sensors: in.Table.Sensors, Readings: readings.Readings()}
 	job.First, job.Last = readings.Span()
 
 	var train *table.Table
 	if in.Train != "" {
-		if train, err = readTable(in.Train); err != nil {
+		if train, err = ReadTable(in.Train, in.Table, stderr); err != nil {
 			return job, nil, err
 		}
 		job.Train = train.Readings()
@@ -61,6 +51,18 @@ func (in Input) Read(stderr io.Writer) (job batch.Job, readings *table.Table, er
 	job.Settings = in.Settings
 	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
 	return job, readings, readings.CheckSpan(grid)
+}
+
+// ReadTable reads a table of readings, and prints its warnings.
+func ReadTable(path string, o table.Options, stderr io.Writer) (*table.Table, error) {
+	t, err := table.ReadReadings(path, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range t.Warnings {
+		console.Linef(stderr, "warning: %v", warning)
+	}
+	return t, nil
 }
 
 // grid returns the grid of the readings, whose step the training data must share.

@@ -1,5 +1,5 @@
-// Package starter writes a first configuration from a user's files.
-package starter
+// Package initconfig is ekmcd init: it writes a first configuration from a user's files.
+package initconfig
 
 import (
 	"errors"
@@ -27,13 +27,13 @@ type Request struct {
 	Keys               []Key // those options as they were given
 }
 
-// A Key is one of a network's, with a value or a list.
+// A Key is a line of a [[network]] section. It has one value or a list of them.
 type Key struct {
 	Name   string
 	Values []string
 }
 
-const skeleton = `# Written by ekmcd init. The sample configuration has every key, with its default.
+const preamble = `# Written by ekmcd init. The sample configuration has every key, with its default.
 
 state_dir = "${STATE_DIRECTORY:-state}"   # systemd sets the variable
 
@@ -51,7 +51,7 @@ state_dir = "${STATE_DIRECTORY:-state}"   # systemd sets the variable
 [[network]]
 `
 
-// Write writes a new configuration, and returns it as loaded. It leaves none that does not load.
+// Write writes a new configuration, and returns it as loaded. If it does not load, the file is removed.
 func Write(r Request) (*config.Config, error) {
 	grid, err := r.grid()
 	if err != nil {
@@ -69,7 +69,7 @@ func Write(r Request) (*config.Config, error) {
 	if r.Readings != "" {
 		keys = append(keys, Key{"history", []string{r.relative(r.Readings)}})
 	}
-	text := []byte(skeleton)
+	text := []byte(preamble)
 	for _, key := range append(keys, r.Keys...) {
 		line, err := key.line()
 		if err != nil {
@@ -90,7 +90,7 @@ func Write(r Request) (*config.Config, error) {
 		c, err = config.Load(r.Out)
 	}
 	if err != nil {
-		_ = os.Remove(r.Out) // the first error is the one to tell
+		_ = os.Remove(r.Out) // the first error is the one to report
 	}
 	return c, err
 }
