@@ -2,119 +2,101 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"time"
 
+	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 
-const (
-	// positionPart is the part of a checkpoint that says where in the stream it was taken.
-	positionPart = "stream"
-	// maxPostponed is for how many periods running fits can put a checkpoint off.
-	maxPostponed = 6
-)
+// maxPostponed is for how many periods running fits can put a checkpoint off. A checkpoint
+// waits for them, which holds up the loop, but each period without one makes a replay longer.
+const maxPostponed = 6
 
-// A bookmark is the content of positionPart.
-type bookmark struct {
-	broker.Position
-	Guard guard `json:"guard,omitzero"`
-}
-
-// checkpoints keep one network's state. [storage.Checkpoint] documents the methods.
-type checkpoints interface {
+// A checkpointStore keeps one network's state. [storage.Checkpoint] documents the methods.
+type checkpointStore interface {
 	Load(context.Context) error
 	Open(part string) (io.ReadCloser, error)
-	Save(context.Context, []storage.Part) error
 	SetAside(context.Context) (where string, err error)
 }
 
-// open returns the checkpoint's engine and position, or else a new engine at the start of the stream.
-func (n *network) open(ctx context.Context) (*engine.Engine, broker.Position, error) {
-	e, position, err := n.restore(ctx)
-	if errors.Is(err, storage.ErrDamaged) || errors.Is(err, engine.ErrOtherGrid) {
-		where, failure := n.checkpoints.SetAside(ctx)
+// restore reads a checkpoint. Its error is [storage.ErrNoCheckpoint], or [unusable], or else fatal.
+func restore(ctx context.Context, store checkpointStore, c config.Network) (e *engine.Engine, at broker.Position, p writer.Protection, err error) {
+	err = store.Load(ctx)
+	if err == nil {
+		at, p, err = readStreamPart(store)
+	}
+	if err == nil {
+		e, err = engine.Restore(c.Settings, c.Sensors, store.Open)
+	}
+	if err != nil && !errors.Is(err, storage.ErrNoCheckpoint) && !unusable(err) {
+		err = retry.Fatalf("the checkpoint cannot be read, and was left as it is: %w", err)
+	}
+	return e, at, p, err
+}
+
+// unusable reports whether an error says that a checkpoint is to be set aside. After any other error
+// it may still be whole: a newer ekmcd may have written it, or a file's permissions may be wrong.
+func unusable(err error) bool {
+	return errors.Is(err, storage.ErrDamaged) || errors.Is(err, engine.ErrOtherGrid)
+}
+
+// A checkpointer opens a loop's checkpoint, knows when the next is due, and saves it.
+type checkpointer struct {
+	store    assignment
+	every    time.Duration
+	reporter *admin.Reporter
+	tried    time.Time // when a save was last tried
+	changed  bool      // there is something to save
+}
+
+// open returns the saved engine and position, and restores the protection.
+// If there is no checkpoint, or it has been set aside, the error is [storage.ErrNoCheckpoint].
+func (c *checkpointer) open(ctx context.Context, n config.Network, p *writer.Protection) (*engine.Engine, broker.Position, error) {
+	e, position, saved, err := restore(ctx, c.store, n)
+	if err == nil {
+		unsaved, rewound := c.store.loaded()
+		c.changed, p.Due, p.Through = unsaved, saved.Due || rewound, saved.Through
+		if !unsaved {
+			c.tried = time.Now()
+		}
+		return e, position, nil
+	}
+	if unusable(err) {
+		where, failure := c.store.SetAside(ctx)
 		if failure != nil {
 			return nil, position, errors.Join(err, failure)
 		}
-		n.log.Error("the checkpoint cannot be used; rebuilding from the history and the stream", "error", err, "moved_to", where)
-	} else if !errors.Is(err, storage.ErrNoCheckpoint) {
-		if n.changed = n.shard != nil && n.shard.tenure.Seeded(); !n.changed { // a seed is saved at once, as the shard's own
-			n.saved = time.Now()
-		}
-		if n.shard != nil && n.shard.tenure.Repairs {
-			n.guard.Due = true
-		}
-		return e, position, err
+		c.reporter.Log.Error("the checkpoint cannot be used; rebuilding from the history and the stream", "error", err, "moved_to", where)
+		err = storage.ErrNoCheckpoint
 	}
-	// Save the first history at once: after a crash, InfluxDB would give another.
-	n.changed, n.guard = true, guard{Due: true}
-	e, err = n.newEngine(ctx)
-	return e, broker.Position{}, err
+	c.changed, p.Due = true, true // the first history is saved at once: after a crash, InfluxDB would give another
+	return nil, broker.Position{}, err
 }
 
-func (n *network) restore(ctx context.Context) (e *engine.Engine, position broker.Position, err error) {
-	if err := n.checkpoints.Load(ctx); err != nil {
-		return nil, position, err
-	}
-	part, err := n.checkpoints.Open(positionPart)
-	if err == nil {
-		var b bookmark
-		err = errors.Join(json.NewDecoder(part).Decode(&b), part.Close())
-		position, n.guard = b.Position, b.Guard
-	}
-	if err == nil {
-		e, err = engine.Restore(n.Settings, n.Sensors, n.checkpoints.Open)
-	}
-	if err != nil && !errors.Is(err, engine.ErrOtherGrid) {
-		err = fmt.Errorf("%w: %w", storage.ErrDamaged, err)
-	}
-	return e, position, err
-}
-
-func (n *network) checkpointDue() bool {
-	period := n.daemon.config.CheckpointEvery
-	if n.driver.Busy() && !n.saved.IsZero() {
+func (c *checkpointer) due(fitsRunning bool) bool {
+	period := c.every
+	if fitsRunning && !c.tried.IsZero() {
 		period *= maxPostponed
 	}
-	return n.changed && time.Since(n.saved) >= period
+	return c.changed && time.Since(c.tried) >= period
 }
 
-// checkpoint saves the engine and its position, once storage has all the points that they cover.
-// A failure to save is not an error: it only makes the next replay longer.
-func (n *network) checkpoint(ctx context.Context) error {
-	parts, err := n.driver.Checkpoint(ctx)
+// save only reports a failure, which does no more than make the next replay longer.
+func (c *checkpointer) save(ctx context.Context, parts []storage.Part, reached time.Time) {
+	defer c.reporter.Pause()() // it may wait for a server
+	err := c.store.save(ctx, parts, reached)
+	c.tried, c.changed = time.Now(), err != nil
 	if err != nil {
-		return err
+		c.reporter.CheckpointFailures.Inc()
+		c.reporter.Log.Error("saving a checkpoint failed", "error", err)
+		return
 	}
-	if err := n.flush(ctx); err != nil {
-		return err
-	}
-
-	parts = append(parts, storage.Part{Name: positionPart, Write: func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(bookmark{n.reader.Position, n.guard})
-	}})
-	if n.shard != nil {
-		n.shard.tenure.Reached = slices.MaxFunc([]time.Time{n.clock, n.reader.Position.Stored}, time.Time.Compare)
-	}
-	resume := n.pulse.rest() // a server may be what it waits for
-	err = n.checkpoints.Save(ctx, parts)
-	resume()
-	n.saved, n.changed = time.Now(), err != nil
-	if err != nil {
-		n.metrics.checkpointFailures.Inc()
-		n.log.Error("saving a checkpoint failed", "error", err)
-		return nil
-	}
-	n.metrics.checkpointed.SetToCurrentTime()
-	if n.shard != nil {
-		n.shard.reapSeed(ctx)
-	}
-	return nil
+	c.reporter.Checkpointed.SetToCurrentTime()
 }

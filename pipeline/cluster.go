@@ -5,110 +5,150 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"sync/atomic"
 	"time"
 
 	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 
-// runCluster serves this daemon's share of the shards until it has stopped.
-func (d *daemon) runCluster(ctx context.Context, state *storage.StateDir) error {
-	for {
-		err := d.runMember(ctx, state)
+// A membership runs the shards that the cluster gives this daemon. Each shard is a [network] of its own.
+// Only this file and shard.go know of the cluster.
+type membership struct {
+	*daemon
+	shards  []cluster.Shard                           // in the order of the daemon's networks
+	layouts atomic.Pointer[map[string]cluster.Layout] // by network; set before the daemon is ready
+}
+
+// planCluster adds every shard of each network, on standby, and returns the one job that runs them.
+func (d *daemon) planCluster(context.Context) ([]job, error) {
+	m, count := &membership{daemon: d}, d.config.Cluster.Shards
+	for _, c := range d.config.Networks {
+		for i := range count {
+			d.addNetwork(c, strconv.Itoa(i+1)).Standby.Store(true)
+			m.shards = append(m.shards, cluster.Shard{Network: c.Settings.Name, Index: i, Count: count})
+		}
+	}
+	d.mayReload = m.movesNoSensor
+	return []job{m.run}, nil
+}
+
+func (m *membership) run(ctx context.Context) error {
+	retrier := retry.Retrier{Log: m.log, Stop: m.stopping, Pause: m.networks[0].Pause}
+	for !isClosed(m.stopping) {
+		var member *cluster.Member
+		err := retrier.Do(ctx, "joining the cluster", func(ctx context.Context) (err error) {
+			member, err = m.join(ctx)
+			return err
+		})
+		if errors.Is(err, retry.ErrStopping) {
+			break
+		} else if err != nil {
+			return err
+		}
+		m.log.Info("joined the cluster", "member", member.ID)
+		for _, n := range m.networks {
+			n.Bound.Store(true)
+		}
+		err = member.Run(ctx, m.stopping, m.shards, func(ctx context.Context, t *cluster.Term) error { return m.serve(ctx, member, t) })
 		if !errors.Is(err, cluster.ErrBucketGone) {
 			return err
 		}
-		if d.log.Error("joining the cluster again", "error", err); d.isStopping() {
-			return nil
-		}
+		m.log.Error("joining the cluster again", "error", err)
 	}
+	return nil
 }
 
-func (d *daemon) runMember(ctx context.Context, state *storage.StateDir) error {
-	var member *cluster.Member
-	err := d.networks[0].retry(ctx, "joining the cluster", func(ctx context.Context) (err error) {
-		member, err = d.join(ctx, state)
-		return err
-	})
-	if errors.Is(err, errStopping) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	d.log.Info("joined the cluster", "member", member.ID)
-
-	shards, networks := make([]cluster.Shard, len(d.networks)), map[cluster.Shard]*network{}
-	for i, n := range d.networks {
-		shards[i], networks[n.shard.Shard] = n.shard.Shard, n
-		n.bound.Store(true)
-	}
-	return member.Run(ctx, d.stopping, shards, func(ctx context.Context, t *cluster.Term) error {
-		return networks[t.Shard].serve(ctx, member, t)
-	})
+// serve runs a shard for one term, and puts it on standby again.
+func (m *membership) serve(ctx context.Context, member *cluster.Member, t *cluster.Term) error {
+	n := m.networks[slices.Index(m.shards, t.Shard)]
+	n.Standby.Store(false)
+	defer n.Reset()
+	return m.runNetwork(ctx, n, &shard{Term: t, member: member, layout: (*m.layouts.Load())[n.Name], halo: m.config.Cluster.Halo}, t.Leaving)
 }
 
-// join sees that each network has a stream and a layout, and hands on what this daemon saved when it ran alone.
-func (d *daemon) join(ctx context.Context, state *storage.StateDir) (*cluster.Member, error) {
-	c := d.config.Cluster
-	js, replicas, err := d.broker.Replicate(c.Replicas)
+// join sees that each network has a stream, a layout and something to start from.
+func (m *membership) join(ctx context.Context) (*cluster.Member, error) {
+	c := m.config.Cluster
+	js, replicas, err := m.broker.Replicate(c.Replicas)
 	if err != nil {
 		return nil, err
 	}
 	member, err := cluster.Join(ctx, js, cluster.Options{
-		Name: c.Name, Replicas: replicas, Lease: c.Lease, WriteTimeout: d.config.InfluxDB.Timeout, Dropped: d.dropped,
-	}, d.log)
+		Name: c.Name, Replicas: replicas, Lease: c.Lease, WriteTimeout: m.config.InfluxDB.Timeout,
+		Dropped: func(ctx context.Context, network string) (time.Time, error) {
+			return m.broker.Dropped(ctx, m.loaded(network).Subjects)
+		},
+	}, m.log)
 	if err != nil {
 		return nil, err
 	}
-	for i, nc := range d.config.Networks {
-		if _, err := d.broker.Bind(ctx, nc.Subjects); err != nil {
+	layouts := map[string]cluster.Layout{}
+	var firstStarts []config.Network
+	for _, n := range m.config.Networks {
+		name := n.Settings.Name
+		if _, err := m.broker.Bind(ctx, n.Subjects); err != nil {
 			return nil, err
 		}
-		layout, err := member.Layout(ctx, nc.Settings.Name, nc.Sensors, c.Shards)
+		layouts[name], err = member.Layout(ctx, name, n.Sensors, c.Shards)
 		if err != nil {
 			return nil, err
 		}
-		for _, n := range d.networks[i*c.Shards:][:c.Shards] {
-			n.shard.layout.Store(&layout)
+		if err := m.seed(ctx, member, n); err != nil {
+			return nil, fmt.Errorf("carrying the state of network %s into the cluster: %w", name, err)
 		}
-		if err := d.sow(ctx, member, nc.Settings.Name, state.Checkpoint(nc.Settings.Name)); err != nil {
-			return nil, fmt.Errorf("carrying the state of network %s into the cluster: %w", nc.Settings.Name, err)
+		if found, err := member.HasCheckpoint(ctx, name, c.Shards); err != nil {
+			return nil, err
+		} else if !found {
+			firstStarts = append(firstStarts, *m.loaded(name))
 		}
 	}
+	if err := checkHistories(m.log, firstStarts); err != nil {
+		return nil, retry.Fatalf("%w", err)
+	}
+	m.layouts.Store(&layouts)
 	return member, nil
 }
 
-func (d *daemon) dropped(ctx context.Context, network string) (time.Time, error) {
-	i := slices.IndexFunc(d.config.Networks, func(n config.Network) bool { return n.Settings.Name == network })
-	return d.broker.Dropped(ctx, d.config.Networks[i].Subjects)
+// loaded returns a network's configuration as last loaded.
+func (m *membership) loaded(name string) *config.Network {
+	return m.networks[slices.IndexFunc(m.networks, func(n *network) bool { return n.Name == name })].config.Load()
 }
 
-// sow makes a local checkpoint the seed of a network's shards. It is set aside whether used or not, since it will soon be stale.
-func (d *daemon) sow(ctx context.Context, member *cluster.Member, network string, local *storage.Checkpoint) error {
-	sown, err := false, local.Load(ctx)
+// seed gives the shards the checkpoint that this daemon saved when it ran alone, if there is one.
+// That is then set aside whether it is used or not, since it will soon be stale.
+func (m *membership) seed(ctx context.Context, member *cluster.Member, n config.Network) error {
+	name, used := n.Settings.Name, false
+	local := m.state.Checkpoint(name)
+	_, _, _, err := restore(ctx, local, n) // what this ekmcd cannot read must stay out of the cluster
 	if errors.Is(err, storage.ErrNoCheckpoint) {
 		return nil
 	} else if err == nil {
-		sown, err = member.SaveSeed(ctx, network, d.config.Cluster.Shards, local.Parts())
+		used, err = member.SaveSeed(ctx, name, m.config.Cluster.Shards, local.Parts())
 	}
-	if err != nil && !errors.Is(err, storage.ErrDamaged) {
+	if err != nil && !unusable(err) {
 		return err
 	}
 	where, failure := local.SetAside(ctx)
-	if sown {
-		d.log.Info("the shards start from this daemon's checkpoint", "network", network, "moved_to", where)
+	if used {
+		m.log.Info("the shards start from this daemon's checkpoint", "network", name, "moved_to", where)
 	} else {
-		d.log.Warn("this daemon's checkpoint is damaged, or the cluster has its own already", "network", network, "moved_to", where)
+		m.log.Warn("this daemon's checkpoint cannot be used, or the cluster has its own already", "network", name, "moved_to", where)
 	}
 	return failure
 }
 
-// reapSeed deletes the network's seed once every shard has a checkpoint of its own.
-func (s *shard) reapSeed(ctx context.Context) {
-	if !s.reaped {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		s.reaped, _ = s.member.DeleteSeed(ctx, s.Network, s.Count) // the next checkpoint tries again
+// movesNoSensor reports whether a new sensor list leaves every sensor in its shard. One that moved would lose
+// its readings in open steps, since the old shard would not write them and the new one has not kept them.
+func (m *membership) movesNoSensor(next config.Network) bool {
+	name := next.Settings.Name
+	moved := (*m.layouts.Load())[name].Moved(m.loaded(name).Sensors, next.Sensors)
+	if len(moved) > 0 {
+		m.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again",
+			"network", name, "sensors", moved)
 	}
+	return len(moved) == 0
 }

@@ -3,7 +3,7 @@
 //
 // JetStream is its write-ahead log. A checkpoint holds an engine and its place in the stream, and
 // is saved only after every point up to that place is stored. So a crash costs nothing: the replay
-// writes the same points again. To follow a reading from end to end, read turn in network.go.
+// writes the same points again. To follow a reading from NATS to InfluxDB, read pass in loop.go.
 package pipeline
 
 import (
@@ -11,19 +11,25 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
-	"ekmcd/internal/daemon/cluster"
 	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 
-// grace is how long a stop may wait for running fits and for the last write.
-const grace = 20 * time.Second
+// stopTimeout is how long a stop may wait for running fits and the last write. It is less than systemd allows.
+const stopTimeout = 20 * time.Second
+
+// A Config is a checked configuration. Get one from [LoadConfig]. Its fields may change between releases.
+type Config = config.Config
+
+// LoadConfig reads a TOML configuration and its sensor lists. Its error lists every problem, one to a line.
+func LoadConfig(path string) (*Config, error) { return config.Load(path) }
 
 // Hooks let a caller follow and prompt the daemon. Each may be nil.
 type Hooks struct {
@@ -35,26 +41,25 @@ type Hooks struct {
 	Reload <-chan os.Signal
 }
 
-// A sink is where points go. See package storage for what its errors mean.
-type sink interface {
-	Write(context.Context, []storage.Point) error
-}
-
 // A daemon is what the networks share.
 type daemon struct {
-	config   *config.Config // as at the start; a reload changes only the networks' copies
+	config   *Config // as at the start; a reload changes only the networks' copies
 	log      *slog.Logger
 	hooks    Hooks
+	state    *storage.StateDir
 	broker   *broker.Broker
-	sink     sink
-	influx   *storage.InfluxDB // the sink, or nil if that is a file
+	write    func(context.Context, []storage.Point) error
+	influx   *storage.InfluxDB // nil if the points go to a file
+	admin    admin.Server
 	networks []*network
 	stopping <-chan struct{}
+
+	mayReload func(next config.Network) bool // nil if every network may
 }
 
 // Run runs the daemon until ctx ends, then drains and returns nil.
-// It waits out a server that is down, and fails only on what needs an operator.
-func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) error {
+// It waits for a server that is down, and fails only on what needs an operator.
+func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	state, err := storage.OpenStateDir(c.StateDir)
 	if err != nil {
 		return err
@@ -63,80 +68,79 @@ func Run(ctx context.Context, c *config.Config, log *slog.Logger, hooks Hooks) e
 	if state.Repaired != nil {
 		log.Error("a state file was damaged, and has been written anew", "error", state.Repaired)
 	}
+	logWarnings(log, c.Warnings)
 
-	logDoubts(c, log)
 	group, ctx := errgroup.WithContext(ctx)
-	d := &daemon{config: c, log: log, hooks: hooks, stopping: ctx.Done()}
-	d.sink = &storage.File{Path: filepath.Join(c.StateDir, "points.lp")}
-	if c.InfluxDB.URL != "" {
-		if d.influx, err = c.InfluxDB.Open(); err != nil {
-			return err
-		}
-		defer d.influx.Close()
-		d.sink = d.influx
+	d := &daemon{config: c, log: log, hooks: hooks, state: state, stopping: ctx.Done()}
+	plan := d.planAlone
+	if c.Cluster != nil {
+		plan = d.planCluster
 	}
-	if d.broker, err = broker.Open(c.NATS, c.StateDir, log); err != nil {
-		return err
-	}
-	defer d.broker.Close()
-	for _, nc := range c.Networks {
-		d.add(nc, state)
-	}
-	closeHTTP, err := d.serveHTTP(ctx)
+	jobs, err := plan(ctx)
 	if err != nil {
 		return err
 	}
-	defer closeHTTP()
+	d.write = (&storage.File{Path: filepath.Join(c.StateDir, "points.lp")}).Write
+	if c.InfluxDB.URL != "" {
+		d.influx, err = c.InfluxDB.Open()
+		if err != nil {
+			return err
+		}
+		defer d.influx.Close()
+		d.write = d.influx.Write
+	}
+	d.broker, err = broker.Open(c.NATS, c.StateDir, log)
+	if err != nil {
+		return err
+	}
+	defer d.broker.Close()
+	d.admin.Daemon, d.admin.BrokerErr, d.admin.Log = ctx, d.broker.Err, log
+	server, err := d.admin.Listen(c.HTTP.Listen)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
 
-	// Work outlives ctx by the grace, so that a stop does not cut a write short.
+	// The jobs outlive ctx for a while, so that a stop does not cut a write short.
 	work, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, abort) })
-	if c.Cluster != nil {
-		group.Go(func() error { return d.runCluster(work, state) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(stopTimeout, abort) })
+	for _, job := range jobs {
+		group.Go(func() error { return job(work) })
 	}
-	for _, n := range d.networks {
-		if c.Cluster == nil {
-			group.Go(func() error { return n.run(work) })
-		}
-		if d.influx != nil && c.InfluxDB.HealthEvery > 0 {
-			group.Go(func() error {
-				n.recordHealth(ctx)
-				return nil
-			})
-		}
-	}
-	if os.Getenv("GOGC") == "" {
-		group.Go(func() error {
-			paceCollector(ctx)
-			return nil
-		})
-	}
-	d.supervise()
+	d.supervise(ctx)
 	return group.Wait()
 }
 
-// add makes a network or, in a cluster, one for each of its shards.
-func (d *daemon) add(c config.Network, state *storage.StateDir) {
-	if d.config.Cluster == nil {
-		n := newNetwork(d, c, nil)
-		n.checkpoints = state.Checkpoint(n.name)
-		n.configure(c)
-		d.networks = append(d.networks, n)
-		return
+// A job runs networks until the daemon has stopped. Its error needs an operator, and stops the daemon.
+type job = func(context.Context) error
+
+// supervise does everything besides the jobs, until ctx ends.
+func (d *daemon) supervise(ctx context.Context) {
+	var background sync.WaitGroup
+	defer background.Wait()
+	if every := d.config.InfluxDB.HealthEvery; d.influx != nil && every > 0 {
+		for _, n := range d.networks {
+			background.Go(func() { d.admin.RecordHealth(n.Reporter, d.influx, every) })
+		}
 	}
-	for i := range d.config.Cluster.Shards {
-		s := &shard{Shard: cluster.Shard{Network: c.Settings.Name, Index: i, Count: d.config.Cluster.Shards}}
-		d.networks = append(d.networks, newNetwork(d, c, s))
+	if os.Getenv("GOGC") == "" {
+		background.Go(func() { tuneCollector(ctx) })
 	}
+	d.admin.Supervise(func() {
+		d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.config.Networks))
+		background.Go(d.serveReloads)
+		if d.hooks.Ready != nil {
+			d.hooks.Ready(d.broker.URL())
+		}
+	})
 }
 
-// served returns the networks that this daemon runs just now.
-func (d *daemon) served() []*network {
-	return slices.DeleteFunc(slices.Clone(d.networks), func(n *network) bool { return !n.served() })
+func logWarnings(log *slog.Logger, warnings config.Problems) {
+	for _, warning := range warnings {
+		log.Warn("the configuration may be wrong", "warning", warning)
+	}
 }
-
-func (d *daemon) isStopping() bool { return isClosed(d.stopping) }
 
 func isClosed(c <-chan struct{}) bool {
 	select {

@@ -149,7 +149,7 @@ func TestReadinessFollowsNATS(t *testing.T) {
 	nats.Stop()
 	h := newHarness(t, hourly(1).Sensors)
 	h.config.NATS.Servers = []config.URL{config.NewURL(nats.URL)}
-	h.launch()
+	h.startWithoutWaiting()
 	h.awaitPage("/readyz", "no connection to NATS")
 	await("STATUS=no connection to NATS")
 	await("WATCHDOG=1")
@@ -161,17 +161,4 @@ func TestReadinessFollowsNATS(t *testing.T) {
 	h.awaitPage("/readyz", "ok")
 	h.stop()
 	await("STOPPING=1")
-}
-
-func TestOnlyAStalledLoopIsUnhealthy(t *testing.T) {
-	n := new(network)
-	d := daemon{networks: []*network{n}}
-	n.pulse.last.Store(new(time.Now().Add(-2 * stalledAfter)))
-	if d.healthy() == nil {
-		t.Error("a stalled loop is healthy")
-	}
-	resume := n.pulse.rest()
-	check(t, d.healthy())
-	resume()
-	check(t, d.healthy())
 }

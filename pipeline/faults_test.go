@@ -96,7 +96,7 @@ func TestATokenThatMayOnlyWriteIsEnough(t *testing.T) {
 	h.awaitLog("InfluxDB cannot be read")
 }
 
-// The stream loses 20 steps that are stored, and then a straggler takes the engine back to their start.
+// The stream loses 20 steps that are stored, and then a late reading takes the engine back to their start.
 func TestNoEstimateReplacesAReadingThatTheStreamHasLost(t *testing.T) {
 	t.Parallel()
 	for _, checkpoint := range []string{"damaged", "older"} {
@@ -128,7 +128,7 @@ func TestNoEstimateReplacesAReadingThatTheStreamHasLost(t *testing.T) {
 			if checkpoint == "older" {
 				h.awaitPage("/metrics", `ekmcd_messages_missed_total{network="air"} 60`)
 			}
-			h.stop() // the guard is part of the checkpoint
+			h.stop() // the overwrite protection is part of the checkpoint
 			rest.Rows = slices.Concat(early.Rows[4:], rest.Rows)
 			run(rest)
 
@@ -159,8 +159,8 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 		h.stop()
 		return h
 	}
-	sequel := resume(t, func(*harness) {}).stored()
-	whole := slices.Concat(first.stored(), sequel)
+	continued := resume(t, func(*harness) {}).stored()
+	whole := slices.Concat(first.stored(), continued)
 
 	empty := func(path string) error { return os.Truncate(path, 0) }
 	cut := func(path string) error { return os.Truncate(path, 20) }
@@ -169,7 +169,7 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 		harm         func(string) error
 		want         []storage.Point
 	}{
-		{"format", "written anew", empty, sequel},
+		{"format", "written anew", empty, continued},
 		{"air.checkpoint/manifest.json", "aside-", cut, whole},
 		{"air.checkpoint/manifest.json", "aside-", os.Remove, whole},
 		{"air.checkpoint/stream.*", "aside-", empty, whole},

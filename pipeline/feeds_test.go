@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/config"
@@ -210,7 +211,7 @@ func TestUnknownSensorsAreListedWithinABound(t *testing.T) {
 	h := oneSensor(t)
 	h.start()
 	strangers := []string{"{\"sensor\":\"K\xf6ln\",\"value\":1}"}
-	for i := range maxUnknownIDs + 99 {
+	for i := range admin.MaxUnknownIDs + 99 {
 		strangers = append(strangers, reading(fmt.Sprint("z", i), may1(0), 1))
 	}
 	message := "[" + strings.Join(strangers, ",") + "]"
@@ -218,7 +219,7 @@ func TestUnknownSensorsAreListedWithinABound(t *testing.T) {
 	h.awaitPage("/metrics", fmt.Sprintf(`ekmcd_refused_total{network="air",reason="unknown_sensor"} %d`, 2*len(strangers)))
 	h.awaitPage("/metrics", `ekmcd_unknown_sensor{network="air",sensor="K?ln"} 1`)
 	_, page := testserver.Get(t, "http://"+h.config.HTTP.Listen+"/metrics")
-	if listed, logged := strings.Count(page, "ekmcd_unknown_sensor{"), h.logged("not in the network's list"); listed != maxUnknownIDs || logged != listed {
+	if listed, logged := strings.Count(page, "ekmcd_unknown_sensor{"), h.logged("not in the network's list"); listed != admin.MaxUnknownIDs || logged != listed {
 		t.Errorf("%d were listed and %d logged", listed, logged)
 	}
 }
@@ -256,7 +257,8 @@ func TestSecretsStayOutOfTheLog(t *testing.T) {
 	h.start()
 	h.awaitLog("msg=ready nats=nats://" + address.Host)
 	h.awaitLog("InfluxDB refuses the token")
-	if h.stop(); h.logged(secret) > 0 {
+	h.stop()
+	if h.logged(secret) > 0 {
 		t.Error("the secret is in the log")
 	}
 }

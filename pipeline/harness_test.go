@@ -75,8 +75,8 @@ func (h *harness) Write(line []byte) (int, error) {
 	return h.log.Write(line)
 }
 
-// launch starts the daemon, and start also waits until it is ready.
-func (h *harness) launch() {
+// startWithoutWaiting starts the daemon. start also waits until it is ready.
+func (h *harness) startWithoutWaiting() {
 	ctx, cancel := context.WithCancel(h.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -94,7 +94,7 @@ func (h *harness) launch() {
 }
 
 func (h *harness) start() {
-	h.launch()
+	h.startWithoutWaiting()
 	h.awaitPage("/readyz", "ok")
 }
 

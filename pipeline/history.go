@@ -3,56 +3,59 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"runtime/debug"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/config"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
-// newEngine starts an engine on its first history: the configured file, else InfluxDB, else none.
-func (n *network) newEngine(ctx context.Context) (*engine.Engine, error) {
-	file, err := n.ReadHistory()
-	switch {
-	case err != nil:
-		return nil, err
-	case file != nil:
-		n.log.Info("first history read", "from", n.History)
-		defer debug.FreeOSMemory() // the table is several times the size of the history
-		return engine.New(n.Settings, n.Sensors, file.Readings()), nil
-	case n.daemon.influx == nil:
-		n.log.Info("no first history; learning while running")
-		return engine.New(n.Settings, n.Sensors, nil), nil
-	}
-
-	var e *engine.Engine
-	err = n.retry(ctx, "reading a first history", func(ctx context.Context) (err error) {
-		e, err = n.newEngineFromInfluxDB(ctx)
-		if errors.As(err, new(storage.QueryError)) {
-			n.log.Warn("no first history; learning while running", "error", err)
-			e, err = engine.New(n.Settings, n.Sensors, nil), nil
-		}
-		return err
-	})
-	return e, err
+// checkHistories tries the history files of networks that have no checkpoint, and logs their warnings.
+// It is called before the daemon says that it is ready, so that a bad file makes the start fail.
+func checkHistories(log *slog.Logger, networks []config.Network) error {
+	warnings, err := config.CheckHistories(networks)
+	logWarnings(log, warnings)
+	return err
 }
 
-func (n *network) newEngineFromInfluxDB(ctx context.Context) (*engine.Engine, error) {
-	s := n.Settings
-	var readings int
-	var failure error
-	e := engine.New(s, n.Sensors, func(yield func(sensor.Reading) bool) {
-		// What hidden sensors report is stored aside, and trains their models.
-		for p, err := range n.daemon.influx.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
-			if failure = err; err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
-				return
-			}
-			readings++
+// newEngine starts an engine on its first history: the configured file, else InfluxDB, else none.
+func newEngine(ctx context.Context, c config.Network, db *storage.InfluxDB, r retry.Retrier) (e *engine.Engine, err error) {
+	s := c.Settings
+	if c.History != "" {
+		file, err := c.ReadHistory()
+		if err != nil {
+			return nil, err
 		}
-	})
-	if failure != nil {
-		return nil, failure
+		r.Log.Info("first history read", "from", c.History)
+		defer debug.FreeOSMemory() // the table is several times the size of the history
+		return engine.New(s, c.Sensors, file.Readings()), nil
 	}
-	n.log.Info("first history read", "from", "InfluxDB", "readings", readings)
-	return e, nil
+	if db == nil {
+		r.Log.Info("no first history; learning while running")
+		return engine.New(s, c.Sensors, nil), nil
+	}
+	err = r.Do(ctx, "reading a first history", func(ctx context.Context) (failure error) {
+		var readings int
+		e = engine.New(s, c.Sensors, func(yield func(sensor.Reading) bool) {
+			// What hidden sensors report is stored aside, and trains their models.
+			for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
+				failure = err
+				if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+					return
+				}
+				readings++
+			}
+		})
+		if errors.As(failure, new(storage.QueryError)) {
+			r.Log.Warn("no first history; learning while running", "error", failure)
+			e, failure = engine.New(s, c.Sensors, nil), nil
+		} else if failure == nil {
+			r.Log.Info("first history read", "from", "InfluxDB", "readings", readings)
+		}
+		return failure
+	})
+	return e, err
 }

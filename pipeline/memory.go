@@ -7,12 +7,13 @@ import (
 	"time"
 )
 
-// paceCollector keeps the garbage collector's allowance in step with the heap, until ctx ends.
-func paceCollector(ctx context.Context) {
+// tuneCollector adjusts the garbage collector's percentage to the size of the heap, until ctx ends.
+func tuneCollector(ctx context.Context) {
+	const tuneEvery = 100 * time.Millisecond // often, since the heap grows quickly while a history is read
 	percent := 100
 	defer debug.SetGCPercent(debug.SetGCPercent(percent))
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for tick := time.Tick(superviseEvery); ; {
+	for tick := time.Tick(tuneEvery); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -30,6 +31,6 @@ func paceCollector(ctx context.Context) {
 // would double a large network's memory, to save little: histories and models hold few pointers,
 // so collecting is cheap.
 func garbagePercent(live uint64) int {
-	const allowance, least = 128 << 20, 25
+	const allowance, least = 128 << 20, 25 // bytes of garbage for any heap, and the lowest percentage; it moves in steps of 5
 	return int(max(100*allowance/max(live, allowance)/5*5, least))
 }

@@ -5,64 +5,50 @@ import (
 	"strings"
 	"time"
 
+	"ekmcd/internal/daemon/admin"
+	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
 
-// Every refusal is counted, but a broken feed must flood neither the log nor the memory.
-const (
-	logReasonEvery = time.Minute
-	maxUnknownIDs  = 1000
-)
-
-// A refusalLog remembers what has been logged.
-type refusalLog struct {
-	reasons map[string]time.Time
-	unknown map[string]bool
+// refusals reports what is refused of one message: in the metrics, the status, the log and a dead letter.
+type refusals struct {
+	reporter *admin.Reporter
+	reports  func(sensor, subject string) bool // see [share]
+	message  broker.Message
+	letter   broker.DeadLetter
 }
 
-// due reports whether it is time to log a reason again, and takes it that the caller will.
-func (l refusalLog) due(reason string) bool {
-	if time.Since(l.reasons[reason]) < logReasonEvery {
-		return false
-	}
-	l.reasons[reason] = time.Now()
-	return true
-}
-
-func (n *network) countRefusal(reason, detail string) {
-	n.metrics.refused.WithLabelValues(reason).Inc()
-	n.board.Refuse(reason)
-	n.letter.Add(reason, detail)
-}
-
-// refuse counts a refusal, and logs an example of its reason now and then.
-func (n *network) refuse(reason, sensor, subject, detail string) {
-	if !n.answersFor(sensor, subject) {
+func (r *refusals) add(reason, sensor, detail string) {
+	if !r.reports(sensor, r.message.Subject) {
 		return
 	}
-	n.countRefusal(reason, detail)
-	if n.logged.due(reason) {
-		n.log.Warn("refused", "reason", reason, "subject", subject, "detail", detail)
+	r.reporter.CountRefusal(reason)
+	r.letter.Add(reason, detail)
+	if reason != string(window.ErrUnknownSensor) { // each of those is logged once instead
+		r.reporter.WarnRarely(reason, "refused", "reason", reason, "subject", r.message.Subject, "detail", detail)
 	}
 }
 
-// refuseReading is refuse for the engine's reasons. It logs each unknown sensor once, and lists it in the metrics and the status.
-func (n *network) refuseReading(reason window.Refusal, subject string, r sensor.Reading) {
-	if !n.answersFor(r.Sensor, subject) { // which is also how a shard passes over the others' sensors
+// addReading is add for a reading that the engine has refused.
+func (r *refusals) addReading(reason window.Refusal, reading sensor.Reading) {
+	if !r.reports(reading.Sensor, r.message.Subject) { // which is also how a share skips the others' sensors
 		return
 	}
-	id := strings.ToValidUTF8(fmt.Sprintf("%.100s", r.Sensor), "?")
-	detail := fmt.Sprintf("sensor %q read %g at %s", id, r.Value, r.Time.Format(time.RFC3339))
-	if reason != window.ErrUnknownSensor {
-		n.refuse(string(reason), r.Sensor, subject, detail)
+	id := strings.ToValidUTF8(fmt.Sprintf("%.100s", reading.Sensor), "?")
+	r.add(string(reason), reading.Sensor, fmt.Sprintf("sensor %q read %g at %s", id, reading.Value, reading.Time.Format(time.RFC3339)))
+	if reason == window.ErrUnknownSensor {
+		r.reporter.ListUnknown(id, r.message.Subject)
+	}
+}
+
+// sendDeadLetter passes the message on, if any of it was refused. A failure stops nothing.
+func (r *refusals) sendDeadLetter(b *broker.Broker, sequence uint64) {
+	if r.letter.Refused == 0 {
 		return
 	}
-	n.countRefusal(string(reason), detail)
-	if !n.logged.unknown[id] && len(n.logged.unknown) < maxUnknownIDs {
-		n.logged.unknown[id] = true
-		n.board.ListUnknown(id)
-		n.metrics.unknown.WithLabelValues(id).Set(1)
-		n.log.Warn("a sensor is not in the network's list; its readings are refused", "sensor", id, "subject", subject)
+	if err := b.SendDeadLetter(r.reporter.Name, r.message, sequence, r.letter); err != nil {
+		r.reporter.DeadLetterFailures.Inc()
+		r.reporter.WarnRarely("dead letter", "a dead letter was not sent", "sequence", sequence, "error", err)
 	}
 }

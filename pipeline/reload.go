@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"reflect"
 	"slices"
@@ -19,12 +18,6 @@ type reload struct {
 	done chan struct{}
 }
 
-func logDoubts(c *config.Config, log *slog.Logger) {
-	for _, warning := range c.Warnings {
-		log.Warn("a doubt about the configuration", "doubt", warning)
-	}
-}
-
 // serveReloads reloads whenever it is asked to, until the daemon is stopping.
 func (d *daemon) serveReloads() {
 	for {
@@ -33,9 +26,10 @@ func (d *daemon) serveReloads() {
 			return
 		case <-d.hooks.Reload:
 		}
-		d.notify(systemd.SdNotifyReloading)
-		if d.reload(); !d.isStopping() {
-			d.notify(systemd.SdNotifyReady)
+		d.admin.Notify(systemd.SdNotifyReloading)
+		d.reload()
+		if !isClosed(d.stopping) {
+			d.admin.Notify(systemd.SdNotifyReady)
 		}
 	}
 }
@@ -47,16 +41,16 @@ func (d *daemon) reload() {
 		d.log.Error("not reloaded; the old configuration stays in effect", "error", err)
 		return
 	}
-	logDoubts(c, d.log)
+	logWarnings(d.log, c.Warnings)
 	networks, postponed := applicable(d.config, c)
 	if len(postponed) > 0 {
 		d.log.Warn("some changes need a restart", "keys", postponed)
 	}
-	d.refuseStrays(networks)
+	maps.DeleteFunc(networks, func(_ string, next config.Network) bool { return d.mayReload != nil && !d.mayReload(next) })
 	var taking sync.WaitGroup
 	for _, n := range d.networks {
-		if next, ok := networks[n.name]; ok {
-			taking.Go(func() { n.askReload(next) })
+		if next, ok := networks[n.Name]; ok {
+			taking.Go(func() { n.askReload(next, d.stopping) })
 		}
 	}
 	taking.Wait()
@@ -110,71 +104,52 @@ func applicable(running, next *config.Config) (networks map[string]config.Networ
 	return networks, postponed
 }
 
-// refuseStrays drops the networks in which a sensor would move to another shard. The first shard answers for all.
-func (d *daemon) refuseStrays(networks map[string]config.Network) {
-	for _, n := range d.networks {
-		if n.shard == nil || n.shard.Index > 0 {
-			continue
-		}
-		if strays := n.shard.strays(networks[n.name].Sensors); len(strays) > 0 {
-			d.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again",
-				"network", n.name, "sensors", strays)
-			delete(networks, n.name)
-		}
+// askReload waits until the network's loop has dealt with a configuration. If none is running, the next will start with it.
+func (n *network) askReload(c config.Network, stopping <-chan struct{}) {
+	n.config.Store(&c) // first, since a run may begin at any moment
+	ended := n.ended.Load()
+	if ended == nil {
+		return
 	}
-}
-
-// askReload waits until the network's goroutine has dealt with a configuration.
-func (n *network) askReload(c config.Network) {
 	r := reload{c, make(chan struct{})}
-	var ended <-chan struct{}
-	if s := n.shard; s != nil {
-		s.whole.Store(&c) // first, since a tenure may begin at any moment
-		tenure := s.ended.Load()
-		if tenure == nil {
-			return
-		}
-		ended = *tenure
-	}
 	select {
 	case n.reloads <- r:
 		<-r.done
-	case <-ended:
-	case <-n.daemon.stopping:
+	case <-*ended:
+	case <-stopping:
 	}
 }
 
 // takeReload applies a configuration that is waiting, between two checkpoints of one place in the
-// stream. A start applies the file at the last checkpoint, so the first keeps a crash from applying
-// the change at an earlier place, and the second from undoing it.
-func (n *network) takeReload(ctx context.Context) error {
+// stream. A start applies the file at the last checkpoint, so the first checkpoint keeps a crash
+// from applying the change at an earlier place, and the second keeps a crash from undoing it.
+func (l *loop) takeReload(ctx context.Context) error {
 	var r reload
 	select {
-	case r = <-n.reloads:
+	case r = <-l.network.reloads:
 		defer close(r.done)
 	default:
 		return nil
 	}
-	if err := n.checkpoint(ctx); err != nil {
+	if err := l.checkpoint(ctx); err != nil {
 		return err
 	}
-	if n.changed {
-		n.log.Error("not reloaded, since no checkpoint can be saved; the old configuration stays in effect")
+	if l.checkpoints.changed {
+		l.network.Log.Error("not reloaded, since no checkpoint can be saved; the old configuration stays in effect")
 		return nil
 	}
-	n.configure(r.Network)
-	if err := n.driver.Reconfigure(ctx, n.Settings, n.Sensors); err != nil {
+	l.configure(r.Network)
+	if err := l.driver.Reconfigure(ctx, l.share.Settings, l.share.Sensors); err != nil {
 		return err
 	}
-	if filters := n.filters(); filters != nil || n.reader.Narrowed() {
-		n.reader.Close(ctx)
-		n.reader.Narrow(filters)
+	if l.share.filters != nil || l.reader.Narrowed() {
+		l.reader.Close(ctx)
+		l.reader.Narrow(l.share.filters)
 	}
-	clear(n.logged.unknown)
-	n.metrics.unknown.Reset()
-	if err := n.checkpoint(ctx); err != nil {
+	l.network.ForgetUnknown()
+	if err := l.checkpoint(ctx); err != nil {
 		return err
 	}
-	n.log.Info("reloaded", "sensors", len(n.Sensors))
+	l.network.Log.Info("reloaded", "sensors", len(l.share.Sensors))
 	return nil
 }

@@ -3,14 +3,18 @@ package pipeline
 import (
 	"log/slog"
 	"testing"
+	"time"
 
 	"ekmcd/internal/daemon/cluster"
+	"ekmcd/internal/engine"
 	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/payload"
 	"ekmcd/internal/sensor"
 )
 
-func TestOneShardAnswersForARefusal(t *testing.T) {
+var westAndEast = []sensor.Sensor{{ID: "west"}, {ID: "east", X: 100}}
+
+func TestOneShardReportsARefusal(t *testing.T) {
 	for _, c := range []struct {
 		token           int
 		sensor, subject string
@@ -24,9 +28,9 @@ func TestOneShardAnswersForARefusal(t *testing.T) {
 		{0, "unlisted", "air.east", 0},
 	} {
 		for index := range 2 {
-			n := &network{shard: &shard{Shard: cluster.Shard{Index: index, Count: 2}, owners: map[string]int{"west": 0, "east": 1}}}
-			n.Decoder = payload.NewDecoder(payload.Options{SensorToken: c.token})
-			if got := n.answersFor(c.sensor, c.subject); got != (index == c.want) {
+			s := shard{Term: &cluster.Term{Shard: cluster.Shard{Index: index, Count: 2}}, layout: cluster.NewLayout(westAndEast, 2), halo: 1}
+			own := s.share(config.Network{Sensors: westAndEast, Decoder: payload.NewDecoder(payload.Options{SensorToken: c.token})})
+			if got := own.reports(c.sensor, c.subject); got != (index == c.want) {
 				t.Errorf("%+v: shard %d says %v", c, index, got)
 			}
 		}
@@ -34,14 +38,13 @@ func TestOneShardAnswersForARefusal(t *testing.T) {
 }
 
 func TestAReloadMayNotMoveASensorToAnotherShard(t *testing.T) {
-	listed := config.Network{Sensors: []sensor.Sensor{{ID: "west"}, {ID: "east", X: 100}}}
+	m := membership{daemon: &daemon{log: slog.New(slog.DiscardHandler)}}
+	air := config.Network{Settings: engine.Defaults("air", time.Hour), Sensors: westAndEast}
+	m.addNetwork(air, "1")
+	m.layouts.Store(&map[string]cluster.Layout{"air": cluster.NewLayout(westAndEast, 2)})
 	for x, taken := range map[float64]bool{40: true, 60: false} {
-		n := &network{name: "air", shard: &shard{}}
-		n.shard.layout.Store(new(cluster.NewLayout(listed.Sensors, 2)))
-		n.shard.whole.Store(&listed)
-		next := map[string]config.Network{"air": {Sensors: []sensor.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}}}
-		(&daemon{networks: []*network{n}, log: slog.New(slog.DiscardHandler)}).refuseStrays(next)
-		if _, got := next["air"]; got != taken {
+		air.Sensors = []sensor.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}
+		if got := m.movesNoSensor(air); got != taken {
 			t.Errorf("moved to %v m: taken is %v", x, got)
 		}
 	}

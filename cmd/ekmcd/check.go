@@ -17,7 +17,7 @@ func checkCommand() *cobra.Command {
 	}
 	path := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := config.Load(*path)
+		c, err := config.Check(*path)
 		if err != nil {
 			return err
 		}

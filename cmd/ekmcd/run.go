@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/input/config"
 	"ekmcd/pipeline"
 )
 
@@ -27,7 +26,7 @@ SIGTERM or Ctrl-C drains it. A second signal ends it at once, which loses nothin
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)
 		defer signal.Stop(hangups)
-		c, err := config.Load(*path)
+		c, err := pipeline.LoadConfig(*path)
 		if err != nil {
 			return err
 		}

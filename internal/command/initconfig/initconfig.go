@@ -87,7 +87,7 @@ func Write(r Request) (*config.Config, error) {
 	var c *config.Config
 	_, err = file.Write(text)
 	if err = errors.Join(err, file.Close()); err == nil {
-		c, err = config.Load(r.Out)
+		c, err = config.Check(r.Out)
 	}
 	if err != nil {
 		_ = os.Remove(r.Out) // the first error is the one to report

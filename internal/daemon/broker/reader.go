@@ -40,11 +40,11 @@ type Message struct {
 
 // A Position names the last message read. The zero value is the start of a stream.
 type Position struct {
-	Created  time.Time `json:"created"` // of the stream, which tells it from another of its name
-	Sequence uint64    `json:"sequence"`
-	Stored   time.Time `json:"stored"`
+	Created  time.Time // of the stream, which tells it from another of its name
+	Sequence uint64
+	Stored   time.Time
 	// Passed is how far the stream has been accounted for, other subjects and losses included.
-	Passed uint64 `json:"passed"`
+	Passed uint64
 }
 
 // A Reader yields the messages on some subjects, each once and in the stream's order.

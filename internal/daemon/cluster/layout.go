@@ -81,6 +81,17 @@ func (l Layout) Owners(sensors []sensor.Sensor) map[string]int {
 	return owners
 }
 
+// Moved returns the ids of the sensors that are in both lists, but not in the same shard.
+func (l Layout) Moved(before, after []sensor.Sensor) (ids []string) {
+	owners := l.Owners(before)
+	for _, s := range after {
+		if owner, listed := owners[s.ID]; listed && owner != l.Of(s) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
 // Sensors returns a shard's own sensors and, marked as foreign, those others that are among the
 // halo nearest to any of them. Hidden sensors are no use as neighbours.
 func (l Layout) Sensors(all []sensor.Sensor, shard, halo int) []sensor.Sensor {

@@ -23,6 +23,15 @@ func (m *Member) countSaved(ctx context.Context, network string, shards int) (n 
 	return n, nil
 }
 
+// HasCheckpoint reports whether a network has a seed, or any of its shards a checkpoint.
+func (m *Member) HasCheckpoint(ctx context.Context, network string, shards int) (bool, error) {
+	if seed, _, err := m.readRecord(ctx, seedKey(network)); err != nil || seed.Manifest != "" {
+		return err == nil, err
+	}
+	n, err := m.countSaved(ctx, network, shards)
+	return n > 0, err
+}
+
 // SaveSeed stores a seed, and reports whether it did: it is too late once a shard has a checkpoint.
 func (m *Member) SaveSeed(ctx context.Context, network string, shards int, parts []storage.Part) (bool, error) {
 	if n, err := m.countSaved(ctx, network, shards); err != nil || n > 0 {

@@ -147,7 +147,7 @@ func staggeredFeed(truth sim.Series) feed {
 	for step, row := range truth.Rows {
 		for i, v := range row.Values {
 			arrival := step
-			if turn := step % round; i%3 != 0 && turn >= 3*(i%3)-2 && turn < 3*(i%3)+2 {
+			if phase := step % round; i%3 != 0 && phase >= 3*(i%3)-2 && phase < 3*(i%3)+2 {
 				if arrival += round; arrival >= len(f.messages) || step%4 == 0 {
 					continue
 				}
@@ -310,7 +310,7 @@ func TestARepairSparesTheReadingsOfASensorHiddenSince(t *testing.T) {
 	a := s.join("a")
 	s.publish("air", first)
 	awaitClosed(t, first.Rows[7], 1, a)
-	check(t, a.Process.Signal(syscall.SIGTERM)) // the very first checkpoint is guarded anyway, so have it save another
+	check(t, a.Process.Signal(syscall.SIGTERM)) // the very first checkpoint has the overwrite protection anyway, so have it save another
 	check(t, a.Wait())
 	a = s.join("a")
 	awaitClosed(t, first.Rows[7], 1, a)

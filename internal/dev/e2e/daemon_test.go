@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/input/table"
 	"ekmcd/storage"
 )
@@ -150,5 +151,21 @@ func TestDemo(t *testing.T) {
 	_, err := fmt.Sscanf(summary, " of %d estimates\n ekmcd %g\n inverse-distance weighting %g", &estimates, &ours, &idw)
 	if err != nil || estimates != 120 || ours > 0.7*idw {
 		t.Errorf("want 120 estimates, much better than inverse-distance weighting's (%v):\n%s", err, output)
+	}
+}
+
+func TestABadFirstHistoryIsAConfigurationError(t *testing.T) {
+	t.Parallel()
+	s := bareSite(t, time.Second)
+	s.config += fmt.Sprintf("[nats]\nlisten = %q\n", testserver.FreeAddress(t))
+	s.addNetwork("air", hourly(3, 2, 1))
+	s.write("air-history.csv", []byte("time,s00\n2014-05-01T00:00:00Z,warm\n"))
+	for _, name := range []string{"check", "run"} {
+		cmd := s.command(name)
+		cmd.Stderr = nil
+		output, _ := cmd.CombinedOutput()
+		if code := cmd.ProcessState.ExitCode(); code != 78 || !strings.HasPrefix(string(output), "config.toml: network[air].history: ") {
+			t.Errorf("%s exits with %d: %s", name, code, output)
+		}
 	}
 }

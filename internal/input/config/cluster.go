@@ -31,7 +31,8 @@ var bucketName = regexp.MustCompile(`^[\w-]{1,64}$`)
 func (c *Config) readCluster(s *section) {
 	cluster := Cluster{Name: "ekmcd", Shards: 1, Halo: DefaultHalo, Lease: 15 * time.Second}
 	s.table("cluster", func(s *section) {
-		if s.text("name", &cluster.Name); !bucketName.MatchString(cluster.Name) {
+		s.text("name", &cluster.Name)
+		if !bucketName.MatchString(cluster.Name) {
 			s.problem("name", "%q must be up to 64 letters, digits, _ and -", cluster.Name)
 		}
 		s.integer("shards", &cluster.Shards, 1, MaxShards)

@@ -26,7 +26,7 @@ type Config struct {
 	Cluster  *Cluster // nil for a daemon that runs alone
 	Networks []Network
 
-	Warnings Problems // doubts that do not stop the daemon
+	Warnings Problems // what may be wrong, but does not stop the daemon
 }
 
 // HTTP says where metrics and health are served.
@@ -76,6 +76,8 @@ type Network struct {
 	Table   table.Options // how the sensor list and the history are read
 
 	Publish string // the subject for its estimates, or empty
+
+	file, prefix string // where its keys are, for messages
 }
 
 // Defaults returns the configuration of a file that sets nothing, and so has no network yet.
@@ -88,12 +90,4 @@ func Defaults() Config {
 		NATS:            NATS{Listen: "127.0.0.1:4222", MQTTListen: "127.0.0.1:1883", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
 		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second, HealthEvery: time.Minute},
 	}
-}
-
-// ReadHistory reads the network's history file, or returns nil if it has none.
-func (n *Network) ReadHistory() (*table.Table, error) {
-	if n.History == "" {
-		return nil, nil
-	}
-	return table.ReadReadings(n.History, n.Table)
 }

@@ -86,8 +86,8 @@ func TestReferenceShowsTheDefaults(t *testing.T) {
 
 func TestReferenceHasExactlyTheKeys(t *testing.T) {
 	l := loader{file: folder(t)(commentedKey.ReplaceAllStringFunc(strings.Replace(reference(t), "# [cluster]", "[cluster]", 1), func(line string) string { return line[2:] }))}
-	if l.load() == nil {
-		t.Fatal(l.problems)
+	if _, err := l.load(); len(l.sections) == 0 { // the examples exclude each other, so there are problems
+		t.Fatal(err)
 	}
 	for _, s := range l.sections {
 		for _, key := range s.known {
@@ -122,7 +122,10 @@ time_format = "dmy"
 missing = "mq"
 where.tags.floor = 2
 `)
-	c := mustLoad(t, path)
+	c, err := Check(path)
+	if err != nil {
+		t.Fatal(err)
+	}
 	if c.StateDir != filepath.Join(filepath.Dir(path), "here") || c.InfluxDB.Organization != `a"b\c${LAG} ${LAG} $5` || c.InfluxDB.Token.Reveal() != "hunter2" {
 		t.Errorf("got %+v", c)
 	}
@@ -179,7 +182,7 @@ network[temperature].latenes: unknown key; did you mean lateness?
 network[temperature].timezone: "Mars" is not a time zone such as UTC, Europe/Berlin or +01:00
 network[temperature].name: another network has this name
 influx: unknown key; did you mean influxdb?`
-	_, err := Load(path)
+	_, err := Check(path)
 	if got := strings.NewReplacer(path+": ", "", filepath.Dir(path)+"/", "").Replace(fmt.Sprint(err)); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -19,40 +19,41 @@ import (
 	"ekmcd/internal/input/timetext"
 )
 
-// Load reads a configuration and the files that it names, and contacts no server.
-// Its error is [Problems], with everything that is wrong.
-func Load(path string) (*Config, error) {
-	l := loader{file: path}
-	c := l.load()
-	if len(l.problems) > 0 {
-		return nil, l.problems
-	}
-	return c, nil
-}
+// Load reads a configuration with its secrets and sensor lists, and contacts no server. A sensor list is
+// part of the configuration: other keys are checked against it, and a reload applies it. A history is data,
+// and is left to [Network.ReadHistory]. The error is [Problems], with everything that is wrong.
+func Load(path string) (*Config, error) { return (&loader{file: path}).load() }
+
+// Check is [Load], but also reports the problems and warnings of the history files.
+func Check(path string) (*Config, error) { return (&loader{file: path, checkHistories: true}).load() }
 
 type loader struct {
-	file     string
-	dir      string // where relative paths start
-	problems Problems
-	sections []*section
+	checkHistories bool
+	file           string
+	dir            string // where relative paths start
+	problems       Problems
+	sections       []*section
 }
 
-func (l *loader) load() *Config {
+func (l *loader) load() (*Config, error) {
 	values, err := l.parseFile()
 	if err != nil {
-		l.problems = Problems{{File: l.file, Cause: err.Error()}}
-		return nil
+		return nil, Problems{{File: l.file, Cause: err.Error()}}
 	}
 	c := Defaults()
 	c.File, c.StateDir = l.file, l.resolve(c.StateDir)
 	l.read("", values, c.read)
-	return &c
+	if len(l.problems) > 0 {
+		return nil, l.problems
+	}
+	return &c, nil
 }
 
 var mayHoldSecret = regexp.MustCompile(`(?i)token|password|@`)
 
 func (l *loader) parseFile() (values map[string]any, err error) {
-	if l.dir, err = filepath.Abs(filepath.Dir(l.file)); err != nil {
+	l.dir, err = filepath.Abs(filepath.Dir(l.file))
+	if err != nil {
 		return nil, err
 	}
 	data, err := os.ReadFile(l.file)
@@ -122,12 +123,14 @@ func (n *NATS) read(s *section) {
 		return err
 	})
 	set(s, "listen", &n.Listen, address)
-	if s.text("stream", &n.Stream); !streamName.MatchString(n.Stream) {
+	s.text("stream", &n.Stream)
+	if !streamName.MatchString(n.Stream) {
 		s.problem("stream", `%q is empty, or holds a space or one of . * > / \`, n.Stream)
 	}
 	s.duration("max_age", &n.MaxAge, time.Second, 36500*day)
 
-	if s.boolean("mqtt", &n.MQTT); n.MQTT && len(n.Servers) > 0 {
+	s.boolean("mqtt", &n.MQTT)
+	if n.MQTT && len(n.Servers) > 0 {
 		s.problem("mqtt", "is for the embedded server; with servers, turn MQTT on there")
 	}
 	set(s, "mqtt_listen", &n.MQTTListen, address)
@@ -163,7 +166,8 @@ func (db *InfluxDB) read(s *section) {
 	})
 	s.secret("token", &db.Token)
 	s.text("organization", &db.Organization)
-	if s.text("bucket", &db.Bucket); db.Bucket == "" {
+	s.text("bucket", &db.Bucket)
+	if db.Bucket == "" {
 		s.problem("bucket", "is empty")
 	}
 	s.readable("tls_ca", &db.TLSCA)

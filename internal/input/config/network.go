@@ -33,10 +33,13 @@ func (c *Config) readNetworks(s *section) {
 		}
 		s.read("network["+label+"].", values, func(s *section) {
 			s.require("name", "subjects", "sensors", "step")
-			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s)}
+			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s), file: s.file, prefix: s.prefix}
 			set(s, "publish", &n.Publish, literalSubject)
 			n.Decoder = readDecoder(s, n.Table.Zone)
-			c.Warnings = append(c.Warnings, n.readFiles(s)...)
+			n.readFiles(s)
+			if s.checkHistories {
+				n.checkHistory(&s.problems, &c.Warnings)
+			}
 			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {
 				return strings.EqualFold(other.Settings.Name, name)
 			}) {
@@ -180,8 +183,8 @@ func readWhere(s *section, path string, where map[string]string) {
 	}
 }
 
-// readFiles reads the sensor list, and tries the history.
-func (n *Network) readFiles(s *section) (warnings Problems) {
+// readFiles reads the sensor list, and the path of the history.
+func (n *Network) readFiles(s *section) {
 	s.parse("sensors", func(path string) (err error) {
 		if path == "" {
 			return errors.New("is empty")
@@ -194,22 +197,9 @@ func (n *Network) readFiles(s *section) (warnings Problems) {
 		s.problem("method", "%v", err)
 	}
 	s.parse("history", func(path string) error {
-		if path == "" {
-			return nil
-		}
-		n.History = s.resolve(path)
-		history, err := n.ReadHistory()
-		if err != nil {
-			return err
-		}
-		doubts := history.Warnings
-		if g, err := history.Grid(); err == nil && g.Step > n.Settings.Grid.Step {
-			doubts = append(doubts, fmt.Errorf("its rows are %s apart, so it leaves most steps empty", timetext.FormatDuration(g.Step)))
-		}
-		for _, doubt := range doubts {
-			warnings = append(warnings, Problem{s.file, s.prefix + "history", doubt.Error()})
+		if path != "" {
+			n.History = s.resolve(path)
 		}
 		return nil
 	})
-	return warnings
 }

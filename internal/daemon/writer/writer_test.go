@@ -1,4 +1,4 @@
-package pipeline
+package writer
 
 import (
 	"context"
@@ -7,18 +7,19 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/daemon/admin"
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/storage"
+	"ekmcd/window"
 )
 
-// A faltering sink stands in for InfluxDB where a test must choose which write fails.
-type faltering struct {
+// A failingSink stands in for InfluxDB where a test must choose which write fails.
+type failingSink struct {
 	writes, fails int
 	stored        []float64
 }
 
-func (f *faltering) Write(_ context.Context, points []storage.Point) error {
+func (f *failingSink) Write(_ context.Context, points []storage.Point) error {
 	if f.writes++; f.writes == f.fails {
 		return &storage.UnavailableError{Cause: "not now"}
 	}
@@ -40,14 +41,20 @@ func TestPointsAreStoredOnceAndInOrderWhicheverWriteFails(t *testing.T) {
 	}
 	for fails := range 8 {
 		var told []float64
-		sink := &faltering{fails: fails}
-		d := &daemon{log: slog.New(slog.DiscardHandler), sink: sink}
-		d.hooks.Stored = func(stored []storage.Point) { told = append(told, valuesOf(stored)...) }
-		n := newNetwork(d, config.Network{Settings: engine.Defaults("air", time.Hour)}, nil)
-		for step := range slices.Chunk(points, batchSize*3/2) {
-			check(t, n.emit(t.Context(), step))
+		sink := &failingSink{fails: fails}
+		reporter := admin.NewReporter("air", "", window.Grid{Step: time.Hour}, slog.New(slog.DiscardHandler))
+		w := Writer{
+			Send: sink.Write, Stored: func(stored []storage.Point) { told = append(told, valuesOf(stored)...) },
+			Retrier: retry.Retrier{Log: reporter.Log, Pause: reporter.Pause}, Reporter: reporter,
 		}
-		check(t, n.flush(t.Context()))
+		for step := range slices.Chunk(points, batchSize*3/2) {
+			if err := w.Add(t.Context(), step); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := w.Flush(t.Context()); err != nil {
+			t.Fatal(err)
+		}
 		if want := valuesOf(points); !slices.Equal(sink.stored, want) || !slices.Equal(told, want) {
 			t.Errorf("write %d failed: of %d points, %d were stored and %d told of, or their order is wrong", fails, len(want), len(sink.stored), len(told))
 		}

@@ -1,0 +1,129 @@
+// Package admin tells operators and systemd what the daemon is doing.
+// Each network's loop keeps a [Reporter] up to date, and the [Server] reads them all.
+package admin
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"ekmcd/internal/daemon/status"
+	"ekmcd/internal/engine"
+	"ekmcd/window"
+)
+
+const (
+	// Every refusal is counted, but a broken feed must flood neither the log nor the memory.
+	warnEvery     = time.Minute
+	MaxUnknownIDs = 1000
+
+	updateEvery     = time.Second     // listing the sensors costs too much to do at every pass of the loop
+	maxQuestions    = 16              // more pages than are loaded at once
+	questionTimeout = 2 * time.Second // several passes of a loop that is not waiting for anything
+)
+
+// A Reporter holds the log, the metrics and the status of one network, or of one shard.
+// Any goroutine may use its exported fields. Its own methods are for the network's loop.
+type Reporter struct {
+	Name    string
+	Log     *slog.Logger
+	Status  *status.Tracker
+	Bound   atomic.Bool // a stream holds the subjects
+	Standby atomic.Bool // this daemon does not run it just now
+	Heartbeat
+	Metrics
+
+	questions chan question
+	updated   time.Time            // when Status was last given the sensors
+	warned    map[string]time.Time // by kind of warning
+	unknown   map[string]bool      // the ids that have been listed
+}
+
+// A question asks the loop, which alone may use the engine, for a sensor's inputs.
+type question struct {
+	id     string
+	answer chan []engine.Neighbour
+}
+
+// NewReporter takes the number of a shard, or else "".
+func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Reporter {
+	r := &Reporter{
+		Name: name, Log: log.With("network", name), Status: status.NewTracker(name, shard, grid),
+		questions: make(chan question, maxQuestions), warned: map[string]time.Time{}, unknown: map[string]bool{},
+	}
+	if shard != "" {
+		r.Log = r.Log.With("shard", shard)
+	}
+	r.register(name, shard)
+	return r
+}
+
+// Update copies the engine's state to the metrics and the status, and answers the status page's questions.
+func (r *Reporter) Update(d *engine.Driver, pending uint64) {
+	s := d.Status()
+	if !s.Step.Equal(r.engine.Load().Step) || time.Since(r.updated) > updateEvery {
+		r.updated = time.Now()
+		r.Status.Update(s.Step, pending, d.Sensors())
+	}
+	r.engine.Store(&s)
+	r.pending.Set(float64(pending))
+	for range len(r.questions) {
+		q := <-r.questions
+		q.answer <- d.Neighbours(q.id)
+	}
+}
+
+// inputs asks the loop from another goroutine. It returns nil if the loop is waiting for a fit or a server.
+func (r *Reporter) inputs(id string) []engine.Neighbour {
+	q := question{id, make(chan []engine.Neighbour, 1)}
+	select {
+	case r.questions <- q:
+	default:
+		return nil
+	}
+	select {
+	case inputs := <-q.answer:
+		return inputs
+	case <-time.After(questionTimeout):
+		return nil
+	}
+}
+
+// Reset puts the network on standby after a run, and drops its state. The counters stay.
+func (r *Reporter) Reset() {
+	r.Standby.Store(true)
+	r.Bound.Store(true) // so that it does not keep the daemon from being ready
+	r.Pause()
+	r.Status.Forget()
+	r.updated = time.Time{}
+}
+
+// WarnRarely logs a warning, unless it has lately logged one of that kind.
+func (r *Reporter) WarnRarely(kind, message string, attributes ...any) {
+	if time.Since(r.warned[kind]) >= warnEvery {
+		r.warned[kind] = time.Now()
+		r.Log.Warn(message, attributes...)
+	}
+}
+
+// CountRefusal counts a refused message or reading.
+func (r *Reporter) CountRefusal(reason string) {
+	r.refused.WithLabelValues(reason).Inc()
+	r.Status.Refuse(reason)
+}
+
+// ListUnknown logs an id that is not in the sensor list once, and shows it in the metrics and the status.
+func (r *Reporter) ListUnknown(id, subject string) {
+	if !r.unknown[id] && len(r.unknown) < MaxUnknownIDs {
+		r.unknown[id] = true
+		r.Status.ListUnknown(id)
+		r.unknownSensor.WithLabelValues(id).Set(1)
+		r.Log.Warn("a sensor is not in the network's list; its readings are refused", "sensor", id, "subject", subject)
+	}
+}
+
+// ForgetUnknown takes those ids out of the metrics, since a new sensor list may have them.
+func (r *Reporter) ForgetUnknown() {
+	clear(r.unknown)
+	r.unknownSensor.Reset()
+}

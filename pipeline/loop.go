@@ -1,0 +1,208 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/writer"
+	"ekmcd/internal/engine"
+	"ekmcd/internal/input/config"
+	"ekmcd/storage"
+	"ekmcd/window"
+)
+
+const (
+	// passLength is how long a point can wait for others to be written with: a few requests a second at most.
+	passLength = 250 * time.Millisecond
+	// drainLength is how long a stopping network goes on taking waiting messages. It leaves most of stopTimeout for saving.
+	drainLength = 3 * time.Second
+)
+
+// A loop is one run of a network, on one goroutine, from its checkpoint until it is told to stop.
+type loop struct {
+	daemon     *daemon
+	network    *network
+	assignment assignment
+	share      share
+	retrier    retry.Retrier
+
+	reader      *broker.Reader
+	driver      *engine.Driver
+	writer      writer.Writer
+	checkpoints checkpointer
+	clock       time.Time // the stored time of the last tick
+}
+
+func newLoop(d *daemon, n *network, a assignment, stop <-chan struct{}) *loop {
+	l := &loop{daemon: d, network: n, assignment: a, retrier: retry.Retrier{Log: n.Log, Stop: stop, Pause: n.Pause}}
+	l.configure(*n.config.Load())
+	l.checkpoints = checkpointer{store: a, every: d.config.CheckpointEvery, reporter: n.Reporter}
+	l.writer = writer.Writer{
+		Send: func(ctx context.Context, batch []storage.Point) error {
+			return a.whileOwner(ctx, func(ctx context.Context) error { return d.write(ctx, batch) })
+		},
+		Stored: l.stored, Retrier: l.retrier, Reporter: n.Reporter,
+		Protection: writer.Protection{InfluxDB: d.influx, Grid: l.share.Settings.Grid},
+	}
+	return l
+}
+
+func (l *loop) configure(c config.Network) {
+	l.share = l.assignment.share(c)
+	l.network.Status.SetOrigin(c.Sensors[0])
+}
+
+func (l *loop) run(ctx context.Context) error {
+	// The stream comes first, so that it keeps what is published while the engine starts.
+	err := l.connect(ctx, "binding to a stream", func(ctx context.Context) error {
+		_, err := l.daemon.broker.Bind(ctx, l.share.Subjects)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	e, position, err := l.checkpoints.open(ctx, l.share.Network, &l.writer.Protection)
+	if errors.Is(err, storage.ErrNoCheckpoint) {
+		e, err = newEngine(ctx, l.share.Network, l.daemon.influx, l.retrier)
+	}
+	if err != nil {
+		return err
+	}
+	l.driver = engine.NewDriver(e, l.writer.Add, l.network.Log)
+	l.driver.Waiting = func(ctx context.Context) error {
+		l.network.Beat()
+		return l.writer.Flush(ctx)
+	}
+	defer l.driver.Close()
+	defer l.writer.Close()
+	l.reader = l.daemon.broker.NewReader(l.share.Subjects, position, l.network.Log)
+	l.reader.Missed = func(messages uint64) {
+		l.network.Missed.Add(float64(messages))
+		l.writer.Protection.Due, l.checkpoints.changed = true, true
+	}
+	l.reader.Narrow(l.share.filters)
+	defer l.reader.Close(ctx)
+
+	for !isClosed(l.retrier.Stop) {
+		if err := l.subscribe(ctx); errors.Is(err, retry.ErrStopping) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if err := l.takeReload(ctx); err != nil {
+			return err
+		}
+		if l.checkpoints.due(l.driver.Busy()) {
+			if err := l.checkpoint(ctx); err != nil {
+				return err
+			}
+		}
+		if _, err := l.pass(ctx); err != nil {
+			return err
+		}
+	}
+	return l.drain(ctx)
+}
+
+// pass carries a moment's messages from NATS to storage, and reports whether there were any.
+func (l *loop) pass(ctx context.Context) (busy bool, err error) {
+	l.network.Beat()
+	for m := range l.reader.For(ctx, passLength) {
+		busy, l.checkpoints.changed = true, true
+		l.network.Messages.Inc()
+		refused := refusals{reporter: l.network.Reporter, reports: l.share.reports, message: m}
+		readings, undecoded := l.share.Decoder.Decode(m.Subject, m.Data, m.Stored)
+		for _, r := range undecoded {
+			refused.add(string(r.Reason), "", r.Detail)
+		}
+		for _, r := range readings {
+			// The engine admits the reading and closes the steps that are now complete. It estimates
+			// their dark sensors, and gives the measured and the estimated points to l.writer.Add.
+			err := l.driver.Add(ctx, r, m.Stored)
+			if reason, ok := errors.AsType[window.Refusal](err); ok {
+				refused.addReading(reason, r)
+			} else if err != nil {
+				return busy, err
+			}
+		}
+		refused.sendDeadLetter(l.daemon.broker, l.reader.Position.Sequence)
+		if l.reader.Pending == 0 && 2*l.writer.Pending() > len(l.share.Sensors) {
+			break // a step has closed and no message is waiting, so write its points now
+		}
+	}
+
+	// Time passes without messages too, so that a silent network gets its estimates.
+	if now := l.reader.CompleteBefore(ctx); now.After(l.clock) {
+		l.clock = now
+		if err := l.driver.Tick(ctx, now); err != nil {
+			return busy, err
+		}
+	}
+
+	err = l.writer.Flush(ctx) // InfluxDB now has every point so far
+	l.network.Update(l.driver, l.reader.Pending)
+	return busy, err
+}
+
+// stored passes on a batch that storage has taken. A failure to publish its estimates stops nothing.
+func (l *loop) stored(batch []storage.Point) {
+	l.checkpoints.changed = true
+	// A reload can change this subject but not those that are read, so the check at loading is not enough.
+	subject := l.share.Publish
+	if subject != "" && !slices.ContainsFunc(l.daemon.config.Networks, func(n config.Network) bool { return n.Receives(subject) }) {
+		if err := l.daemon.broker.SendEstimates(subject, batch); err != nil {
+			l.network.WarnRarely("estimates", "estimates were not published", "subject", subject, "error", err)
+		}
+	}
+	if l.daemon.hooks.Stored != nil {
+		l.daemon.hooks.Stored(batch)
+	}
+}
+
+// checkpoint saves the engine and its position, once storage has all the points that they cover.
+func (l *loop) checkpoint(ctx context.Context) error {
+	parts, err := l.driver.Checkpoint(ctx)
+	if err == nil {
+		err = l.writer.Flush(ctx)
+	}
+	if err == nil {
+		reached := slices.MaxFunc([]time.Time{l.clock, l.reader.Position.Stored}, time.Time.Compare)
+		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection)), reached)
+	}
+	return err
+}
+
+// drain takes the messages that are waiting, unless they are a long backlog, and saves a checkpoint.
+func (l *loop) drain(ctx context.Context) (err error) {
+	for busy, began := true, time.Now(); busy && time.Since(began) < drainLength; {
+		busy, err = l.pass(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	return l.checkpoint(ctx)
+}
+
+// subscribe gives the reader a consumer, if it has none or has lost it.
+func (l *loop) subscribe(ctx context.Context) error {
+	if l.reader.Err == nil {
+		return nil
+	}
+	if !errors.Is(l.reader.Err, broker.ErrUnsubscribed) {
+		l.network.Log.Warn("the subscription has ended", "error", l.reader.Err)
+	}
+	return l.connect(ctx, "subscribing", l.reader.Subscribe)
+}
+
+// connect retries a request for the network's stream. The daemon is not ready while it fails.
+func (l *loop) connect(ctx context.Context, doing string, try func(context.Context) error) error {
+	return l.retrier.Do(ctx, doing, func(ctx context.Context) error {
+		err := try(ctx)
+		l.network.Bound.Store(err == nil)
+		return err
+	})
+}
