@@ -1,4 +1,4 @@
-# NATS, InfluxDB 2, Grafana and ekmcd on one host. See docs/querying.md.
+# NATS, InfluxDB 2, Grafana and ekmcd on one host. See docs/how-to/use-grafana.md.
 name: ekmcd
 services:
   nats:

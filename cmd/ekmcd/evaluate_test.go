@@ -20,7 +20,7 @@ func inFolderToEvaluate(t *testing.T) {
 }
 
 func TestEvaluatePrintsOnlyTheJSONOfItsManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/evaluate.md")
+	manual, err := os.ReadFile("../../docs/reference/evaluate.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestEvaluatePrintsOnlyTheJSONOfItsManual(t *testing.T) {
 	withoutMakers := regexp.MustCompile(`(?s)("made_by": )\{.*?\}`).ReplaceAllString(out, "$1")
 	for _, key := range regexp.MustCompile(`"(\w+)":`).FindAllStringSubmatch(withoutMakers, -1) {
 		if !strings.Contains(string(manual), "`"+key[1]+"`") {
-			t.Fatalf("docs/evaluate.md lacks the key %s", key[1])
+			t.Fatalf("docs/reference/evaluate.md lacks the key %s", key[1])
 		}
 	}
 	if page, _ := os.ReadFile("old.html"); !strings.Contains(string(page), got.Methods[0].Name+" against the truth") {

@@ -56,7 +56,7 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestExamplesOfFeeds(t *testing.T) {
-	page, err := os.ReadFile("../../docs/feeds.md")
+	page, err := os.ReadFile("../../docs/how-to/connect-a-feed.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@
 //
 //	go run ./internal/bench/faults [-part stream|history] [-linear] [-seed N] DATA_DIR
 //
-// DATA_DIR has a folder for each network, with sensors.csv and readings.csv. docs/faults.md explains the tables.
+// DATA_DIR has a folder for each network, with sensors.csv and readings.csv. docs/reference/faults.md explains the tables.
 package main
 
 import (

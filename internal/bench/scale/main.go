@@ -2,7 +2,7 @@
 //
 //	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer] [shards]
 //
-// It needs Linux. docs/performance.md explains the parts and their figures.
+// It needs Linux. docs/reference/performance.md explains the parts and their figures.
 package main
 
 import (

@@ -31,7 +31,7 @@ type Request struct {
 	Report string // the page to write; may be empty
 }
 
-// A result is all that an evaluation found. Its JSON is a contract, written down in docs/evaluate.md.
+// A result is all that an evaluation found. Its JSON is a contract, written down in docs/reference/evaluate.md.
 type result struct {
 	Methods []methodScore `json:"methods"` // best first
 	Skipped []skipped     `json:"skipped"`

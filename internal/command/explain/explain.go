@@ -29,7 +29,7 @@ type Request struct {
 	JSON   bool
 }
 
-// A report is all that the command finds, in the form that docs/explain.md gives for its JSON.
+// A report is all that the command finds, in the form that docs/reference/explain.md gives for its JSON.
 type report struct {
 	Sensor   string  `json:"sensor"`
 	Chosen   string  `json:"chosen_as,omitempty"`

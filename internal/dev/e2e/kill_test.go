@@ -88,7 +88,7 @@ func (s *site) checkpointing() bool {
 	return len(parts) > 1
 }
 
-// The long form is in docs/delivery.md.
+// The long form is in docs/reference/delivery.md.
 func TestKillsLoseNothing(t *testing.T) {
 	t.Parallel()
 	rng := rand.New(rand.NewPCG(*killSeed, 0))
