@@ -1,0 +1,251 @@
+package released
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"ekmcd/internal/stateformat"
+	"ekmcd/storage"
+)
+
+// partTypes has the frozen type of each kind of part, by the start of its name.
+var partTypes = map[string]reflect.Type{
+	"stream":  reflect.TypeFor[stateformat.StreamV1](),
+	"engine":  reflect.TypeFor[stateformat.EngineV1](),
+	"window":  reflect.TypeFor[stateformat.WindowV1](),
+	"closed":  reflect.TypeFor[stateformat.ClosedV1](),
+	"history": reflect.TypeFor[stateformat.HistoryV1](),
+	"recent":  reflect.TypeFor[stateformat.HistoryV1](),
+	"blank":   reflect.TypeFor[stateformat.HistoryV1](),
+}
+
+// frozenTypes adds those that are stored beside the parts, or within one.
+func frozenTypes() map[string]reflect.Type {
+	types := map[string]reflect.Type{
+		"file":   reflect.TypeFor[stateformat.FileV1](),
+		"object": reflect.TypeFor[stateformat.ObjectV1](),
+		"record": reflect.TypeFor[stateformat.ShardRecord](),
+		"layout": reflect.TypeFor[stateformat.LayoutCut](),
+	}
+	maps.Copy(types, partTypes)
+	return types
+}
+
+func isFrozenStruct(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.PkgPath() == reflect.TypeFor[stateformat.Part]().PkgPath()
+}
+
+// eachLeaf calls visit for each value that a type holds, with the path of field names and containers that leads to it.
+func eachLeaf(t reflect.Type, path string, visit func(path string, leaf reflect.Type), field func(owner reflect.Type, name string)) {
+	switch {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ GobDecode([]byte) error }]()):
+		visit(path+" (encodes itself)", t)
+	case t.Kind() == reflect.Pointer:
+		eachLeaf(t.Elem(), path+"*", visit, field)
+	case t.Kind() == reflect.Slice:
+		eachLeaf(t.Elem(), path+"[]", visit, field)
+	case t.Kind() == reflect.Array:
+		eachLeaf(t.Elem(), fmt.Sprintf("%s[%d]", path, t.Len()), visit, field)
+	case t.Kind() == reflect.Map:
+		eachLeaf(t.Elem(), fmt.Sprintf("%s[%v]", path, t.Key().Kind()), visit, field)
+	case isFrozenStruct(t):
+		for f := range t.Fields() {
+			field(t, f.Name)
+			name := f.Name
+			if tag, ok := f.Tag.Lookup("json"); ok {
+				name = `"` + tag + `"`
+			}
+			eachLeaf(f.Type, path+"."+name, visit, field)
+		}
+	default:
+		visit(path, t)
+	}
+}
+
+func TestTheFrozenTypesHaveNotChanged(t *testing.T) {
+	var got []string
+	for name, frozen := range frozenTypes() {
+		eachLeaf(frozen, name, func(path string, leaf reflect.Type) {
+			if pkg := leaf.PkgPath(); strings.HasPrefix(pkg, "ekmcd/") && pkg != "ekmcd/internal/stateformat" {
+				t.Errorf("%s has the live type %v", path, leaf)
+			}
+			got = append(got, fmt.Sprintf("%s %v", path, leaf.Kind()))
+		}, func(reflect.Type, string) {})
+	}
+	slices.Sort(got)
+	want, err := os.ReadFile("testdata/types.txt")
+	check(t, err)
+	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(want)), "\n"), got); diff != "" {
+		t.Errorf("a released type must not change; add a type for the part's next version instead (-released +now):\n%s", diff)
+	}
+}
+
+// coverage has each field that has been seen with a value other than zero, and each value of an enumeration.
+type coverage map[string]bool
+
+func (c coverage) note(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		c.note(v.Elem())
+	case reflect.Slice, reflect.Array, reflect.Map:
+		if kind := v.Type().Elem().Kind(); kind != reflect.Float32 && kind != reflect.Float64 && kind != reflect.Uint8 {
+			for _, item := range v.Seq2() {
+				c.note(item)
+			}
+		}
+	case reflect.Struct:
+		if !isFrozenStruct(v.Type()) {
+			return
+		}
+		for field, value := range v.Fields() {
+			if !value.IsZero() {
+				c[v.Type().Name()+"."+field.Name] = true
+			}
+			if field.Name == "Role" || field.Name == "Verdict" {
+				c[fmt.Sprint(field.Name, " ", value)] = true
+			}
+			c.note(value)
+		}
+	}
+}
+
+func (c coverage) noteJSON(t *testing.T, text []byte, into reflect.Type) {
+	t.Helper()
+	v, decoder := reflect.New(into), json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	check(t, decoder.Decode(v.Interface()))
+	c.note(v)
+}
+
+func content(t *testing.T, p storage.Part) []byte {
+	t.Helper()
+	var data bytes.Buffer
+	check(t, p.Write(&data))
+	return data.Bytes()
+}
+
+// gobName matches the length and text of a name in gob's description of a type.
+var gobName = regexp.MustCompile(`\x01([\x01-\x30])([A-Z]\w*)\x01`)
+
+// gobFields counts the structs of a gob stream that have a field of each name. It leaves out the names of the structs.
+func gobFields(stream []byte) map[string]int {
+	fields := map[string]int{}
+	for _, at := range gobName.FindAllSubmatchIndex(stream, -1) {
+		name, ofStruct := stream[at[4]:at[5]], bytes.HasSuffix(stream[:at[0]], []byte{3, 1})
+		if int(stream[at[2]]) == len(name) && !ofStruct {
+			fields[string(name)]++
+		}
+	}
+	return fields
+}
+
+// decode returns the frozen value of a part.
+func decode(t *testing.T, p storage.Part) []stateformat.Part {
+	t.Helper()
+	kind, _, _ := strings.Cut(p.Name, "-")
+	if partTypes[kind] == nil {
+		return nil
+	}
+	frozen := reflect.New(partTypes[kind]).Interface().(stateformat.Part)
+	check(t, stateformat.Read(bytes.NewReader(content(t, p)), frozen))
+	if e, ok := frozen.(*stateformat.EngineV1); ok {
+		e.State.Monitor = stateformat.Encoded{1}
+	}
+	return []stateformat.Part{frozen}
+}
+
+// sameBits compares long lists of numbers quickly, and takes NaN to equal itself.
+var sameBits = cmp.Options{
+	cmp.FilterValues(func(a, b []float32) bool { return len(a)+len(b) > 0 }, cmp.Comparer(func(a, b []float32) bool {
+		return slices.EqualFunc(a, b, func(x, y float32) bool { return math.Float32bits(x) == math.Float32bits(y) })
+	})),
+	cmp.FilterValues(func(a, b []float64) bool { return len(a)+len(b) > 0 }, cmp.Comparer(func(a, b []float64) bool {
+		return slices.EqualFunc(a, b, func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) })
+	})),
+	cmpopts.EquateNaNs(), cmpopts.EquateEmpty(),
+}
+
+// Every field is other than zero in some fixture, so a conversion that forgets one fails here.
+func TestEverySavedFieldSurvivesLoadingAndSaving(t *testing.T) {
+	covered := coverage{}
+	for _, f := range fixtures(t) {
+		c := f.load(t)
+		again, err := f.restore(t, f.settings(), c.Open, nil).Checkpoint(t.Context())
+		check(t, err)
+		again = append(again, storage.Part{Name: "stream", Write: func(w io.Writer) error { return stateformat.Write(w, f.Stream) }})
+		if len(again) != len(c.Parts()) {
+			t.Errorf("%s: %d parts were saved as %d", f.name, len(c.Parts()), len(again))
+		}
+		for _, released := range c.Parts() {
+			i := slices.IndexFunc(again, func(p storage.Part) bool { return p.Name == released.Name && p.Revision == released.Revision })
+			if i < 0 {
+				t.Fatalf("%s: part %s is lost, or has another revision", f.name, released.Name)
+			}
+			// Gob passes over a field that it does not know, so decoding cannot show that a frozen type lacks one.
+			had, has := gobFields(content(t, released)), gobFields(content(t, again[i]))
+			for field, n := range had {
+				if has[field] < n {
+					t.Errorf("%s: part %s has lost a field %s", f.name, released.Name, field)
+				}
+			}
+			if len(had) == 0 && released.Name != "stream" {
+				t.Errorf("%s: found no field in part %s", f.name, released.Name)
+			}
+			want := decode(t, released)
+			if got := decode(t, again[i]); !cmp.Equal(want, got, sameBits) {
+				t.Errorf("%s, part %s (-released +saved again):\n%s", f.name, released.Name, cmp.Diff(want, got, sameBits))
+			}
+			for _, frozen := range want {
+				covered.note(reflect.ValueOf(frozen))
+			}
+		}
+		manifest, err := os.ReadFile(filepath.Join(f.dir, "air.checkpoint", "manifest.json"))
+		check(t, err)
+		covered.noteJSON(t, manifest, reflect.TypeFor[map[string]stateformat.FileV1]())
+	}
+	noteCluster(t, covered)
+
+	for name, frozen := range frozenTypes() {
+		eachLeaf(frozen, name, func(string, reflect.Type) {}, func(owner reflect.Type, field string) {
+			if !covered[owner.Name()+"."+field] {
+				t.Errorf("%s.%s is zero in every fixture", owner.Name(), field)
+			}
+		})
+	}
+	for value := range 3 {
+		if !covered[fmt.Sprint("Role ", value)] || !covered[fmt.Sprint("Verdict ", value)] {
+			t.Errorf("no fixture has role %d, or none has verdict %[1]d", value)
+		}
+	}
+}
+
+func noteCluster(t *testing.T, covered coverage) {
+	t.Helper()
+	files := archive(t)
+	for key, text := range bucket(t, files, "ekmcd_records") {
+		if strings.HasPrefix(key, "layout.") {
+			covered.noteJSON(t, text, reflect.TypeFor[[]stateformat.LayoutCut]())
+		} else {
+			covered.noteJSON(t, text, reflect.TypeFor[stateformat.ShardRecord]())
+		}
+	}
+	for name, text := range bucket(t, files, "ekmcd_checkpoints") {
+		if strings.Contains(name, "/manifest.") {
+			covered.noteJSON(t, text, reflect.TypeFor[map[string]stateformat.ObjectV1]())
+		}
+	}
+}
