@@ -98,7 +98,8 @@ func (h *History) trim() {
 		h.rows[0] = nil
 		h.steps, h.rows = h.steps[1:], h.rows[1:]
 		delete(h.private, oldest)
-		if h.revisions.touch(blockOf(oldest)); blockOf(h.steps[0]) != blockOf(oldest) {
+		h.revisions.touch(blockOf(oldest))
+		if blockOf(h.steps[0]) != blockOf(oldest) {
 			delete(h.revisions.byBlock, blockOf(oldest))
 		}
 	}

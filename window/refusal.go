@@ -5,7 +5,7 @@ type Refusal string //nolint:errname // its text is a label too
 
 // The refusals.
 const (
-	ErrUnknownSensor Refusal = "unknown_sensor" // not in the network's list
+	ErrUnknownSensor Refusal = "unknown_sensor" // not in the network's list, or an index that SetVoters has not covered
 	ErrBadValue      Refusal = "bad_value"      // NaN, or beyond ±1e30
 	ErrUnsetClock    Refusal = "unset_clock"    // stamped before 1971
 	ErrFuture        Refusal = "future"         // stamped well after the broker stored it

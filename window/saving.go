@@ -1,80 +1,111 @@
 package window
 
 import (
-	"encoding/gob"
 	"io"
-	"maps"
 	"slices"
+
+	"ekmcd/internal/stateformat"
 )
 
 // Save writes the window's state, but for its closed steps: see [Window.Blocks].
-func (w *Window) Save(to io.Writer) error { return gob.NewEncoder(to).Encode(w.state) }
+func (w *Window) Save(to io.Writer) error {
+	m := &w.mark
+	saved := stateformat.WindowV1{
+		Mark: stateformat.WatermarkV1{
+			Round: m.cycle, Median: m.median, Base: m.base, Since: m.since, Now: m.now, Active: m.active, Ahead: m.ahead,
+		},
+		Started: w.started, Next: w.next, Through: w.through, Silent: w.emptySteps,
+		Open: convertOpen(w.open, saveSamples),
+	}
+	for _, c := range m.clocks {
+		saved.Mark.Voters = append(saved.Mark.Voters, stateformat.VoterV1{Votes: c.counted, Newest: c.newest, Heard: c.lastReport, Moved: c.lastAhead})
+	}
+	for _, old := range w.old {
+		saved.Old = append(saved.Old, stateformat.OldCellV1{Step: old.step, Samples: saveSamples(old.samples)})
+	}
+	return stateformat.Write(to, saved)
+}
 
 // Load returns the window that Save wrote, which then needs all its blocks.
 // The grid must be the same; the rest of config may differ.
 func Load(config Config, from io.Reader) (*Window, error) {
 	w := New(config)
-	w.Mark, w.Through = watermark{}, 0 // gob leaves zeros out
-	if err := gob.NewDecoder(from).Decode(&w.state); err != nil {
+	if !w.usable() {
+		return nil, errNoStep
+	}
+	var saved stateformat.WindowV1
+	if err := stateformat.Read(from, &saved); err != nil {
 		return nil, err
 	}
-	w.Mark.recount(&w.config)
-	for _, step := range w.Open {
+	m := saved.Mark
+	w.mark = watermark{cycle: m.Round, median: m.Median, base: m.Base, since: m.Since, now: m.Now}
+	for _, v := range m.Voters {
+		w.mark.clocks = append(w.mark.clocks, clock{counted: v.Votes, newest: v.Newest, lastReport: v.Heard, lastAhead: v.Moved})
+	}
+	w.mark.recount(&w.config) // the lateness may have changed
+	w.started, w.next, w.through, w.emptySteps = saved.Started, saved.Next, saved.Through, saved.Silent
+	w.open = convertOpen(saved.Open, loadSamples)
+	for _, step := range w.open {
 		for sensor := range step {
-			w.waiting = reaching(w.waiting, sensor)
-			w.waiting[sensor]++
+			w.openSteps = extended(w.openSteps, sensor)
+			w.openSteps[sensor]++
 		}
+	}
+	for _, old := range saved.Old {
+		w.old = append(w.old, oldStep{step: old.Step, samples: loadSamples(old.Samples)})
 	}
 	return w, nil
 }
 
-// Steps are saved in blocks, so that the older ones are written only once: 64 steps of a history,
-// and 8 of a window, whose readings take five times the room.
-func blockOf(step int64) int64     { return step >> 6 }
-func ledgerBlock(step int64) int64 { return step >> 3 }
-
-// revisions tell which blocks have changed.
-type revisions struct {
-	byBlock map[int64]uint64
-	newest  uint64
-}
-
-func (r *revisions) touch(block int64) { r.set(block, r.newest+1) }
-
-func (r *revisions) set(block int64, revision uint64) {
-	if r.byBlock == nil {
-		r.byBlock = map[int64]uint64{}
+func convertOpen[From, To sample | stateformat.SampleV1](open map[int64]map[int][]From, convert func([]From) []To) map[int64]map[int][]To {
+	converted := make(map[int64]map[int][]To, len(open))
+	for step, sensors := range open {
+		converted[step] = make(map[int][]To, len(sensors))
+		for sensor, samples := range sensors {
+			converted[step][sensor] = convert(samples)
+		}
 	}
-	r.byBlock[block], r.newest = revision, max(r.newest, revision)
+	return converted
 }
 
-// Blocks returns the number of each block of closed steps, with a revision that rises whenever the block changes.
-func (w *Window) Blocks() map[int64]uint64 { return maps.Clone(w.revisions.byBlock) }
+func saveSamples(samples []sample) []stateformat.SampleV1 {
+	saved := make([]stateformat.SampleV1, len(samples))
+	for i, s := range samples {
+		saved[i] = stateformat.SampleV1{Nanos: s.nanos, Value: s.value}
+	}
+	return saved
+}
 
-type ledgers struct{ Closed map[int64]ledger }
+func loadSamples(saved []stateformat.SampleV1) []sample {
+	samples := make([]sample, len(saved))
+	for i, s := range saved {
+		samples[i] = sample{nanos: s.Nanos, value: s.Value}
+	}
+	return samples
+}
 
 // SaveBlock writes one block.
 func (w *Window) SaveBlock(to io.Writer, number int64) error {
-	b := ledgers{maps.Clone(w.closed)}
-	maps.DeleteFunc(b.Closed, func(step int64, _ ledger) bool { return ledgerBlock(step) != number })
-	return gob.NewEncoder(to).Encode(b)
+	saved := stateformat.ClosedV1{Closed: map[int64]stateformat.ClosedStepV1{}}
+	for step, c := range w.closed {
+		if closedBlockOf(step) == number {
+			saved.Closed[step] = stateformat.ClosedStepV1{Sensors: c.sensors, Samples: saveSamples(c.samples)}
+		}
+	}
+	return stateformat.Write(to, saved)
 }
 
 // LoadBlock adds a block that SaveBlock wrote.
 func (w *Window) LoadBlock(from io.Reader, number int64, revision uint64) error {
+	var saved stateformat.ClosedV1
+	if err := stateformat.Read(from, &saved); err != nil {
+		return err
+	}
+	for step, c := range saved.Closed {
+		w.closed[step] = closedStep{sensors: c.Sensors, samples: loadSamples(c.Samples)}
+	}
 	w.revisions.set(number, revision)
-	return gob.NewDecoder(from).Decode(&ledgers{w.closed})
-}
-
-type block struct {
-	Steps []int64
-	Rows  [][]float32
-}
-
-// Blocks returns the number of each block, with a revision that rises whenever the block changes.
-func (h *History) Blocks() map[int64]uint64 {
-	h.open = nil
-	return maps.Clone(h.revisions.byBlock)
+	return nil
 }
 
 // SaveBlock writes one block.
@@ -82,16 +113,16 @@ func (h *History) SaveBlock(to io.Writer, number int64) error {
 	byBlock := func(step, n int64) int { return int(blockOf(step) - n) }
 	from, _ := slices.BinarySearchFunc(h.steps, number, byBlock)
 	end, _ := slices.BinarySearchFunc(h.steps, number+1, byBlock)
-	return gob.NewEncoder(to).Encode(block{h.steps[from:end], h.rows[from:end]})
+	return stateformat.Write(to, stateformat.HistoryV1{Steps: h.steps[from:end], Rows: h.rows[from:end]})
 }
 
 // LoadBlock adds a block that SaveBlock wrote. Blocks are loaded in ascending order.
 func (h *History) LoadBlock(from io.Reader, number int64, revision uint64) error {
-	var b block
-	if err := gob.NewDecoder(from).Decode(&b); err != nil {
+	var saved stateformat.HistoryV1
+	if err := stateformat.Read(from, &saved); err != nil {
 		return err
 	}
-	h.steps, h.rows = append(h.steps, b.Steps...), append(h.rows, b.Rows...)
+	h.steps, h.rows = append(h.steps, saved.Steps...), append(h.rows, saved.Rows...)
 	h.revisions.set(number, revision)
 	return nil
 }

@@ -6,79 +6,84 @@
 package window
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"time"
 )
 
 const (
-	maxValue   = 1e30             // so that squares and sums stay finite
-	maxSkew    = 10 * time.Minute // how far beyond one step a sensor's clock may lead the broker's
-	maxPerStep = 100_000          // readings of one sensor: more than one a second for a day
-	maxWaiting = 100_000          // open steps of one sensor whose clock has run ahead of the others
-	maxLeap    = 10_000           // steps that event time may jump and still have them all closed
+	maxValue     = 1e30             // so that squares and sums stay finite
+	maxSkew      = 10 * time.Minute // how far beyond one step a sensor's clock may lead the broker's
+	maxPerStep   = 100_000          // readings of one sensor: more than one a second for a day
+	maxOpenSteps = 100_000          // open steps of one sensor whose clock has run ahead of the others
+	maxJump      = 10_000           // steps that event time may jump and still have them all closed
 )
 
+var errNoStep = errors.New("window: it must be made by New, with a Grid whose Step is positive")
+
+// An earlier time comes from a clock that was never set, and counts from 1970.
 var firstPlausible = time.Date(1971, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // Config says how a Window works.
 type Config struct {
 	Grid      Grid
-	Lateness  time.Duration // how long a step waits for stragglers
+	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate Aggregate
-	Horizon   int // how many closed steps keep their readings, to be aggregated with late ones
+	Horizon   int // the revisable steps: so many closed steps keep their readings, to be aggregated with late ones
 }
 
 // A Window admits readings and closes steps. Close should be called until it reports false after
 // each call of Tick, Add and CloseThrough.
 type Window struct {
-	config  Config
-	waiting []int // by sensor, the open steps that it has reported in
-	first   int64 // the earliest step in Open, or never if that is to be found out
-	state
+	config     Config
+	mark       watermark
+	started    bool
+	next       int64 // the first open step, once started
+	through    int64 // steps up to this one close whatever the watermark says
+	emptySteps int   // how many of the latest closed steps had no reading
 
-	closed    map[int64]ledger // within the horizon
-	revisions revisions        // of closed
+	open      map[int64]map[int][]sample // by step and sensor
+	openSteps []int                      // by sensor, how many open steps it has reported in
+	first     int64                      // the earliest open step, or never if that is to be found out
+
+	closed    map[int64]closedStep // the revisable steps
+	revisions revisions            // of closed
+	old       []oldStep            // by sensor
 }
 
-type state struct {
-	Mark    watermark
-	Started bool
-	Next    int64 // the first open step, once started
-	Through int64 // steps up to this one close whatever the watermark says
-	Silent  int   // how many of the latest closed steps had no reading
-
-	Open map[int64]map[int][]sample // by step and sensor
-	Old  []oldCell                  // by sensor
-}
-
-// An oldCell is the last step beyond the horizon that a sensor reported. It lets a backlog that
-// comes in order, forwards or backwards, be aggregated however old it is.
-type oldCell struct {
-	Step    int64
-	Samples []sample
+// An oldStep is the last step that a sensor reported for when it was no longer revisable. It lets a
+// backlog that comes in order, forwards or backwards, be aggregated however old it is.
+type oldStep struct {
+	step    int64
+	samples []sample
 }
 
 // New returns an empty window. It has no sensors until SetVoters is called.
 func New(config Config) *Window {
-	return &Window{config: config, first: never, closed: map[int64]ledger{}, state: state{
-		Mark:    watermark{Median: never, Base: never},
-		Through: never,
-		Open:    map[int64]map[int][]sample{},
-	}}
+	return &Window{
+		config: config, mark: watermark{median: never, base: never}, through: never, first: never,
+		open: map[int64]map[int][]sample{}, closed: map[int64]closedStep{},
+	}
 }
 
+func (w *Window) usable() bool { return w != nil && w.config.Grid.Step > 0 }
+
 // SetVoters says for each sensor whether its clock counts towards closing steps. The list may grow.
-func (w *Window) SetVoters(votes []bool) { w.Mark.elect(&w.config, votes) }
+func (w *Window) SetVoters(votes []bool) {
+	if w.usable() {
+		w.mark.setCounted(&w.config, votes)
+	}
+}
 
 // Tick says that the broker has stored nothing more up to this time.
-func (w *Window) Tick(stored time.Time) { w.Mark.Now = max(w.Mark.Now, stored.UnixNano()) }
+func (w *Window) Tick(stored time.Time) { w.mark.now = max(w.mark.now, stored.UnixNano()) }
 
 // CloseThrough lets every step up to this one close. It is for files, which have no stored times.
-func (w *Window) CloseThrough(step int64) { w.Through = step }
+func (w *Window) CloseThrough(step int64) { w.through = step }
 
 // Begin starts the grid at a step, rather than at the first reading.
-func (w *Window) Begin(step int64) { w.Started, w.Next = true, step }
+func (w *Window) Begin(step int64) { w.started, w.next = true, step }
 
 // An Admission says what became of a reading.
 type Admission struct {
@@ -87,14 +92,19 @@ type Admission struct {
 	Late    bool    // its step had closed
 	Value   float64 // if late, the step's value now
 	First   bool    // its sensor had no other reading in that step, as far as the window remembers
-	Changed bool    // if late, whether that may be news
+	Changed bool    // if late, whether that may differ from before
 }
 
 // Add admits a reading, or returns a [Refusal] and changes nothing. A zero stored time is that of a
 // file: the reading's time is then believed, and does not move the watermark.
+// A window that is nil or has no step returns an error that is not a Refusal.
 func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
 	live := !stored.IsZero()
 	switch {
+	case !w.usable():
+		return Admission{}, errNoStep
+	case sensor < 0 || sensor >= len(w.mark.clocks):
+		return Admission{}, ErrUnknownSensor
 	case !(math.Abs(value) <= maxValue):
 		return Admission{}, ErrBadValue
 	case live && t.Before(firstPlausible):
@@ -103,16 +113,16 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		return Admission{}, ErrFuture
 	}
 	a := Admission{Step: w.config.Grid.Index(t)}
-	a.Late = w.Started && a.Step < w.Next
+	a.Late = w.started && a.Step < w.next
 
-	w.waiting = reaching(w.waiting, sensor)
+	w.openSteps = extended(w.openSteps, sensor)
 	samples := w.samples(a, sensor)
 	opens := len(samples) == 0 && !a.Late
-	if len(samples) >= maxPerStep || live && opens && w.runsAway(sensor, a.Step) {
+	if len(samples) >= maxPerStep || live && opens && w.tooFarAhead(sensor, a.Step) {
 		return Admission{}, ErrCrowded
 	}
 	if opens {
-		w.waiting[sensor]++
+		w.openSteps[sensor]++
 	}
 	s := sample{t.UnixNano(), value}
 	at, repeat := slices.BinarySearchFunc(samples, s, byTime)
@@ -127,32 +137,33 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		a.Value = w.config.Aggregate.of(samples)
 	}
 	if live {
-		w.Mark.hear(&w.config, sensor, s.Nanos)
+		w.mark.observe(&w.config, sensor, s.nanos)
 	}
 	return a, nil
 }
 
-// runsAway reports whether a sensor has too many open steps to be given another so far ahead.
-func (w *Window) runsAway(sensor int, step int64) bool {
-	return w.waiting[sensor] >= maxWaiting && step > w.config.firstOpen(w.Mark.time())+w.config.patience()
+// tooFarAhead reports whether a sensor has too many open steps to be given another so far ahead.
+func (w *Window) tooFarAhead(sensor int, step int64) bool {
+	return w.openSteps[sensor] >= maxOpenSteps && step > w.config.firstOpen(w.mark.time())+w.config.toleranceSteps()
 }
 
 // samples returns what a sensor has reported in a step.
 func (w *Window) samples(a Admission, sensor int) []sample {
 	if !a.Late {
-		return w.Open[a.Step][sensor]
+		return w.open[a.Step][sensor]
 	}
 	if l, ok := w.closed[a.Step]; ok {
-		return slices.Clone(l.samples(sensor))
+		return slices.Clone(l.of(sensor))
 	}
-	if w.Old = reaching(w.Old, sensor); w.Old[sensor].Step == a.Step {
-		return w.Old[sensor].Samples
+	w.old = extended(w.old, sensor)
+	if w.old[sensor].step == a.Step {
+		return w.old[sensor].samples
 	}
-	return w.Old[sensor].Samples[:0] // the cell is about to be replaced
+	return w.old[sensor].samples[:0] // it is about to be replaced
 }
 
-// reaching returns a list by sensor that is long enough to hold this one.
-func reaching[T int | oldCell](list []T, sensor int) []T {
+// extended returns a list by sensor that is long enough to hold this one.
+func extended[T int | oldStep](list []T, sensor int) []T {
 	if sensor < len(list) {
 		return list
 	}
@@ -164,18 +175,18 @@ func (w *Window) keep(a Admission, sensor int, samples []sample) {
 	switch {
 	case recent:
 		w.closed[a.Step] = l.with(sensor, samples)
-		w.revisions.touch(ledgerBlock(a.Step))
+		w.revisions.touch(closedBlockOf(a.Step))
 	case a.Late:
-		w.Old[sensor] = oldCell{a.Step, samples}
-	case w.Open[a.Step] == nil:
-		// A step like the last will need as much room, but a runaway clock's steps must stay small.
+		w.old[sensor] = oldStep{a.Step, samples}
+	case w.open[a.Step] == nil:
+		// A step like the last will need as much room, but the steps of a clock that is far ahead must stay small.
 		var room int
-		if len(w.Open) <= int(w.config.patience()) {
-			room = min(len(w.closed[w.Next-1].Sensors), len(w.Mark.Voters))
+		if len(w.open) <= int(w.config.toleranceSteps()) {
+			room = min(len(w.closed[w.next-1].sensors), len(w.mark.clocks))
 		}
-		w.Open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
+		w.open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
 		fallthrough
 	default:
-		w.Open[a.Step][sensor] = samples
+		w.open[a.Step][sensor] = samples
 	}
 }

@@ -82,7 +82,7 @@ func TestGrid(t *testing.T) {
 	}
 }
 
-func TestAStepWaitsForStragglers(t *testing.T) {
+func TestAStepWaitsForDelayedReadings(t *testing.T) {
 	f := newFeed(t, hourly, 3)
 	f.hours(0, 1, 0, 1)
 	f.send(2, 0, 7)
@@ -124,10 +124,10 @@ func TestLateReadingsJoinTheirStep(t *testing.T) {
 		want        float64
 		changed     bool
 	}{
-		{"within the horizon", 16.5, 20, 18, true},
+		{"revisable", 16.5, 20, 18, true},
 		{"the same again", 16.5, 20, 18, false},
 		{"corrected", 16, 10, 15, true},
-		{"beyond the horizon", 3.5, 8, 8, true},
+		{"no longer revisable", 3.5, 8, 8, true},
 		{"and the rest of its step", 3, 4, 6, true},
 	} {
 		if a := f.send(1, c.hour, c.value); !a.Late || a.Value != c.want || a.Changed != c.changed {
@@ -174,7 +174,7 @@ func TestOneClockCannotCloseSteps(t *testing.T) {
 	}
 }
 
-func TestStrayTimesDoNotAddUpToAMajority(t *testing.T) {
+func TestWrongTimesDoNotAddUpToAMajority(t *testing.T) {
 	f := newFeed(t, hourly, 3)
 	for h := range 30 {
 		if h%10 == 5 {
@@ -214,7 +214,7 @@ func TestAStrayFirstReadingDoesNotStartTheGrid(t *testing.T) {
 	}
 }
 
-func TestALeapOfYearsIsNotFilled(t *testing.T) {
+func TestAJumpOfYearsIsNotFilled(t *testing.T) {
 	f := newFeed(t, hourly, 2)
 	f.hours(0, 3, 0, 1)
 	f.hours(90_000, 90_004, 0, 1)
@@ -226,10 +226,10 @@ func TestALeapOfYearsIsNotFilled(t *testing.T) {
 
 // A live daemon ticks through a silence, and a replay meets all of it at once.
 func TestASilenceClosesTheSameStepsInAReplay(t *testing.T) {
-	const silence = 2 * maxLeap // hours
+	const silence = 2 * maxJump // hours
 	for name, before := range map[string]func(*feed){
 		"at the start":       func(f *feed) { f.hours(0, 0, 0, 1, 2) },
-		"after a stray time": func(f *feed) { f.hours(0, 4, 0, 1, 2); f.send(0, 1.5*maxLeap, 1) },
+		"after a wrong time": func(f *feed) { f.hours(0, 4, 0, 1, 2); f.send(0, 1.5*maxJump, 1) },
 	} {
 		closed := func(tick int) []Step {
 			f := newFeed(t, hourly, 3)
@@ -265,11 +265,11 @@ func TestASavedWindowGoesOnTheSame(t *testing.T) {
 	}
 }
 
-func TestARunawayClockOpensOnlySoManySteps(t *testing.T) {
+func TestAClockFarAheadOpensOnlySoManySteps(t *testing.T) {
 	f := newFeed(t, Config{Grid: Grid{Step: time.Minute}, Aggregate: Mean}, 3)
 	f.SetVoters([]bool{true, true, false})
 	f.hours(0, 0, 0, 1)
-	for minute := range maxWaiting {
+	for minute := range maxOpenSteps {
 		f.send(2, 24+float64(minute)/30, 1)
 	}
 	f.Window = reloaded(t, f.Window)
@@ -277,5 +277,30 @@ func TestARunawayClockOpensOnlySoManySteps(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 	f.send(2, 0, 1)  // its clock is right again
-	f.send(0, 23, 1) // and the others were never held to account
+	f.send(0, 23, 1) // and the others were never limited
+}
+
+func TestAnIndexThatSetVotersHasNotCoveredIsRefused(t *testing.T) {
+	f := newFeed(t, hourly, 2)
+	for _, sensor := range []int{-1, 2, math.MaxInt} {
+		for _, stored := range []time.Time{today, {}} {
+			if _, err := f.Add(sensor, hour(0), 1, stored); !errors.Is(err, ErrUnknownSensor) {
+				t.Errorf("sensor %d, stored at %v: %v", sensor, stored, err)
+			}
+		}
+	}
+	f.hours(0, 3, 0, 1)
+	f.wantClosedThrough(1)
+}
+
+func TestAWindowWithoutAStepReturnsAnError(t *testing.T) {
+	for name, w := range map[string]*Window{"nil": nil, "zero": {}, "zero config": New(Config{}), "negative step": New(Config{Grid: Grid{Step: -1}})} {
+		w.SetVoters([]bool{true})
+		if _, err := w.Add(0, hour(0), 1, today); !errors.Is(err, errNoStep) {
+			t.Errorf("%s: %v", name, err)
+		}
+		if _, closed := w.Close(); closed {
+			t.Errorf("%s: a step closed", name)
+		}
+	}
 }

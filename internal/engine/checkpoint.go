@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -12,18 +11,13 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
+	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
 
 // ErrOtherGrid says that a checkpoint was made with another step or offset, so that none of it applies.
 var ErrOtherGrid = errors.New("the checkpoint has another step or offset")
-
-// root is the part that names the others.
-type root struct {
-	State  state
-	Blocks map[string]map[int64]uint64 // of each history and of the closed steps, with their revisions
-}
 
 // blocks hold steps that are saved a few at a time. [window.History] documents the methods.
 type blocks interface {
@@ -32,45 +26,45 @@ type blocks interface {
 	LoadBlock(from io.Reader, number int64, revision uint64) error
 }
 
+// histories returns them by the names of their parts, which belong to the state format.
 func (e *Engine) histories() map[string]blocks {
-	return map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.blank}
+	return map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
 }
 
-// results returns the fits that have one, whether in effect or pending.
+// results returns the fits that have one, whether in service or pending.
 func (e *Engine) results() []*fit {
-	fits := append([]*fit{e.Survey}, e.Pending...)
-	for i := range e.Sensors {
-		fits = append(fits, e.Sensors[i].Model)
+	fits := append([]*fit{e.surveyFit}, e.pending...)
+	for i := range e.sensors {
+		fits = append(fits, e.sensors[i].modelFit)
 	}
-	return slices.DeleteFunc(fits, func(f *fit) bool { return f == nil || f.Empty })
+	return slices.DeleteFunc(fits, func(f *fit) bool { return f == nil || f.empty })
 }
 
 func (f *fit) partName() string {
-	if f.Sensor == wholeNetwork {
-		return fmt.Sprintf("survey-%d", f.Serial)
+	if f.isSurvey() {
+		return fmt.Sprintf("survey-%d", f.serial)
 	}
-	return fmt.Sprintf("model-%d", f.Serial)
+	return fmt.Sprintf("model-%d", f.serial)
 }
 
 func blockName(history string, number int64) string { return fmt.Sprintf("%s-%d", history, number) }
 
 func (e *Engine) parts() []storage.Part {
-	r := root{e.state, map[string]map[int64]uint64{}}
+	revisions := map[string]map[int64]uint64{}
 	parts := []storage.Part{
-		{Name: "engine", Write: func(w io.Writer) error { return gob.NewEncoder(w).Encode(r) }},
+		{Name: "engine", Write: func(w io.Writer) error { return e.save(w, revisions) }},
 		{Name: "window", Write: e.window.Save},
 	}
 	for name, h := range e.histories() {
-		r.Blocks[name] = h.Blocks()
-		for number, revision := range r.Blocks[name] {
-			parts = append(parts, storage.Part{Name: blockName(name, number), Revision: revision, Write: func(w io.Writer) error {
-				return h.SaveBlock(w, number)
-			}})
+		revisions[name] = h.Blocks()
+		for number, revision := range revisions[name] {
+			write := func(w io.Writer) error { return h.SaveBlock(w, number) }
+			parts = append(parts, storage.Part{Name: blockName(name, number), Revision: revision, Write: write})
 		}
 	}
 	for _, f := range e.results() {
 		part := storage.Part{Name: f.partName(), Revision: 1, Write: f.model.Save}
-		if f.Sensor == wholeNetwork {
+		if f.isSurvey() {
 			part.Write = f.survey.Save
 		}
 		parts = append(parts, part)
@@ -93,25 +87,29 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 }
 
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
-// If the lag or the method has changed, its models are fitted anew.
+// If the lag or the method has changed, or a model or survey is of an older version, the models are fitted again.
+// Its error is [storage.ErrDamaged] only if that of open is. Any other part that cannot be read must be left alone.
 func Restore(s Settings, sensors []sensor.Sensor, open Opener) (*Engine, error) {
 	return restore(s, sensors, open, nil)
 }
 
-// restore takes the models that are at hand, by their serials, as they are: a model never changes.
-func restore(s Settings, sensors []sensor.Sensor, open Opener, atHand map[uint64]*imputer.Model) (*Engine, error) {
-	r := root{State: state{Backfilled: map[int64]int{}}}
-	if err := open.read("engine", func(from io.Reader) error { return gob.NewDecoder(from).Decode(&r) }); err != nil {
+// restore does not read the models that are in memory, by their serials: a model never changes.
+func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint64]*imputer.Model) (*Engine, error) {
+	e := newEmpty(s)
+	var saved savedWith
+	err := open.read("engine", func(from io.Reader) error { return e.load(from, &saved) })
+	if err != nil {
 		return nil, err
 	}
-	if r.State.Grid != s.Grid {
-		return nil, fmt.Errorf("%w: %v and %v", ErrOtherGrid, r.State.Grid.Step, r.State.Grid.Offset)
+	if saved.grid != s.Grid {
+		return nil, fmt.Errorf("%w: %v and %v", ErrOtherGrid, saved.grid.Step, saved.grid.Offset)
 	}
-	e := blank(s)
-	e.state = r.State
-	e.setMethod(s.Lag, s.Method)
-	e.shedModels()
-	err := open.read("window", func(from io.Reader) (err error) {
+	if saved.lag != s.Lag || !reflect.DeepEqual(saved.method, s.Method) {
+		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag
+		e.dropModels()
+	}
+	e.dropExcessModels()
+	err = open.read("window", func(from io.Reader) (err error) {
 		e.window, err = window.Load(s.window(), from)
 		return err
 	})
@@ -121,22 +119,38 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, atHand map[uint64
 	e.setSensors(sensors)
 
 	for name, h := range e.histories() {
-		for _, number := range slices.Sorted(maps.Keys(r.Blocks[name])) {
-			load := func(from io.Reader) error { return h.LoadBlock(from, number, r.Blocks[name][number]) }
+		for _, number := range slices.Sorted(maps.Keys(saved.revisions[name])) {
+			load := func(from io.Reader) error { return h.LoadBlock(from, number, saved.revisions[name][number]) }
 			if err := open.read(blockName(name, number), load); err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, f := range e.results() {
-		if f.model = atHand[f.Serial]; f.model != nil {
-			continue
-		}
-		if err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) }); err != nil {
-			return nil, err
-		}
+	if err := e.loadResults(open, inMemory); err != nil {
+		return nil, err
 	}
 	return e, nil
+}
+
+// loadResults reads the surveys and models. They can be fitted again, so those of an older version are dropped.
+func (e *Engine) loadResults(open Opener, inMemory map[uint64]*imputer.Model) error {
+	for _, f := range e.results() {
+		f.model = inMemory[f.serial]
+		if f.model != nil {
+			continue
+		}
+		err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) })
+		if errors.Is(err, stateformat.ErrOlder) {
+			e.dropped = err
+			e.dropModels() // also for a survey, without which they cannot be reviewed
+			if f.isSurvey() {
+				e.surveyFit, e.pending, e.surveyOutdated = nil, nil, true
+			}
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reconfigured returns the engine that a restart with these settings and sensors would give.
@@ -147,7 +161,7 @@ func (e *Engine) reconfigured(s Settings, sensors []sensor.Sensor) (*Engine, err
 	}
 	models := map[uint64]*imputer.Model{}
 	for _, f := range e.results() {
-		models[f.Serial] = f.model
+		models[f.serial] = f.model
 	}
 	other, err := restore(s, sensors, func(name string) (io.ReadCloser, error) {
 		var b bytes.Buffer
@@ -161,7 +175,7 @@ func (e *Engine) reconfigured(s Settings, sensors []sensor.Sensor) (*Engine, err
 }
 
 func (f *fit) load(n imputer.Network, from io.Reader) (err error) {
-	if f.Sensor == wholeNetwork {
+	if f.isSurvey() {
 		f.survey, err = imputer.LoadSurvey(n, from)
 	} else {
 		f.model, err = imputer.LoadModel(from)
@@ -169,16 +183,9 @@ func (f *fit) load(n imputer.Network, from io.Reader) (err error) {
 	return err
 }
 
-// setMethod drops the models of another lag or method.
-func (e *Engine) setMethod(lag int, m imputer.Method) {
-	if lag == e.Lag && reflect.DeepEqual(m, e.Method) {
-		return
-	}
-	e.Resurvey = e.Resurvey || m.Name != e.Method.Name || lag != e.Lag
-	e.Lag, e.Method = lag, m
-	e.Pending = slices.DeleteFunc(e.Pending, func(f *fit) bool { return f.Sensor != wholeNetwork })
-	for i := range e.Sensors {
-		s := &e.Sensors[i]
-		s.Model, s.Fitting, s.Tried = nil, false, longAgo
+func (e *Engine) dropModels() {
+	e.pending = slices.DeleteFunc(e.pending, (*fit).isModel)
+	for i := range e.sensors {
+		e.sensors[i].dropModel()
 	}
 }

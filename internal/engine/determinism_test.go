@@ -16,9 +16,9 @@ import (
 	"ekmcd/internal/sensor"
 )
 
-// eventful returns a stream that is learnt from scratch, with an outage, dropouts, a blackout, a
+// disturbed returns a stream that is learnt from scratch, with an outage, dropouts, an outage of all sensors, a
 // spike and two readings to a step, in time order.
-func eventful(rng *rand.Rand) (sim.Series, []sensor.Reading) {
+func disturbed(rng *rand.Rand) (sim.Series, []sensor.Reading) {
 	truth := simulate(4, 170)
 	truth.Rows[120].Values[3] += 50
 	given := truth.Fail(0, 90, 140)
@@ -40,8 +40,8 @@ func eventful(rng *rand.Rand) (sim.Series, []sensor.Reading) {
 
 func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 	const tail = 16 // readings left in order, so that every run closes the same steps
-	disturbances := map[string]func(*rig, *rand.Rand, []sensor.Reading){
-		"reordering within the lateness": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
+	disturbances := map[string]func(*harness, *rand.Rand, []sensor.Reading){
+		"reordering within the lateness": func(r *harness, rng *rand.Rand, readings []sensor.Reading) {
 			arrival := map[sensor.Reading]int64{}
 			for _, reading := range readings {
 				arrival[reading] = reading.Time.UnixNano() + rng.Int64N(int64(r.settings.Lateness))
@@ -49,12 +49,12 @@ func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 			slices.SortFunc(readings[:len(readings)-tail], func(a, b sensor.Reading) int { return cmp.Compare(arrival[a], arrival[b]) })
 			r.send(readings...)
 		},
-		"repeating": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
+		"repeating": func(r *harness, rng *rand.Rand, readings []sensor.Reading) {
 			for n, reading := range readings {
 				r.send(reading, readings[rng.IntN(n+1)], readings[max(n-rng.IntN(20), 0)])
 			}
 		},
-		"restarting": func(r *rig, rng *rand.Rand, readings []sensor.Reading) {
+		"restarting": func(r *harness, rng *rand.Rand, readings []sensor.Reading) {
 			for n, reading := range readings {
 				if n < 20 || rng.IntN(20) == 0 {
 					r.restart()
@@ -65,18 +65,18 @@ func TestDisturbancesDoNotChangeThePoints(t *testing.T) {
 	}
 	for seed := range uint64(3) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		none, readings := eventful(rng)
+		none, readings := disturbed(rng)
 		s := settings()
 		s.Lag, s.Lateness = int(seed), time.Duration(1+seed)*time.Hour
-		calm := newRig(t, s, none)
-		calm.send(readings...)
-		if status := calm.Status(); status.Fits < 3 || status.Estimated < 70 {
+		uninterrupted := newHarness(t, s, none)
+		uninterrupted.send(readings...)
+		if status := uninterrupted.Status(); status.Fits < 3 || status.Estimated < 70 {
 			t.Fatalf("seed %d is uneventful: %+v", seed, status)
 		}
 		for name, disturb := range disturbances {
-			r := newRig(t, s, none)
+			r := newHarness(t, s, none)
 			disturb(r, rng, slices.Clone(readings))
-			if diff := gocmp.Diff(calm.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
+			if diff := gocmp.Diff(uninterrupted.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
 				t.Errorf("seed %d, %s: %.2000s", seed, name, diff)
 			}
 		}
@@ -89,9 +89,9 @@ type event struct {
 	stored time.Time
 }
 
-// unruly returns a live stream with readings that come late, twice or never, and a long silence.
+// irregular returns a live stream with readings that come late, twice or never, and a long silence.
 // A caught-up daemon ticks between the messages.
-func unruly(rng *rand.Rand, truth sim.Series) (events []event) {
+func irregular(rng *rand.Rand, truth sim.Series) (events []event) {
 	for sensor := range truth.Sensors {
 		truth = truth.Fail(sensor, 20, 32)
 	}
@@ -107,7 +107,7 @@ func unruly(rng *rand.Rand, truth sim.Series) (events []event) {
 	return events
 }
 
-func (r *rig) take(e event) {
+func (r *harness) take(e event) {
 	r.t.Helper()
 	if e.Sensor == "" {
 		r.check(r.Tick(r.t.Context(), e.stored))
@@ -118,14 +118,14 @@ func (r *rig) take(e event) {
 
 func TestRestartsDoNotChangeALiveStream(t *testing.T) {
 	history, truth := simulate(4, 110).Split(60)
-	for seed, s := range []engine.Settings{settings(), frozen()} {
+	for seed, s := range []engine.Settings{settings(), noRetraining()} {
 		rng := rand.New(rand.NewPCG(uint64(seed), 2))
-		events := unruly(rng, truth)
+		events := irregular(rng, truth)
 		s.Lag, s.ReviseSteps, s.Rewrite, s.RetrainEvery = 2-seed, 12, seed == 0, s.RetrainEvery*3/2
-		calm, restarted, crashed := newRig(t, s, history), newRig(t, s, history), newRig(t, s, history)
+		uninterrupted, restarted, crashed := newHarness(t, s, history), newHarness(t, s, history), newHarness(t, s, history)
 		saved, from := crashed.checkpoint(), 0
 		for n, e := range events {
-			calm.take(e)
+			uninterrupted.take(e)
 			restarted.restart()
 			restarted.take(e)
 
@@ -143,11 +143,11 @@ func TestRestartsDoNotChangeALiveStream(t *testing.T) {
 			}
 		}
 		crashed.take(events[len(events)-1])
-		if status := calm.Status(); status.Late < 5 || status.Repeated < 5 || status.Fits < 3 || !calm.first[at(truth, 1, 25)].Imputed {
+		if status := uninterrupted.Status(); status.Late < 5 || status.Repeated < 5 || status.Fits < 3 || !uninterrupted.first[at(truth, 1, 25)].Imputed {
 			t.Errorf("seed %d is uneventful: %+v", seed, status)
 		}
-		for name, r := range map[string]*rig{"a restart before each event": restarted, "crashes": crashed} {
-			if diff := gocmp.Diff(calm.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
+		for name, r := range map[string]*harness{"a restart before each event": restarted, "crashes": crashed} {
+			if diff := gocmp.Diff(uninterrupted.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
 				t.Errorf("seed %d, %s: %.2000s", seed, name, diff)
 			}
 		}
@@ -155,10 +155,10 @@ func TestRestartsDoNotChangeALiveStream(t *testing.T) {
 }
 
 func TestTheStateStopsGrowing(t *testing.T) {
-	s := frozen()
+	s := noRetraining()
 	s.ReviseSteps = 12
 	history, live := simulate(4, 1010).Split(10)
-	r, rng := newRig(t, s, history), rand.New(rand.NewPCG(1, 3))
+	r, rng := newHarness(t, s, history), rand.New(rand.NewPCG(1, 3))
 	size := func(part sim.Series) int {
 		readings := slices.Collect(part.Readings())
 		for n, reading := range readings {
@@ -185,22 +185,22 @@ func TestAChangedConfigNeverMisreadsACheckpoint(t *testing.T) {
 	before, after := truth.Fail(0, 0, 60).Split(30)
 
 	t.Run("step", func(t *testing.T) {
-		r := newRig(t, frozen(), history)
+		r := newHarness(t, noRetraining(), history)
 		if _, err := engine.Restore(engine.Defaults("air", time.Minute), r.sensors, r.checkpoint()); !errors.Is(err, engine.ErrOtherGrid) {
 			t.Errorf("error = %v", err)
 		}
 	})
-	changes := map[string]func(*rig){
-		"a longer lag":  func(r *rig) { r.settings.Lag = 5 },
-		"a shorter lag": func(r *rig) { r.settings.Lag = 0 },
-		"sensors": func(r *rig) {
+	changes := map[string]func(*harness){
+		"a longer lag":  func(r *harness) { r.settings.Lag = 5 },
+		"a shorter lag": func(r *harness) { r.settings.Lag = 0 },
+		"sensors": func(r *harness) {
 			r.sensors = append(slices.Clone(r.sensors), sensor.Sensor{ID: "new"})
 			slices.Reverse(r.sensors)
 		},
 	}
 	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, frozen(), history)
+			r := newHarness(t, noRetraining(), history)
 			r.play(before)
 			change(r)
 			r.restart()

@@ -24,19 +24,22 @@ type Driver struct {
 	sink   Sink
 	log    *slog.Logger
 
-	fitting   context.Context //nolint:containedctx // Fits outlive the call that starts them.
-	stop      context.CancelFunc
-	pulse     *time.Ticker
-	workers   sync.WaitGroup
-	borrowers chan *fit // fits that wait for a processor
-	borrower  *fit      // the one that has the driver's
+	fitting context.Context //nolint:containedctx // Fits outlive the call that starts them.
+	stop    context.CancelFunc
+	ticker  *time.Ticker // for Waiting
+	workers sync.WaitGroup
+	queued  chan *fit // fits that wait for a processor
+	extra   *fit      // the one that was started because the driver itself was waiting
 }
 
 // NewDriver takes over an engine.
 func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
-	d := &Driver{engine: e, sink: sink, log: log, pulse: time.NewTicker(time.Second), borrowers: make(chan *fit)}
+	d := &Driver{engine: e, sink: sink, log: log, ticker: time.NewTicker(time.Second), queued: make(chan *fit)}
 	d.fitting, d.stop = context.WithCancel(context.Background())
-	e.prepare()
+	if e.dropped != nil {
+		log.Warn("the saved models are of an old version; they are fitted again, and the fallback estimates until then", "cause", e.dropped)
+	}
+	e.requestFirstSurvey()
 	d.startFits()
 	return d
 }
@@ -44,7 +47,7 @@ func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
 // Close stops the fits, and waits for those that are running.
 func (d *Driver) Close() {
 	d.stop()
-	d.pulse.Stop()
+	d.ticker.Stop()
 	d.workers.Wait()
 }
 
@@ -56,8 +59,12 @@ func (d *Driver) Add(ctx context.Context, r sensor.Reading, stored time.Time) er
 			return err
 		}
 	}
-	if err := d.engine.admit(r, stored); err != nil {
+	i, admitted, err := d.engine.admit(r, stored)
+	if err != nil {
 		return err
+	}
+	if admitted.Late && admitted.Changed {
+		d.engine.storeLate(i, admitted)
 	}
 	return d.advance(ctx)
 }
@@ -69,23 +76,23 @@ func (d *Driver) Tick(ctx context.Context, stored time.Time) error {
 }
 
 // Begin starts a file's series at the step that holds t.
-func (d *Driver) Begin(t time.Time) { d.engine.window.Begin(d.engine.Grid.Index(t)) }
+func (d *Driver) Begin(t time.Time) { d.engine.window.Begin(d.engine.settings.Grid.Index(t)) }
 
 // CloseBefore closes a file's steps before the one that holds t.
 func (d *Driver) CloseBefore(ctx context.Context, t time.Time) error {
-	d.engine.window.CloseThrough(d.engine.Grid.Index(t) - 1)
+	d.engine.window.CloseThrough(d.engine.settings.Grid.Index(t) - 1)
 	return d.advance(ctx)
 }
 
 // Finish ends a file's series at the step that holds t, and makes the estimates that are outstanding.
 func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 	e := d.engine
-	e.end = e.Grid.Index(t)
-	e.window.CloseThrough(e.end + e.settleAfter())
+	e.end = e.settings.Grid.Index(t)
+	e.window.CloseThrough(e.end + e.revisionDelay())
 	if err := d.advance(ctx); err != nil {
 		return err
 	}
-	return d.writeRuns(ctx)
+	return d.estimateRuns(ctx)
 }
 
 // Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
@@ -108,7 +115,7 @@ func (d *Driver) advance(ctx context.Context) error {
 	for {
 		step, closed := d.engine.window.Close()
 		if closed {
-			if err := d.close(ctx, step); err != nil {
+			if err := d.closeStep(ctx, step); err != nil {
 				return err
 			}
 		}
@@ -118,37 +125,44 @@ func (d *Driver) advance(ctx context.Context) error {
 	}
 }
 
-func (d *Driver) close(ctx context.Context, step window.Step) error {
+// closeStep takes a step's readings through every stage after admission.
+func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	e := d.engine
 	if step.Stray {
-		e.measureStray(step)
+		e.writeBeforeStart(step)
 		return nil
 	}
-	if !e.Started {
+	if !e.started {
 		e.begin(step.Index)
 	}
-	e.Now = step.Index
-	if err := d.adopt(ctx, true); err != nil {
+	e.now = step.Index
+	if err := d.collectFits(ctx, (*fit).isSurvey); err != nil {
 		return err
 	}
-	e.measure(step)
-	e.giveUp()
-	e.request()
+	inputs, faults := e.screen(step)
+	e.store(step, inputs, faults)
+	e.requestFits()
 	d.startFits()
-	if err := d.adopt(ctx, false); err != nil {
+	if err := d.collectFits(ctx, (*fit).isModel); err != nil {
 		return err
 	}
-	if e.plan(); !e.runsCanWait() {
-		if err := d.writeRuns(ctx); err != nil {
+	from := e.snapshot()
+	e.planEstimates(from)
+	if e.settings.Rewrite {
+		e.planRevisions(from)
+		e.planLateSteps(from)
+	}
+	if !e.runsCanWait() {
+		if err := d.estimateRuns(ctx); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-func (d *Driver) writeRuns(ctx context.Context) error {
+func (d *Driver) estimateRuns(ctx context.Context) error {
 	for len(d.engine.runs) > 0 {
-		d.engine.writeSomeRuns()
+		d.engine.estimateBatch()
 		if err := d.flush(ctx); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func idwError(truth sim.Series, sensor, from, to int) float64 {
 
 func TestAnOutageIsEstimatedBetterThanByIDW(t *testing.T) {
 	history, truth := simulate(12, 500).Split(350)
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	r.play(truth.Fail(0, 0, 150).Fail(1, 20, 150).Fail(2, 40, 44))
 	for sensor, from := range []int{0, 20} {
 		if got, idw := mae(t, r.points, truth, sensor, from, 140), idwError(truth, sensor, from, 140); got > 0.7*idw {
@@ -47,7 +47,7 @@ func TestAnOutageIsEstimatedBetterThanByIDW(t *testing.T) {
 
 func TestMethodsImproveAsAHistoryGrows(t *testing.T) {
 	none, truth := simulate(8, 130).Split(0)
-	r := newRig(t, settings(), none)
+	r := newHarness(t, settings(), none)
 	r.play(truth.Fail(0, 5, 6).Fail(0, 60, 61).Fail(0, 110, 111).Fail(1, 0, 130))
 	for c, want := range map[cell]string{
 		at(truth, 0, 5): "idw", at(truth, 0, 60): "regression", at(truth, 0, 110): "ekmc",
@@ -62,7 +62,7 @@ func TestMethodsImproveAsAHistoryGrows(t *testing.T) {
 func TestAHiddenSensorIsEstimatedWhateverItSends(t *testing.T) {
 	history, truth := simulate(8, 230).Split(200)
 	history.Sensors[3].Hidden = true
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	r.play(truth)
 	if got := mae(t, r.points, truth, 3, 0, 20); got > 1 {
 		t.Errorf("error %v", got)
@@ -76,7 +76,7 @@ func TestAHiddenSensorIsEstimatedWhateverItSends(t *testing.T) {
 
 func TestASilentNetworkStillGetsEstimates(t *testing.T) {
 	history, truth := simulate(5, 230).Split(200)
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	heard, _ := truth.Split(10)
 	r.play(heard)
 	r.check(r.Tick(t.Context(), stored.Add(12*time.Hour)))
@@ -93,9 +93,9 @@ func TestASilentNetworkStillGetsEstimates(t *testing.T) {
 
 func TestTheBudgetSpreadsOutAMassOutage(t *testing.T) {
 	history, truth := simulate(8, 130).Split(100)
-	s := frozen()
+	s := noRetraining()
 	s.FitsPerStep = 1
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	r.play(truth.Fail(0, 5, 30).Fail(1, 5, 30).Fail(2, 5, 30))
 	for row, want := range map[int][]string{5: {"ekmc", "regression", "regression"}, 6: {"ekmc", "ekmc", "regression"}, 7: {"ekmc", "ekmc", "ekmc"}} {
 		for sensor := range want {
@@ -110,7 +110,7 @@ func TestAModelOutlivesItsSensorsHistory(t *testing.T) {
 	history, truth := simulate(6, 500).Split(150)
 	s := settings()
 	s.HistorySteps = 150
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	// By the time that two of its inputs fail, the history holds nothing of sensor 0.
 	r.play(truth.Fail(0, 0, 350).Fail(1, 200, 350).Fail(2, 200, 350))
 	if p := r.points[at(truth, 0, 340)]; p.Method != "ekmc" {
@@ -122,7 +122,7 @@ func TestAModelOutlivesItsSensorsHistory(t *testing.T) {
 }
 
 func TestAnUnknownSensorIsRefused(t *testing.T) {
-	r := newRig(t, settings(), simulate(2, 0))
+	r := newHarness(t, settings(), simulate(2, 0))
 	if err := r.Add(t.Context(), sensor.Reading{Sensor: "x", Time: start}, stored); !errors.Is(err, window.ErrUnknownSensor) {
 		t.Errorf("error = %v", err)
 	}

@@ -4,136 +4,116 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"ekmcd/imputer"
-	"ekmcd/storage"
+	"ekmcd/internal/parallel"
 )
 
-// An estimator makes the estimates of one step's close.
-type estimator struct {
-	*Engine
+const (
+	// A file's runs are held back until there are so many, since one step of a small network is too little to share out.
+	minRunsPerBatch = 256
+	// A batch ends at about so many points. When a whole network returns from an outage, all its revisable steps are due at once.
+	maxPointsPerBatch = 1 << 14
+	// Fewer runs than this take less time than waking a processor for them.
+	minRunsPerWorker = 8
+)
+
+// A snapshot is what the estimates of one step's close are made from. It never changes.
+type snapshot struct {
 	recent imputer.History
-	field  *imputer.Field
+	field  *imputer.Field // the fallback, for a sensor without a model
 }
 
-// A run is of steps at which a sensor is to be estimated.
+func (e *Engine) snapshot() *snapshot {
+	steps, rows := e.recent.Snapshot()
+	recent := imputer.History{Steps: steps, Rows: rows}
+	return &snapshot{recent, imputer.NewField(e.network, e.currentSurvey(), recent)}
+}
+
+// A run is a range of steps at which a sensor is to be estimated.
 type run struct {
 	sensor      int
 	first, last int64
 	early       int // by how many steps
-	of          *estimator
+	from        *snapshot
 	model       *imputer.Model // nil without one
 	modelled    []imputer.Estimate
 }
 
-func (e *Engine) estimator() *estimator {
-	steps, rows := e.recent.Snapshot()
-	recent := imputer.History{Steps: steps, Rows: rows}
-	return &estimator{Engine: e, recent: recent, field: imputer.NewField(e.network, e.survey(), recent)}
-}
-
-// plan notes the runs of the live estimates for the step L before the newest, of the early ones
-// for the H steps after that, and of the revisions that are due.
-func (e *Engine) plan() {
-	x := e.estimator()
-
-	// That is one step, unless the lag has been changed or event time has leapt.
-	first := max(e.Live+1, e.Now-MaxLag-1)
+// planEstimates adds the runs for the step L before the newest, and the early ones for the H steps after that.
+func (e *Engine) planEstimates(from *snapshot) {
+	// That is one step, unless the lag has been changed or event time has jumped.
+	first := max(e.estimated+1, e.now-MaxLag-1)
 	if e.settings.Rewrite { // which replaces the early ones
-		first = min(first, e.whole())
+		first = min(first, e.newestComplete())
 	}
-	e.Live = max(e.Live, e.Now-e.delay())
-	for i := range e.Sensors {
-		x.fill(i, first, e.Live)
-	}
-	if e.settings.Rewrite {
-		x.settle()
-		x.redoBackfilled()
+	e.estimated = max(e.estimated, e.now-e.delay())
+	for i := range e.sensors {
+		e.addRuns(from, i, first, e.estimated)
 	}
 }
 
-// runsCanWait reports whether a file's runs are held back for those of the next steps, since one step of a
-// small network is too little to share out. What has no model cannot wait: its failure changes the state.
-func (e *Engine) runsCanWait() bool {
-	const enough = 256
-	return e.settings.Parallel && len(e.runs) < enough && !slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil })
-}
+// newestComplete returns the newest step whose ±L window has closed.
+func (e *Engine) newestComplete() int64 { return e.now - int64(e.settings.Lag) }
 
-// writeSomeRuns makes the first runs into points. It stops at about mostPoints, since the end of a
-// blackout revises the whole horizon of every sensor at once.
-func (e *Engine) writeSomeRuns() {
-	const mostPoints = 1 << 14
-	n := 0
-	for points := int64(0); n < len(e.runs) && points < mostPoints; n++ {
-		points += e.runs[n].last - e.runs[n].first + 1
-	}
-	askModels(e.runs[:n], e.settings.Level)
-	for _, r := range e.runs[:n] {
-		r.of.writeRun(r)
-	}
-	e.runs = slices.Delete(e.runs, 0, n)
-}
-
-// whole returns the newest step whose window is.
-func (e *Engine) whole() int64 { return e.Now - int64(e.Lag) }
-
-// fill notes each run of steps from first to last at which a sensor is wanted. An early step is a run of its own.
-func (x *estimator) fill(i int, first, last int64) {
+// addRuns adds each run of steps from first to last at which a sensor is wanted. An early step is a run of its own.
+func (e *Engine) addRuns(from *snapshot, i int, first, last int64) {
 	for first <= last {
 		end := first
-		for end <= last && x.wanted(i, end) && (end == first || end <= x.whole()) {
+		for end <= last && e.wanted(i, end) && (end == first || end <= e.newestComplete()) {
 			end++
 		}
 		if end > first {
-			r := run{sensor: i, first: first, last: end - 1, early: int(first - x.whole()), of: x}
-			if f := x.Sensors[i].Model; f != nil {
+			r := run{sensor: i, first: first, last: end - 1, early: int(first - e.newestComplete()), from: from}
+			if f := e.sensors[i].modelFit; f != nil {
 				r.model = f.model
 			}
-			x.runs = append(x.runs, r)
+			e.runs = append(e.runs, r)
 		}
 		first = max(end, first+1)
 	}
 }
 
-// askModels spreads the runs over the processors. Each is a pure function of the recent steps.
-func askModels(runs []run, level float64) {
-	const runsPerCore = 8 // fewer take less time than waking one
-	var next atomic.Int64
-	work := func() {
-		for n := next.Add(1) - 1; n < int64(len(runs)); n = next.Add(1) - 1 {
-			runs[n].ask(level)
-		}
-	}
-	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(runs)/runsPerCore) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
+// runsCanWait reports whether a file's runs are held back for those of the next steps.
+// A run without a model cannot wait, because it changes the state if it fails.
+func (e *Engine) runsCanWait() bool {
+	return e.settings.Parallel && len(e.runs) < minRunsPerBatch && !slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil })
 }
 
-func (r *run) ask(level float64) {
+// estimateBatch makes the first runs into points. Their models run in parallel: each reads only its snapshot.
+func (e *Engine) estimateBatch() {
+	n := 0
+	for points := int64(0); n < len(e.runs) && points < maxPointsPerBatch; n++ {
+		points += e.runs[n].last - e.runs[n].first + 1
+	}
+	parallel.For(n, min(runtime.GOMAXPROCS(0), n/minRunsPerWorker), func(job int) { e.runs[job].applyModel(e.settings.Level) })
+	for _, r := range e.runs[:n] {
+		e.writeRun(r)
+	}
+	e.runs = slices.Delete(e.runs, 0, n)
+}
+
+func (r *run) applyModel(level float64) {
 	switch {
 	case r.model == nil:
 	case r.early > 0:
-		r.modelled = []imputer.Estimate{r.model.Early(r.of.recent, r.first, r.early, level)}
+		r.modelled = []imputer.Estimate{r.model.Early(r.from.recent, r.first, r.early, level)}
 	default:
-		r.modelled = r.model.Estimate(r.of.recent, r.first, r.last, level)
+		r.modelled = r.model.Estimate(r.from.recent, r.first, r.last, level)
 	}
 }
 
-func (x *estimator) writeRun(r run) {
+// writeRun writes the model's estimates, or else the fallback's.
+func (e *Engine) writeRun(r run) {
 	for i, step := r.sensor, r.first; step <= r.last; step++ {
 		if r.modelled != nil && finite(r.modelled[step-r.first]) {
-			x.writeEstimate(i, step, r.modelled[step-r.first])
-		} else if v, ok := x.field.Estimate(i, step, x.settings.Level); ok && finite(v) {
-			x.writeEstimate(i, step, v)
-		} else if !x.settings.Rewrite {
-			x.blank.Set(step, i, 1)
-		} else if len(x.recent.Steps) == 0 { // try again until some sensor has reported
-			x.Backfilled[step] = len(x.Sensors)
+			e.writeEstimate(i, step, r.modelled[step-r.first])
+		} else if v, ok := r.from.field.Estimate(i, step, e.settings.Level); ok && finite(v) {
+			e.writeEstimate(i, step, v)
+		} else if !e.settings.Rewrite {
+			e.skipped.Set(step, i, 1)
+		} else if len(r.from.recent.Steps) == 0 { // try again until some sensor has reported
+			e.lateInputs[step] = len(e.sensors)
 		}
 	}
 }
@@ -141,26 +121,3 @@ func (x *estimator) writeRun(r run) {
 func finite(v imputer.Estimate) bool {
 	return math.Abs(v.Value)+math.Abs(v.Lower)+math.Abs(v.Upper) <= math.MaxFloat64
 }
-
-func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
-	bound := e.settings.bound
-	e.counts.Estimated++
-	e.write(storage.Point{
-		Sensor: e.Sensors[i].ID, Time: e.Grid.Start(step), Imputed: true, Method: v.Method, Levels: v.Levels,
-		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value),
-	}, false)
-}
-
-// giveUp leaves the newest step blank for the sensors that have been dark for longer than MaxGap.
-func (e *Engine) giveUp() {
-	if e.settings.MaxGap == 0 {
-		return
-	}
-	for i := range e.Sensors {
-		if s := &e.Sensors[i]; s.Reported && !s.Hidden && e.Now-s.DarkSince >= e.maxGap() && e.dark(i, e.Now) {
-			e.blank.Set(e.Now, i, 1)
-		}
-	}
-}
-
-func (e *Engine) maxGap() int64 { return int64(e.Grid.Steps(e.settings.MaxGap)) }

@@ -8,18 +8,18 @@ import (
 	"ekmcd/internal/dev/sim"
 )
 
-// spoil returns a series in which a sensor's readings from one row up to another are changed.
+// withFault returns a series in which a sensor's readings from one row up to another are changed.
 // The change is given how many it has made so far.
-func spoil(s sim.Series, sensor, from, to int, change func(n int, v float64) float64) sim.Series {
-	spoilt := s.Fail(sensor, from, to)
+func withFault(s sim.Series, sensor, from, to int, change func(n int, v float64) float64) sim.Series {
+	changed := s.Fail(sensor, from, to)
 	for row := from; row < to; row++ {
-		spoilt.Rows[row].Values[sensor] = change(row-from, s.Rows[row].Values[sensor])
+		changed.Rows[row].Values[sensor] = change(row-from, s.Rows[row].Values[sensor])
 	}
-	return spoilt
+	return changed
 }
 
 // suspectRows returns the rows of a series in which a sensor is stored as suspect.
-func (r *rig) suspectRows(s sim.Series, sensor int) []int {
+func (r *harness) suspectRows(s sim.Series, sensor int) []int {
 	var rows []int
 	for row := range s.Rows {
 		if r.points[at(s, sensor, row)].Suspect {
@@ -43,8 +43,8 @@ func TestAFaultIsFlaggedUntilItEnds(t *testing.T) {
 		"drift":         {80, 55, func(n int, v float64) float64 { return v + float64(n)/6 }},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sent := spoil(truth, 0, from, f.to, f.change)
-			r := newRig(t, frozen(), history)
+			sent := withFault(truth, 0, from, f.to, f.change)
+			r := newHarness(t, noRetraining(), history)
 			r.play(sent)
 			for row := f.foundBy; row < f.to; row++ {
 				p, v := r.points[at(sent, 0, row)], sent.Rows[row].Values[0]
@@ -67,25 +67,25 @@ func TestAFaultIsFlaggedUntilItEnds(t *testing.T) {
 	}
 }
 
-func TestAFaultDoesNotPoisonItsNeighbours(t *testing.T) {
+func TestAFaultDoesNotMisleadItsNeighbours(t *testing.T) {
 	history, truth := simulate(8, 370).Split(300)
 	// outcome has sensor 0 dark while two others read too high by so much.
-	outcome := func(detect bool, excess float64) (miss float64, suspects int) {
-		s := frozen()
+	outcome := func(detect bool, excess float64) (meanError float64, suspects int) {
+		s := noRetraining()
 		s.DetectFaults = detect
 		sent := truth.Fail(0, 0, 70)
 		for _, sensor := range []int{1, 2} {
-			sent = spoil(sent, sensor, 10*sensor, 70, func(_ int, v float64) float64 { return v + excess })
+			sent = withFault(sent, sensor, 10*sensor, 70, func(_ int, v float64) float64 { return v + excess })
 		}
-		r := newRig(t, s, history)
+		r := newHarness(t, s, history)
 		r.play(sent)
 		return mae(t, r.points, truth, 0, 20, 60), len(r.suspectRows(sent, 1))
 	}
 	dark, _ := outcome(true, math.NaN())
 	screened, _ := outcome(true, 25)
-	poisoned, suspects := outcome(false, 25)
-	if screened > 1.2*dark || poisoned < 3*screened {
-		t.Errorf("error %.2f with the two dark; with them faulty, %.2f if faults are looked for and %.2f if not", dark, screened, poisoned)
+	unscreened, suspects := outcome(false, 25)
+	if screened > 1.2*dark || unscreened < 3*screened {
+		t.Errorf("error %.2f with the two dark; with them faulty, %.2f if faults are looked for and %.2f if not", dark, screened, unscreened)
 	}
 	if suspects > 0 {
 		t.Errorf("%d readings are suspect although faults are not looked for", suspects)
@@ -94,14 +94,14 @@ func TestAFaultDoesNotPoisonItsNeighbours(t *testing.T) {
 
 func TestAHalfFaultyHistoryIsNotLearnt(t *testing.T) {
 	history, truth := simulate(10, 450).Split(400)
-	miss := func(history sim.Series) float64 {
-		r := newRig(t, frozen(), history)
+	meanError := func(history sim.Series) float64 {
+		r := newHarness(t, noRetraining(), history)
 		r.play(truth.Fail(0, 0, 50))
 		return mae(t, r.points, truth, 0, 0, 40)
 	}
 	for _, from := range []int{0, 200} {
-		dark := miss(history.Fail(0, from, from+200))
-		if got := miss(spoil(history, 0, from, from+200, func(_ int, v float64) float64 { return v / 5 })); got > 1.25*dark {
+		dark := meanError(history.Fail(0, from, from+200))
+		if got := meanError(withFault(history, 0, from, from+200, func(_ int, v float64) float64 { return v / 5 })); got > 1.25*dark {
 			t.Errorf("too low from row %d: error %.2f, but %.2f if dark instead", from, got, dark)
 		}
 	}

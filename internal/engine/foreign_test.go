@@ -9,11 +9,11 @@ import (
 
 func TestAForeignSensorIsOnlyAnInput(t *testing.T) {
 	// Sensor 0 has a stray reading, a spike and a late reading; sensor 1 has a gap.
-	play := func(foreign bool) *rig {
+	play := func(foreign bool) *harness {
 		history, truth := simulate(8, 330).Split(300)
 		history.Sensors[0].Foreign = foreign
-		sent := spoil(truth, 0, 5, 6, func(_ int, v float64) float64 { return v + 15 }).Fail(0, 10, 11).Fail(1, 20, 23)
-		r, id := newRig(t, frozen(), history), truth.Sensors[0].ID
+		sent := withFault(truth, 0, 5, 6, func(_ int, v float64) float64 { return v + 15 }).Fail(0, 10, 11).Fail(1, 20, 23)
+		r, id := newHarness(t, noRetraining(), history), truth.Sensors[0].ID
 		stray := start.Add(-5000 * time.Hour)
 		r.send(sensor.Reading{Sensor: id, Time: stray, Value: 1})
 		r.play(sent)

@@ -27,7 +27,7 @@ func simulate(sensors, steps int) sim.Series {
 
 func settings() engine.Settings { return engine.Defaults("air", time.Hour) }
 
-func frozen() engine.Settings {
+func noRetraining() engine.Settings {
 	s := settings()
 	s.RetrainEvery = 0
 	return s
@@ -38,8 +38,8 @@ type cell struct {
 	time                time.Time
 }
 
-// A rig drives an engine, and stores its points as InfluxDB would.
-type rig struct {
+// A harness drives an engine, and stores its points as InfluxDB would.
+type harness struct {
 	*engine.Driver
 	t        *testing.T
 	settings engine.Settings
@@ -56,9 +56,9 @@ type savedPart struct {
 	data     []byte
 }
 
-func newRig(t *testing.T, s engine.Settings, history sim.Series) *rig {
+func newHarness(t *testing.T, s engine.Settings, history sim.Series) *harness {
 	t.Helper()
-	r := &rig{t: t, settings: s, sensors: history.Sensors, first: map[cell]storage.Point{}, points: map[cell]storage.Point{}, writes: map[cell]int{}}
+	r := &harness{t: t, settings: s, sensors: history.Sensors, first: map[cell]storage.Point{}, points: map[cell]storage.Point{}, writes: map[cell]int{}}
 	r.drive(engine.New(s, r.sensors, history.Readings()))
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -72,7 +72,7 @@ func (f failOnError) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (r *rig) drive(e *engine.Engine) {
+func (r *harness) drive(e *engine.Engine) {
 	log := slog.New(slog.NewTextHandler(failOnError{r.t}, &slog.HandlerOptions{Level: slog.LevelError}))
 	r.Driver = engine.NewDriver(e, func(_ context.Context, points []storage.Point) error {
 		r.largest = max(r.largest, len(points))
@@ -88,21 +88,21 @@ func (r *rig) drive(e *engine.Engine) {
 	}, log)
 }
 
-func (r *rig) check(err error) {
+func (r *harness) check(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
 	}
 }
 
-func (r *rig) send(readings ...sensor.Reading) {
+func (r *harness) send(readings ...sensor.Reading) {
 	r.t.Helper()
 	for _, reading := range readings {
 		r.check(r.Add(r.t.Context(), reading, stored))
 	}
 }
 
-func (r *rig) play(s sim.Series) {
+func (r *harness) play(s sim.Series) {
 	r.t.Helper()
 	for reading := range s.Readings() {
 		r.send(reading)
@@ -110,7 +110,7 @@ func (r *rig) play(s sim.Series) {
 }
 
 // checkpoint, like storage, does not write a part again whose revision is the same.
-func (r *rig) checkpoint() engine.Opener {
+func (r *harness) checkpoint() engine.Opener {
 	r.t.Helper()
 	parts, err := r.Checkpoint(r.t.Context())
 	r.check(err)
@@ -131,13 +131,13 @@ func (r *rig) checkpoint() engine.Opener {
 	}
 }
 
-// restart goes on from a checkpoint, with the rig's settings and sensors.
-func (r *rig) restart() {
+// restart goes on from a checkpoint, with the harness's settings and sensors.
+func (r *harness) restart() {
 	r.t.Helper()
 	r.restore(r.checkpoint())
 }
 
-func (r *rig) restore(checkpoint engine.Opener) {
+func (r *harness) restore(checkpoint engine.Opener) {
 	r.t.Helper()
 	e, err := engine.Restore(r.settings, r.sensors, checkpoint)
 	r.check(err)

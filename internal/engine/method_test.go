@@ -11,10 +11,10 @@ import (
 
 func TestAHorizonGivesEstimatesForThePresent(t *testing.T) {
 	history, truth := simulate(8, 700).Split(500)
-	run := func(horizon int, rewrite bool) *rig {
-		s := frozen()
+	run := func(horizon int, rewrite bool) *harness {
+		s := noRetraining()
 		s.Method.Horizon, s.Rewrite = horizon, rewrite
-		r := newRig(t, s, history)
+		r := newHarness(t, s, history)
 		r.play(truth.Fail(0, 0, 200))
 		return r
 	}
@@ -38,9 +38,9 @@ func TestAHorizonGivesEstimatesForThePresent(t *testing.T) {
 
 func TestEveryPointHasLevelsThatAreCalibrated(t *testing.T) {
 	history, truth := simulate(8, 900).Split(600)
-	s := frozen()
+	s := noRetraining()
 	s.Method.Levels = []float64{12, 15, 18}
-	r := newRig(t, s, history.Fail(1, 0, 600))
+	r := newHarness(t, s, history.Fail(1, 0, 600))
 	r.play(truth.Fail(0, 0, 300).Fail(1, 0, 300))
 
 	for sensor, method := range []string{"ekmc", "kriging", "measured"} {
@@ -64,7 +64,7 @@ func TestEveryPointHasLevelsThatAreCalibrated(t *testing.T) {
 
 func TestAnotherMethodTakesOverAtARestart(t *testing.T) {
 	history, truth := simulate(16, 380).Split(300)
-	r, rest := newRig(t, frozen(), history), truth.Fail(0, 0, 80)
+	r, rest := newHarness(t, noRetraining(), history), truth.Fail(0, 0, 80)
 	for n, method := range []string{"ekmc", "linear", "shared-knn", "idw"} {
 		r.settings.Method.Name = method
 		r.restart()
@@ -78,9 +78,9 @@ func TestAnotherMethodTakesOverAtARestart(t *testing.T) {
 
 func TestLevelsKeepWithinMinAndMax(t *testing.T) {
 	history, truth := simulate(6, 260).Split(200)
-	s := frozen()
+	s := noRetraining()
 	s.Method.Levels, s.Min, s.Max = []float64{10, 13, 16, 19}, 14, 16
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	r.play(truth.Fail(0, 0, 60))
 	for row := range 50 {
 		if p := r.points[at(truth, 0, row)]; !floats.EqualApprox(p.Levels, []float64{0, 0, 1, 0, 0}, 1e-9) {

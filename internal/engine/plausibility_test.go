@@ -62,7 +62,7 @@ func TestOddNetworksGetSensibleEstimates(t *testing.T) {
 					continue
 				}
 			}
-			r := newRig(t, frozen(), history)
+			r := newHarness(t, noRetraining(), history)
 			r.play(rows(given, 200, steps))
 			for row := from; row < to; row++ {
 				want := all.Rows[row].Values[0]
@@ -79,12 +79,12 @@ func TestOddNetworksGetSensibleEstimates(t *testing.T) {
 func TestBoundsHoldForEstimatesAlone(t *testing.T) {
 	history, truth := simulate(5, 160).Split(100)
 	given := truth.Fail(0, 5, 50)
-	free := newRig(t, frozen(), history)
+	free := newHarness(t, noRetraining(), history)
 	free.play(given)
-	s := frozen()
+	s := noRetraining()
 	middle := free.points[at(truth, 0, 20)].Value
 	s.Min, s.Max = middle-0.01, middle+0.01
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	r.play(given)
 	for c, want := range free.points {
 		if want.Imputed {
@@ -105,9 +105,9 @@ func TestIntervalsFollowTheLevelAndTheGapsAge(t *testing.T) {
 		given = given.Fail(0, row, row+10).Fail(1, row+5, row+15)
 	}
 	for _, level := range []float64{0.5, 0.9} {
-		s := frozen()
+		s := noRetraining()
 		s.Level, s.Lag, s.Rewrite = level, 0, false
-		r := newRig(t, s, history)
+		r := newHarness(t, s, history)
 		r.play(given)
 		var held, young, old float64
 		for sensor, first := range []int{10, 15} {

@@ -10,12 +10,12 @@ import (
 	"ekmcd/internal/engine"
 )
 
-// playInterrupted plays a series calmly, and again with a restart or a reload before one reading in so many.
-// Both must write the same points. It returns the calm rig.
-func playInterrupted(t *testing.T, s engine.Settings, history, live sim.Series, oneIn int) *rig {
+// playInterrupted plays a series without interruption, and again with a restart or a reload before one reading in so many.
+// Both must write the same points. It returns the uninterrupted harness.
+func playInterrupted(t *testing.T, s engine.Settings, history, live sim.Series, oneIn int) *harness {
 	t.Helper()
-	calm, r, rng := newRig(t, s, history), newRig(t, s, history), rand.New(rand.NewPCG(1, 4))
-	calm.play(live)
+	uninterrupted, r, rng := newHarness(t, s, history), newHarness(t, s, history), rand.New(rand.NewPCG(1, 4))
+	uninterrupted.play(live)
 	for reading := range live.Readings() {
 		switch rng.IntN(2 * oneIn) {
 		case 0:
@@ -25,15 +25,15 @@ func playInterrupted(t *testing.T, s engine.Settings, history, live sim.Series, 
 		}
 		r.send(reading)
 	}
-	if len(r.points) != len(calm.points) {
-		t.Errorf("%d points, and %d when interrupted", len(calm.points), len(r.points))
+	if len(r.points) != len(uninterrupted.points) {
+		t.Errorf("%d points, and %d when interrupted", len(uninterrupted.points), len(r.points))
 	}
-	for c := range calm.points {
-		if r.writes[c] != calm.writes[c] || !reflect.DeepEqual(calm.first[c], r.first[c]) || !reflect.DeepEqual(calm.points[c], r.points[c]) {
-			t.Fatalf("calm: %+v, then %+v\ninterrupted: %+v, then %+v", calm.first[c], calm.points[c], r.first[c], r.points[c])
+	for c := range uninterrupted.points {
+		if r.writes[c] != uninterrupted.writes[c] || !reflect.DeepEqual(uninterrupted.first[c], r.first[c]) || !reflect.DeepEqual(uninterrupted.points[c], r.points[c]) {
+			t.Fatalf("uninterrupted: %+v, then %+v\ninterrupted: %+v, then %+v", uninterrupted.first[c], uninterrupted.points[c], r.first[c], r.points[c])
 		}
 	}
-	return calm
+	return uninterrupted
 }
 
 func TestInterruptionsDoNotChangeALargerNetwork(t *testing.T) {
@@ -51,14 +51,14 @@ func TestInterruptionsDoNotChangeALargerNetwork(t *testing.T) {
 	s.MaxModels, s.FitsPerStep, s.RetrainEvery = 2, 1, 24*time.Hour
 	s.Method.Horizon, s.Method.Levels = 1, []float64{12, 15, 18}
 
-	calm := playInterrupted(t, s, history, live, 2*sensors)
-	early, late := calm.first[at(truth, 3, 15)], calm.first[at(truth, 3, 50)]
-	if early.Method != "regression" || late.Method != "ekmc" || len(late.Levels) != 4 || !calm.points[at(truth, 9, 45)].Suspect {
-		t.Errorf("uneventful: %+v, %+v, %+v", early, late, calm.Status())
+	uninterrupted := playInterrupted(t, s, history, live, 2*sensors)
+	early, late := uninterrupted.first[at(truth, 3, 15)], uninterrupted.first[at(truth, 3, 50)]
+	if early.Method != "regression" || late.Method != "ekmc" || len(late.Levels) != 4 || !uninterrupted.points[at(truth, 9, 45)].Suspect {
+		t.Errorf("too little happened: %+v, %+v, %+v", early, late, uninterrupted.Status())
 	}
 }
 
-func TestInterruptionsDoNotHastenTheSurveyOfAShortHistory(t *testing.T) {
+func TestInterruptionsDoNotAdvanceTheSurveyOfAShortHistory(t *testing.T) {
 	history, truth := simulate(4, 50).Split(15)
 	playInterrupted(t, settings(), history, truth.Fail(0, 12, 30), 4)
 }

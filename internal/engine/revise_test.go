@@ -26,7 +26,7 @@ func reading(s sim.Series, i, row int) sensor.Reading {
 func width(p storage.Point) float64 { return p.Upper - p.Lower }
 
 // picture draws a sensor's series: m is measured, e an estimate, r one that was revised, and . no point.
-func (r *rig) picture(s sim.Series, sensor, from, to int) string {
+func (r *harness) picture(s sim.Series, sensor, from, to int) string {
 	var picture []byte
 	for row := from; row < to; row++ {
 		c, mark := at(s, sensor, row), byte('e')
@@ -44,34 +44,34 @@ func (r *rig) picture(s sim.Series, sensor, from, to int) string {
 }
 
 // expect compares a sensor's picture from the first row on.
-func (r *rig) expect(s sim.Series, sensor int, want string) {
+func (r *harness) expect(s sim.Series, sensor int, want string) {
 	r.t.Helper()
 	if got := r.picture(s, sensor, 0, len(want)); got != want {
 		r.t.Errorf("sensor %d:\n got %s\nwant %s", sensor, got, want)
 	}
 }
 
-func TestAGapIsSettledFromBothEnds(t *testing.T) {
+func TestAGapIsRevisedFromBothEnds(t *testing.T) {
 	history, truth := simulate(6, 240).Split(200)
 	for _, row := range truth.Rows[12:] {
 		row.Values[0]++ // which only the far end of the gap can tell
 	}
-	s := frozen()
+	s := noRetraining()
 	s.Lag, s.DetectFaults = 0, false
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	r.play(truth.Fail(0, 10, 16))
 	r.expect(truth, 0, "mmmmmmmmmmrrrrrrmm")
-	if live, settled := mae(t, r.first, truth, 0, 13, 16), mae(t, r.points, truth, 0, 13, 16); settled > 0.8*live {
-		t.Errorf("error %.3f live, and %.3f settled", live, settled)
+	if live, revised := mae(t, r.first, truth, 0, 13, 16), mae(t, r.points, truth, 0, 13, 16); revised > 0.8*live {
+		t.Errorf("error %.3f live, and %.3f revised", live, revised)
 	}
 }
 
-func TestOnlyTheHorizonIsSettled(t *testing.T) {
+func TestOnlyRevisableStepsAreRevised(t *testing.T) {
 	history, truth := simulate(4, 130).Split(100)
 	for horizon, want := range map[int]string{0: "meeeeeeeeeeem", 4: "meeeeeeeeerrm", 12: "meeeerrrrrrrm"} {
-		s := frozen()
+		s := noRetraining()
 		s.ReviseSteps = horizon
-		r := newRig(t, s, history)
+		r := newHarness(t, s, history)
 		r.play(truth.Fail(0, 1, 12))
 		r.expect(truth, 0, want)
 	}
@@ -79,7 +79,7 @@ func TestOnlyTheHorizonIsSettled(t *testing.T) {
 
 func TestALateReadingRevisesTheEstimatesBesideIt(t *testing.T) {
 	history, truth := simulate(10, 140).Split(100)
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	given := truth.Fail(0, 1, 3).Fail(0, 4, 9).Fail(1, 4, 40).Fail(2, 4, 40)
 	r.play(rows(given, 0, 25))
 	for c := range r.writes {
@@ -101,7 +101,7 @@ func TestABacklogRevisesTheOtherSensors(t *testing.T) {
 	history.Sensors[0].Hidden = true
 	history = history.Fail(1, 0, 200)
 	heard := truth.Fail(0, 0, 100).Fail(1, 0, 100).Fail(2, 0, 100) // hidden, virtual and broken
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	r.play(rows(heard, 0, 10))
 	r.play(rows(heard, 80, 90))
 	r.play(rows(heard, 10, 80))
@@ -111,7 +111,7 @@ func TestABacklogRevisesTheOtherSensors(t *testing.T) {
 	}
 	r.play(rows(heard, 91, 100))
 
-	punctual := newRig(t, frozen(), history)
+	punctual := newHarness(t, noRetraining(), history)
 	punctual.play(heard)
 	for sensor := range 3 {
 		blind, revised, best := mae(t, r.first, truth, sensor, 10, 80), mae(t, r.points, truth, sensor, 10, 80), mae(t, punctual.points, truth, sensor, 10, 80)
@@ -129,9 +129,9 @@ func TestMaxGap(t *testing.T) {
 		true:  {"mrrr............mm", "mrrr....meee....mm"},
 		false: {"meee............mm", "meee....m.......mm"},
 	} {
-		s := frozen()
+		s := noRetraining()
 		s.MaxGap, s.Rewrite = 3*time.Hour, rewrite
-		r := newRig(t, s, history)
+		r := newHarness(t, s, history)
 		r.play(rows(given, 0, 30))
 		r.expect(truth, 0, want[0])
 		r.expect(truth, 1, "eeeeeeeeeeeeeeeeeeeeeeeee")
@@ -146,9 +146,9 @@ func TestMaxGap(t *testing.T) {
 func TestAStepKeepsTheRolesThatItClosedWith(t *testing.T) {
 	history, truth := simulate(5, 130).Split(100)
 	history.Sensors[1].Hidden = true
-	s := frozen()
+	s := noRetraining()
 	s.Rewrite = false
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	given := truth.Fail(2, 4, 30)
 	r.play(rows(given, 0, 10)) // closes row 7
 	r.sensors = slices.Clone(r.sensors)
@@ -162,11 +162,11 @@ func TestAStepKeepsTheRolesThatItClosedWith(t *testing.T) {
 	r.expect(truth, 2, "........eeee")
 }
 
-func TestALongerHorizonOverwritesNoReading(t *testing.T) {
+func TestMoreRevisableStepsOverwriteNoReading(t *testing.T) {
 	history, truth := simulate(4, 180).Split(100)
-	s := frozen()
+	s := noRetraining()
 	s.ReviseSteps = 10
-	r := newRig(t, s, history)
+	r := newHarness(t, s, history)
 	r.play(rows(truth.Fail(0, 5, 6), 0, 60))
 	s.ReviseSteps = 100
 	r.check(r.Reconfigure(t.Context(), s, r.sensors))
@@ -183,10 +183,10 @@ func TestALongerHorizonOverwritesNoReading(t *testing.T) {
 func TestRevisionsAreWholeAndSurviveRestarts(t *testing.T) {
 	history, truth := simulate(7, 160).Split(90)
 	for seed := range uint64(2) {
-		s := frozen()
+		s := noRetraining()
 		s.Lag, s.ReviseSteps, s.Rewrite = 2+int(seed), 20, seed == 0
-		run := func(restarts bool) *rig {
-			rng, r := rand.New(rand.NewPCG(seed, 1)), newRig(t, s, history)
+		run := func(restarts bool) *harness {
+			rng, r := rand.New(rand.NewPCG(seed, 1)), newHarness(t, s, history)
 			arrivals := make([][]sensor.Reading, len(truth.Rows)+40)
 			for row := range truth.Rows {
 				for sensor := range truth.Sensors {
@@ -207,14 +207,14 @@ func TestRevisionsAreWholeAndSurviveRestarts(t *testing.T) {
 			}
 			return r
 		}
-		calm := run(false)
-		if diff := gocmp.Diff(calm.points, run(true).points, gocmp.AllowUnexported(cell{})); diff != "" || calm.Status().Late < 20 {
-			t.Errorf("seed %d, %d late readings: %.2000s", seed, calm.Status().Late, diff)
+		uninterrupted := run(false)
+		if diff := gocmp.Diff(uninterrupted.points, run(true).points, gocmp.AllowUnexported(cell{})); diff != "" || uninterrupted.Status().Late < 20 {
+			t.Errorf("seed %d, %d late readings: %.2000s", seed, uninterrupted.Status().Late, diff)
 		}
 		for row := range 60 {
 			for sensor := range truth.Sensors {
 				c := at(truth, sensor, row)
-				if p, n := calm.points[c], calm.writes[c]; n == 0 || n > 1 && !s.Rewrite || math.IsNaN(p.Value) || p.Imputed && !calm.first[c].Imputed {
+				if p, n := uninterrupted.points[c], uninterrupted.writes[c]; n == 0 || n > 1 && !s.Rewrite || math.IsNaN(p.Value) || p.Imputed && !uninterrupted.first[c].Imputed {
 					t.Errorf("seed %d: row %d of sensor %d was written %d times, last as %+v", seed, row, sensor, n, p)
 				}
 			}

@@ -39,7 +39,7 @@ func roadPositions(sensors []sensor.Sensor) (positions []imputer.RoadPosition, e
 }
 
 func placeRoad(sensors []sensor.Sensor, road []int, positions []imputer.RoadPosition) (err error) {
-	if s := sensors[road[0]]; len(road) == 1 { // most likely a misspelling
+	if s := sensors[road[0]]; len(road) == 1 { // most likely a misspelt name
 		return fmt.Errorf("sensor %.60q is alone on road %.60q", s.ID, s.Road)
 	}
 	if slices.ContainsFunc(road, func(i int) bool { return sensors[i].HasAlong }) {
@@ -72,7 +72,7 @@ func placeRoad(sensors []sensor.Sensor, road []int, positions []imputer.RoadPosi
 
 // roads returns the place of each sensor that the engine knows. Those not in the list are on no road.
 func (e *Engine) roads(listed []sensor.Sensor) []imputer.RoadPosition {
-	all := slices.Repeat([]imputer.RoadPosition{{Along: math.NaN()}}, len(e.Sensors))
+	all := slices.Repeat([]imputer.RoadPosition{{Along: math.NaN()}}, len(e.sensors))
 	positions, _ := roadPositions(listed) // a sensor without a place is estimated by IDW
 	for n, s := range listed {
 		all[e.indices[s.ID]] = positions[n]

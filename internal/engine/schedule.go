@@ -10,50 +10,60 @@ import (
 )
 
 const (
-	absentAfter = 64   // missed steps after which a sensor is not relied on as an input
-	idleAfter   = 2000 // steps for which a model that is not needed is kept
-	longGap     = 16   // steps of a gap that earn a model even if another has to go
-	sharedGap   = 3    // steps of a gap after which those that began it together are taken to share its cause
+	// A sensor that has been no input for so many steps is not relied on as one. So that failed fits are not
+	// repeated at every step, it is also the least time between two requests for one sensor's model.
+	absentAfter = 64
+	// A model that has not been needed for so many steps is dropped, to free its memory.
+	idleAfter = 2000
+	// A gap of so many steps is worth a model even if an idle one must be dropped for it.
+	longGap = 16
+	// After so many steps, sensors that went dark together are taken to share a cause, and not to be brief dropouts.
+	sharedGap = 3
+	// From so many readings on, a fit costs too much for a brief dropout.
+	longHistory = 4000
+	// If more than one in so many sensors go dark together, that is the network's outage, and not a group's.
+	outageShare = 3
 )
 
-// request asks for the fits that the newest step calls for, within the budget: first for dark
+// requestFits asks for the fits that the newest step calls for, within the budget: first for dark
 // sensors that have no model, then for long-dark ones whose inputs have changed, then for reviews.
-func (e *Engine) request() {
-	if e.Now > e.end {
+func (e *Engine) requestFits() {
+	if e.now > e.end {
 		return
 	}
 	if e.surveyIsDue() {
-		e.NextSurvey = e.Now + int64(e.Grid.Steps(e.settings.RetrainEvery))
-		e.requestSurvey(e.Now + e.surveyDelay())
+		e.nextSurvey = e.now + int64(e.settings.Grid.Steps(e.settings.RetrainEvery))
+		e.requestSurvey(e.now + e.surveyDelay())
 	}
 
 	var missing, outdated, reviews []int
 	absent := e.absent()
-	for i := range e.Sensors {
-		s := &e.Sensors[i]
-		needed := e.wanted(i, e.Now)
+	for i := range e.sensors {
+		s := &e.sensors[i]
+		needed := e.wanted(i, e.now)
 		if needed {
-			s.Used = e.Now
-			s.Needs++
-		} else if s.Retired || s.Foreign || e.Now-s.Used > idleAfter {
-			s.Model, s.Needs = nil, 0
+			s.lastNeeded = e.now
+			s.stepsNeeded++
+		} else if s.retired || s.Foreign || e.now-s.lastNeeded > idleAfter {
+			s.modelFit, s.stepsNeeded = nil, 0
 		}
-		due := needed && e.Now-s.Tried >= absentAfter
+		due := needed && e.now-s.lastRequested >= absentAfter
 		switch {
-		case s.Fitting:
-		case s.Model == nil:
-			if s.Review = false; due && e.earnsModel(i) {
+		case s.fitting:
+		case s.modelFit == nil:
+			s.reviewDue = false
+			if due && e.deservesModel(i) {
 				missing = append(missing, i)
 			}
-		case due && (s.Hidden || s.Model.Presumed || e.gap(i) > absentAfter/2) && s.Model.model.Outdated(absent):
+		case due && (s.Hidden || s.modelFit.presumed || e.gap(i) > absentAfter/2) && s.modelFit.model.Outdated(absent):
 			outdated = append(outdated, i)
-		case s.Review:
+		case s.reviewDue:
 			reviews = append(reviews, i)
 		}
 	}
 	missing = e.makeRoom(missing)
-	reviews = slices.DeleteFunc(reviews, func(i int) bool { return e.Sensors[i].Model == nil }) // it has just made room
-	history, dark := sync.OnceValue(e.training), sync.OnceValue(e.darkNow)
+	reviews = slices.DeleteFunc(reviews, func(i int) bool { return e.sensors[i].modelFit == nil }) // its model has just been dropped
+	history, dark := sync.OnceValue(e.trainingHistory), sync.OnceValue(e.darkNow)
 	all := slices.Concat(missing, outdated, reviews)
 	for n, i := range all[:min(len(all), e.settings.FitsPerStep)] {
 		e.requestModel(n >= len(missing)+len(outdated), history(), imputer.Brief{Target: i, Absent: absent, Dark: dark()})
@@ -61,15 +71,14 @@ func (e *Engine) request() {
 }
 
 // gap returns for how many steps a dark sensor has been so.
-func (e *Engine) gap(i int) int64 { return e.Now - e.Sensors[i].DarkSince + 1 }
+func (e *Engine) gap(i int) int64 { return e.now - e.sensors[i].darkSince + 1 }
 
-// earnsModel reports whether a dark sensor is to have one. A long history is dear to fit, which the
-// first step or two of a sensor's first gap are not worth.
-func (e *Engine) earnsModel(i int) bool {
-	const long = 4000
-	s := &e.Sensors[i]
-	stray := !s.Hidden && int64(s.Needs) <= e.gap(i) && e.gap(i) < sharedGap
-	return e.survey().CanFit(i) && (!stray || e.survey().Readings(i) < long)
+// deservesModel reports whether a dark sensor is to have one. The first step or two of a sensor's
+// first gap are not worth the fit of a long history.
+func (e *Engine) deservesModel(i int) bool {
+	s := &e.sensors[i]
+	brief := !s.Hidden && int64(s.stepsNeeded) <= e.gap(i) && e.gap(i) < sharedGap
+	return e.currentSurvey().CanFit(i) && (!brief || e.currentSurvey().Readings(i) < longHistory)
 }
 
 // makeRoom returns those of the sensors that may have a model within MaxModels and the budget. When
@@ -78,15 +87,15 @@ func (e *Engine) makeRoom(sensors []int) (admitted []int) {
 	if len(sensors) == 0 {
 		return nil
 	}
-	holders := e.holders()
-	room := e.settings.MaxModels - len(holders)
-	idle := slices.DeleteFunc(holders, func(i int) bool { return e.Sensors[i].Fitting || e.Now-e.Sensors[i].Used <= longGap })
+	withModels := e.withModels()
+	room := e.settings.MaxModels - len(withModels)
+	idle := slices.DeleteFunc(withModels, func(i int) bool { return e.sensors[i].fitting || e.now-e.sensors[i].lastNeeded <= longGap })
 	for _, i := range sensors {
 		if len(admitted) == e.settings.FitsPerStep {
 			break
 		}
-		for ; room <= 0 && len(idle) > 0 && (e.Sensors[i].Hidden || e.gap(i) >= longGap); room, idle = room+1, idle[1:] {
-			e.Sensors[idle[0]].Model, e.Sensors[idle[0]].Review = nil, false
+		for ; room <= 0 && len(idle) > 0 && (e.sensors[i].Hidden || e.gap(i) >= longGap); room, idle = room+1, idle[1:] {
+			e.sensors[idle[0]].modelFit, e.sensors[idle[0]].reviewDue = nil, false
 		}
 		if room > 0 {
 			room, admitted = room-1, append(admitted, i)
@@ -95,68 +104,67 @@ func (e *Engine) makeRoom(sensors []int) (admitted []int) {
 	return admitted
 }
 
-// holders returns the sensors that have a model or wait for one, the idlest first.
-func (e *Engine) holders() (sensors []int) {
-	for i := range e.Sensors {
-		if s := &e.Sensors[i]; s.Model != nil || s.Fitting {
+// withModels returns the sensors that have a model or wait for one, the longest idle first.
+func (e *Engine) withModels() (sensors []int) {
+	for i := range e.sensors {
+		if s := &e.sensors[i]; s.modelFit != nil || s.fitting {
 			sensors = append(sensors, i)
 		}
 	}
-	slices.SortStableFunc(sensors, func(a, b int) int { return cmp.Compare(e.Sensors[a].Used, e.Sensors[b].Used) })
+	slices.SortStableFunc(sensors, func(a, b int) int { return cmp.Compare(e.sensors[a].lastNeeded, e.sensors[b].lastNeeded) })
 	return sensors
 }
 
-// shedModels drops the idlest models, and the fits for them, if MaxModels has been lowered.
-func (e *Engine) shedModels() {
-	holders := e.holders()
-	for _, i := range holders[:max(len(holders)-e.settings.MaxModels, 0)] {
-		s := &e.Sensors[i]
-		s.Model, s.Fitting, s.Tried = nil, false, longAgo
+// dropExcessModels drops the longest idle models, and the fits for them, if MaxModels has been lowered.
+func (e *Engine) dropExcessModels() {
+	withModels := e.withModels()
+	for _, i := range withModels[:max(len(withModels)-e.settings.MaxModels, 0)] {
+		e.sensors[i].dropModel()
 	}
-	e.Pending = slices.DeleteFunc(e.Pending, func(f *fit) bool { return f.Sensor != wholeNetwork && !e.Sensors[f.Sensor].Fitting })
+	e.pending = slices.DeleteFunc(e.pending, func(f *fit) bool { return f.isModel() && !e.sensors[f.sensor].fitting })
 }
 
-// presumeAbsent returns absent with the sensors that fell silent together with a target, or nil if there
-// are none. A model that leant on them would soon have to be fitted again. In a blackout that is no help.
+// presumeAbsent returns absent with the sensors that went dark together with a target, or nil if there
+// are none. A model that used them would soon have to be fitted again.
 func (e *Engine) presumeAbsent(target int, absent []bool) []bool {
 	if e.gap(target) < sharedGap {
 		return nil
 	}
 	presumed, more := slices.Clone(absent), 0
-	for i := range e.Sensors {
-		if i != target && !absent[i] && e.Sensors[i].DarkSince == e.Sensors[target].DarkSince {
+	for i := range e.sensors {
+		if i != target && !absent[i] && e.sensors[i].darkSince == e.sensors[target].darkSince {
 			presumed[i] = true
 			more++
 		}
 	}
-	if more == 0 || 3*more > len(e.indices) {
+	if more == 0 || outageShare*more > len(e.indices) {
 		return nil
 	}
 	return presumed
 }
 
-// requestModel asks for a model, which takes effect when the newest step is estimated.
+// requestModel asks for a model, which goes into service when the newest step is estimated.
 func (e *Engine) requestModel(review bool, history imputer.History, brief imputer.Brief) {
-	s, survey := &e.Sensors[brief.Target], e.survey()
-	f, since := e.newFit(brief.Target, e.Now+e.delay()), s.Reviewed
-	if s.Model != nil {
-		brief.Incumbent = s.Model.model
+	s, survey := &e.sensors[brief.Target], e.currentSurvey()
+	f, since := e.newFit(brief.Target, e.now+e.delay()), s.reviewedThrough
+	if s.modelFit != nil {
+		brief.Incumbent = s.modelFit.model
 	} else if presumed := e.presumeAbsent(brief.Target, brief.Absent); presumed != nil {
-		brief.Absent, f.Presumed = presumed, true
+		brief.Absent, f.presumed = presumed, true
 	}
-	s.Fitting, s.Review = true, false
+	s.fitting, s.reviewDue = true, false
 	if review {
-		f.Review, f.Through = true, e.Survey.Through
-		f.Due++ // nothing waits for it
+		f.review, f.through = true, e.surveyFit.through
+		f.due++ // nothing waits for it
 		f.run = func(context.Context) {
-			f.model, f.Verdict = survey.Review(history, brief, since)
-			f.Empty = f.Verdict != imputer.Replaced
+			f.model, f.verdict = survey.Review(history, brief, since)
+			f.empty = f.verdict != imputer.Replaced
 		}
 		return
 	}
-	s.Tried = e.Now
+	s.lastRequested = e.now
 	f.run = func(context.Context) {
 		f.model = survey.Fit(history, brief)
-		f.Empty = f.model == nil
+		f.empty = f.model == nil
 	}
 }

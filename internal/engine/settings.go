@@ -22,7 +22,7 @@ type Settings struct {
 	Name      string
 	Grid      window.Grid
 	Lag       int           // L
-	Lateness  time.Duration // how long a step waits for stragglers
+	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate window.Aggregate
 
 	HistorySteps int           // how many steps are kept to train on
@@ -53,7 +53,7 @@ func Defaults(name string, step time.Duration) Settings {
 		Aggregate:    window.Mean,
 		HistorySteps: 10_000,
 		RetrainEvery: 24 * time.Hour,
-		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256),
+		FitsPerStep:  min(max(int(2*step/time.Second), 1), 256), // two for each second of a step, within limits
 		MaxModels:    2000,
 		Level:        0.9,
 		Method:       imputer.Method{Name: imputer.Methods()[0]},
@@ -68,15 +68,20 @@ func Defaults(name string, step time.Duration) Settings {
 func (s *Settings) bound(v float64) float64 { return min(max(v, s.Min), s.Max) }
 
 // boundLevels gives the probability of each level that lies wholly beyond Min or Max to the next one in.
-func (s *Settings) boundLevels(chances []float64) {
+func (s *Settings) boundLevels(probabilities []float64) {
 	for k, bound := range s.Method.Levels {
 		if bound < s.Min {
-			chances[k], chances[k+1] = 0, chances[k]+chances[k+1]
+			probabilities[k], probabilities[k+1] = 0, probabilities[k]+probabilities[k+1]
 		}
 	}
 	for k, bound := range slices.Backward(s.Method.Levels) {
 		if bound >= s.Max {
-			chances[k], chances[k+1] = chances[k]+chances[k+1], 0
+			probabilities[k], probabilities[k+1] = probabilities[k]+probabilities[k+1], 0
 		}
 	}
+}
+
+// window keeps the steps that a revision or the longest lag can reach, with a margin of two.
+func (s *Settings) window() window.Config {
+	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag) + 2}
 }

@@ -12,7 +12,7 @@ import (
 type Counts struct {
 	Accepted, Repeated, Late uint64 // readings
 	Measured, Estimated      uint64 // points
-	Fits, Replaced, Kept     uint64 // models: all, and the challengers that won and lost
+	Fits, Replaced, Kept     uint64 // models: all, and the reviews that replaced and kept the model in service
 }
 
 // Status is an engine's state in brief.
@@ -26,21 +26,22 @@ type Status struct {
 // Status returns the engine's state, in time linear in the sensors.
 func (d *Driver) Status() Status {
 	e := d.engine
-	s := Status{PendingFits: len(e.Pending), Counts: e.counts}
-	if e.Started {
-		s.Step = e.Grid.Start(e.Now)
+	s := Status{PendingFits: len(e.pending), Counts: e.counts}
+	if e.started {
+		s.Step = e.settings.Grid.Start(e.now)
 	}
-	for i := range e.Sensors {
-		if e.Sensors[i].Retired || e.Sensors[i].Foreign {
+	for i := range e.sensors {
+		if e.sensors[i].retired || e.sensors[i].Foreign {
 			continue
 		}
-		if s.Sensors++; e.Started && e.dark(i, e.Now) {
+		s.Sensors++
+		if e.started && e.dark(i, e.now) {
 			s.Dark++
 		}
-		if e.Monitor.Suspect(i) {
+		if e.monitor.Suspect(i) {
 			s.Suspect++
 		}
-		if e.Sensors[i].Model != nil {
+		if e.sensors[i].modelFit != nil {
 			s.Models++
 		}
 	}
@@ -80,38 +81,38 @@ type ModelStatus struct {
 func (d *Driver) Sensors() []SensorStatus {
 	e := d.engine
 	all := make([]SensorStatus, 0, len(e.indices))
-	for i := range e.Sensors {
-		s := &e.Sensors[i]
-		if s.Retired || s.Foreign {
+	for i := range e.sensors {
+		s := &e.sensors[i]
+		if s.retired || s.Foreign {
 			continue
 		}
 		status := SensorStatus{ID: s.ID, State: Reporting, Site: s.Sensor}
 		switch {
 		case s.Hidden:
 			status.State = Hidden
-		case !s.Reported:
+		case !s.reported:
 			status.State = Virtual
-		case e.Started && e.dark(i, e.Now):
-			status.State, status.DarkSince = Dark, e.Grid.Start(s.DarkSince)
-		case e.Monitor.Suspect(i):
+		case e.started && e.dark(i, e.now):
+			status.State, status.DarkSince = Dark, e.settings.Grid.Start(s.darkSince)
+		case e.monitor.Suspect(i):
 			status.State = Suspect
 		}
-		if s.Model != nil {
-			r := s.Model.model.Report(e.settings.Level)
-			status.Model = &ModelStatus{r.Error, r.Coverage, r.Steps, e.Grid.Start(r.Through)}
+		if s.modelFit != nil {
+			r := s.modelFit.model.Report(e.settings.Level)
+			status.Model = &ModelStatus{r.Error, r.Coverage, r.Steps, e.settings.Grid.Start(r.Through)}
 		}
 		all = append(all, status)
 	}
 	return all
 }
 
-// A Neighbour is a sensor that another's estimates lean on.
+// A Neighbour is a sensor that another's estimates use.
 type Neighbour struct {
 	ID    string
 	Share float64
 }
 
-// Neighbours returns whom a sensor's estimates lean on, the largest share first.
+// Neighbours returns the sensors that a sensor's estimates use, the largest share first.
 func (d *Driver) Neighbours(id string) []Neighbour {
 	e := d.engine
 	i, ok := e.indices[id]
@@ -120,14 +121,14 @@ func (d *Driver) Neighbours(id string) []Neighbour {
 	}
 	var sensors []int
 	var shares []float64
-	if f := e.Sensors[i].Model; f != nil {
+	if f := e.sensors[i].modelFit; f != nil {
 		sensors, shares = f.model.Inputs()
 	} else {
-		sensors, shares = e.estimator().field.Inputs(i)
+		sensors, shares = e.snapshot().field.Inputs(i)
 	}
 	neighbours := make([]Neighbour, len(sensors))
 	for n, j := range sensors {
-		neighbours[n] = Neighbour{e.Sensors[j].ID, shares[n]}
+		neighbours[n] = Neighbour{e.sensors[j].ID, shares[n]}
 	}
 	slices.SortStableFunc(neighbours, func(a, b Neighbour) int { return cmp.Compare(b.Share, a.Share) })
 	return neighbours

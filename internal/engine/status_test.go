@@ -17,7 +17,7 @@ func TestStatusNamesStatesModelsAndNeighbours(t *testing.T) {
 	all.Sensors[2].X, all.Sensors[2].Y = all.Sensors[6].X+1, all.Sensors[6].Y
 	all.Rows[427].Values[3] += 100 // at the newest step that closes
 	history, live := all.Fail(0, 410, 430).Fail(2, 0, 430).Split(400)
-	r := newRig(t, frozen(), history)
+	r := newHarness(t, noRetraining(), history)
 	r.play(live)
 
 	sensors := r.Sensors()

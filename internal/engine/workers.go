@@ -8,12 +8,12 @@ import (
 )
 
 // cores is shared by all networks, so that their fits together leave a processor for the readings.
-// A driver that has to wait for a fit lends its own.
+// A driver that waits for a fit leaves its own processor idle, so it lets one extra fit run.
 var cores = make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))
 
 // startFits starts those that have been requested since it was last called.
 func (d *Driver) startFits() {
-	for _, f := range d.engine.Pending {
+	for _, f := range d.engine.pending {
 		if f.done == nil {
 			f.done = make(chan struct{})
 			d.workers.Go(func() { d.run(f) })
@@ -29,11 +29,11 @@ func (d *Driver) run(f *fit) {
 	select {
 	case cores <- struct{}{}:
 		defer func() { <-cores }()
-	case d.borrowers <- f:
+	case d.queued <- f:
 	case <-d.fitting.Done():
 		return
 	}
-	// A replay would meet the same panic again, so it must not take the readings down with it.
+	// A replay would meet the same panic again, so it must not stop the readings from being stored.
 	defer func() {
 		if cause := recover(); cause != nil {
 			d.log.Error("a fit failed; please report this", "cause", cause, "stack", string(debug.Stack()))
@@ -42,19 +42,19 @@ func (d *Driver) run(f *fit) {
 	f.run(d.fitting)
 }
 
-// adopt puts the surveys, or else the models, that are due into effect.
-func (d *Driver) adopt(ctx context.Context, surveys bool) error {
+// collectFits waits for the fits of one kind that are due, and puts them into service.
+func (d *Driver) collectFits(ctx context.Context, ofKind func(*fit) bool) error {
 	e := d.engine
-	for _, f := range slices.Clone(e.Pending) {
-		if f.Due > e.Now || surveys != (f.Sensor == wholeNetwork) {
+	for _, f := range slices.Clone(e.pending) {
+		if f.due > e.now || !ofKind(f) {
 			continue
 		}
 		if err := d.await(ctx, f); err != nil {
 			return err
 		}
-		e.adopt(f)
-		if !surveys {
-			d.log.Debug("fit", "sensor", e.Sensors[f.Sensor].ID, "review", f.Review, "in_service", !f.Empty)
+		e.putInService(f)
+		if f.isModel() {
+			d.log.Debug("fit", "sensor", e.sensors[f.sensor].ID, "review", f.review, "in_service", !f.empty)
 		}
 	}
 	return nil
@@ -62,18 +62,18 @@ func (d *Driver) adopt(ctx context.Context, surveys bool) error {
 
 func (d *Driver) await(ctx context.Context, f *fit) error {
 	for !f.finished() {
-		borrowers, returned := d.borrowers, chan struct{}(nil)
-		if d.borrower != nil {
-			borrowers, returned = nil, d.borrower.done
+		queued, extraDone := d.queued, chan struct{}(nil)
+		if d.extra != nil {
+			queued, extraDone = nil, d.extra.done
 		}
 		select {
 		case <-f.done:
-		case d.borrower = <-borrowers:
-		case <-returned:
-			d.borrower = nil
+		case d.extra = <-queued:
+		case <-extraDone:
+			d.extra = nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-d.pulse.C:
+		case <-d.ticker.C:
 			if d.Waiting == nil {
 				continue
 			}
@@ -95,7 +95,7 @@ func (f *fit) finished() bool {
 }
 
 func (d *Driver) awaitAll(ctx context.Context) error {
-	for _, f := range d.engine.Pending {
+	for _, f := range d.engine.pending {
 		if err := d.await(ctx, f); err != nil {
 			return err
 		}
@@ -105,5 +105,5 @@ func (d *Driver) awaitAll(ctx context.Context) error {
 
 // Busy reports whether fits are running, so that Checkpoint would wait.
 func (d *Driver) Busy() bool {
-	return slices.ContainsFunc(d.engine.Pending, func(f *fit) bool { return !f.finished() })
+	return slices.ContainsFunc(d.engine.pending, func(f *fit) bool { return !f.finished() })
 }

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"iter"
+	"math"
+	"time"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/sensor"
+	"ekmcd/window"
+)
+
+// admit puts a reading in its step and returns its sensor's index, or returns a [window.Refusal].
+func (e *Engine) admit(r sensor.Reading, stored time.Time) (i int, a window.Admission, err error) {
+	i, ok := e.indices[r.Sensor]
+	if !ok {
+		return i, a, window.ErrUnknownSensor
+	}
+	a, err = e.window.Add(i, r.Time, r.Value, stored)
+	if err == nil && !e.sensors[i].Foreign {
+		e.counts.Accepted++
+		if a.Repeat {
+			e.counts.Repeated++
+		}
+	}
+	return i, a, err
+}
+
+// loadHistory takes readings in any order, though those of one sensor and step must come together.
+func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
+	w := window.New(e.settings.window())
+	w.SetVoters(make([]bool, len(e.sensors)))
+	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
+	for r := range readings {
+		if i, ok := e.indices[r.Sensor]; ok {
+			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
+				e.history.Set(a.Step, i, a.Value)
+				e.sensors[i].reported = true
+			}
+		}
+	}
+}
+
+// begin starts the series at a step, with the end of the first history as its past.
+func (e *Engine) begin(step int64) {
+	e.started, e.estimated = true, step-1
+	e.nextSurvey = step + int64(e.settings.Grid.Steps(e.settings.RetrainEvery))
+	for i := range e.sensors {
+		s := &e.sensors[i]
+		s.roles, s.darkSince = []roleChange{{step, s.role(step)}}, step
+	}
+	steps, rows := e.history.Snapshot()
+	for t, past := range steps {
+		if past < step-imputer.Reach || past >= step {
+			continue
+		}
+		for i, v := range rows[t] {
+			if !e.sensors[i].Hidden {
+				e.recent.Set(past, i, float64(v))
+			}
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"ekmcd/imputer"
+	"ekmcd/storage"
+	"ekmcd/window"
+)
+
+// write hands out a point, for the series or for the measurement beside it.
+func (e *Engine) write(p storage.Point, aside bool) {
+	p.Measurement = e.settings.Name
+	if aside {
+		p.Measurement += "_aside"
+	}
+	p.Levels = e.settings.Method.Grade(imputer.Estimate{Value: p.Value, Lower: p.Lower, Upper: p.Upper, Levels: p.Levels}, e.settings.Level)
+	if p.Imputed {
+		e.settings.boundLevels(p.Levels)
+	}
+	e.points = append(e.points, p)
+}
+
+// writeBeforeStart writes the readings of a step from long before the series began.
+func (e *Engine) writeBeforeStart(step window.Step) {
+	for i, v := range step.Values {
+		if !math.IsNaN(v) {
+			e.writeMeasured(i, e.settings.Grid.Start(step.Index), v, e.sensors[i].Hidden || !e.settings.Rewrite)
+		}
+	}
+}
+
+// writeMeasured writes a reading that is not suspect, unless its sensor is only an input.
+func (e *Engine) writeMeasured(i int, start time.Time, v float64, aside bool) {
+	if !e.sensors[i].Foreign {
+		e.write(e.measured(i, start, v), aside)
+	}
+}
+
+// measured counts and returns the point of a reading, in the step that has the given start.
+func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
+	e.counts.Measured++
+	return storage.Point{Sensor: e.sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
+}
+
+func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
+	bound := e.settings.bound
+	e.counts.Estimated++
+	e.write(storage.Point{
+		Sensor: e.sensors[i].ID, Time: e.settings.Grid.Start(step), Imputed: true, Method: v.Method, Levels: v.Levels,
+		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value),
+	}, false)
+}

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"math"
+	"slices"
+
+	"ekmcd/imputer"
+	"ekmcd/window"
+)
+
+// store keeps a closed step's values, writes their points, and schedules the revision of each gap that they end.
+func (e *Engine) store(step window.Step, inputs []float64, faults []imputer.Fault) {
+	if !e.historyIsFixed() {
+		e.history.Merge(step.Index, step.Values)
+	}
+	e.keepInputs(inputs)
+	start := e.settings.Grid.Start(step.Index)
+	for i, v := range step.Values {
+		if math.IsNaN(v) {
+			continue
+		}
+		s := &e.sensors[i]
+		s.reported = true
+		s.newReadings++
+		if suspect := !s.Hidden && math.IsNaN(inputs[i]); !suspect {
+			e.writeMeasured(i, start, v, s.Hidden)
+		}
+		if !s.Hidden {
+			e.scheduleRevision(i, s.darkSince, step.Index-1)
+			s.darkSince = step.Index + 1
+		}
+	}
+	e.writeFaults(faults)
+	e.skipLongGaps()
+}
+
+// keepInputs takes the newest step's values to estimate from.
+func (e *Engine) keepInputs(inputs []float64) {
+	e.recent.Merge(e.now, inputs)
+	if !slices.ContainsFunc(inputs, func(v float64) bool { return !math.IsNaN(v) }) {
+		return // when all are dark, no sensor is more absent than another
+	}
+	for i, v := range inputs {
+		e.sensors[i].stepsUnused++
+		if !math.IsNaN(v) {
+			e.sensors[i].stepsUnused = 0
+		}
+	}
+}
+
+// writeFaults writes suspect readings untouched, with what was expected. A stuck sensor is detected
+// only after a while, so its earlier stuck readings are removed from the inputs and marked too.
+func (e *Engine) writeFaults(faults []imputer.Fault) {
+	type reading struct {
+		sensor int
+		step   int64
+		value  float64
+	}
+	var marked []reading
+	for _, f := range faults {
+		for step, left := e.now, f.Readings; left > 0 && step >= e.oldestRevisable(); step-- {
+			v := e.window.Value(step, f.Sensor)
+			if math.IsNaN(v) {
+				continue
+			}
+			left--
+			e.recent.Set(step, f.Sensor, math.NaN())
+			if (step == e.now || e.settings.Rewrite) && !e.sensors[f.Sensor].Foreign {
+				marked = append(marked, reading{f.Sensor, step, v})
+			}
+		}
+	}
+	if len(marked) == 0 {
+		return
+	}
+	field := e.snapshot().field
+	for _, r := range marked {
+		p := e.measured(r.sensor, e.settings.Grid.Start(r.step), r.value)
+		if v, ok := field.Estimate(r.sensor, r.step, e.settings.Level); ok && finite(v) {
+			p.Expected = e.settings.bound(v.Value)
+		}
+		p.Suspect = true
+		e.write(p, false)
+	}
+}
+
+// skipLongGaps leaves the newest step without a point for the sensors that have been dark for longer than MaxGap.
+func (e *Engine) skipLongGaps() {
+	if e.settings.MaxGap == 0 {
+		return
+	}
+	for i := range e.sensors {
+		if s := &e.sensors[i]; s.reported && !s.Hidden && e.now-s.darkSince >= e.maxGap() && e.dark(i, e.now) {
+			e.skipped.Set(e.now, i, 1)
+		}
+	}
+}
+
+func (e *Engine) maxGap() int64 { return int64(e.settings.Grid.Steps(e.settings.MaxGap)) }
+
+// storeLate takes the new value of a step that has closed. It is not screened, but is no input if its sensor is suspect.
+func (e *Engine) storeLate(i int, a window.Admission) {
+	s, step, v := &e.sensors[i], a.Step, a.Value
+	e.counts.Late++
+	s.reported = true
+	if a.First {
+		s.newReadings++
+	}
+	if !e.historyIsFixed() {
+		e.history.Set(step, i, v)
+	}
+	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
+		e.writeMeasured(i, e.settings.Grid.Start(step), v, true)
+		return
+	}
+	unwritten := e.skipped.Has(step, i) || a.First && step > e.estimated && e.window.Holds(step)
+	e.writeMeasured(i, e.settings.Grid.Start(step), v, !unwritten && !e.settings.Rewrite)
+
+	if !e.monitor.Suspect(i) {
+		e.recent.Set(step, i, v)
+		if a.First && e.settings.Rewrite && e.oldestRevisable() <= step && step <= e.estimated {
+			e.lateInputs[step]++
+		}
+	}
+	if step >= s.darkSince {
+		s.darkSince, s.stepsUnused = step+1, min(s.stepsUnused, int(e.now-step))
+	}
+	e.scheduleRevision(i, step, e.unskip(i, step))
+}
+
+// unskip has the skipped steps estimated after all that a late reading brings within MaxGap, and
+// returns the last step that changes.
+func (e *Engine) unskip(i int, step int64) (last int64) {
+	e.skipped.Set(step, i, math.NaN())
+	from := e.estimated + 1
+	if e.settings.Rewrite {
+		from = min(from, e.oldestRevisable())
+	}
+	last = step
+	for t := max(step+1, from); t <= min(step+e.maxGap(), e.now); t++ {
+		if e.skipped.Has(t, i) {
+			e.skipped.Set(t, i, math.NaN())
+			last = t
+		}
+	}
+	return last
+}
+
+// scheduleRevision has a sensor's estimates from first to last made again, and those of the gaps that adjoin them.
+func (e *Engine) scheduleRevision(i int, first, last int64) {
+	if first > last || last < e.oldestRevisable() || !e.settings.Rewrite {
+		return
+	}
+	s, due := &e.sensors[i], max(last+1+e.revisionDelay(), e.now+1)
+	for n, r := range s.revisions {
+		if r.due == due {
+			s.revisions[n] = revision{min(first, r.first), max(last, r.last), due}
+			return
+		}
+	}
+	s.revisions = append(s.revisions, revision{first, last, due})
+}
