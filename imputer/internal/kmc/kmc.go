@@ -64,7 +64,7 @@ func Decompose(rows, targets, dimensions int, gram func(dst, x []float64)) Spect
 	return Spectrum{targets, linalg.View(basis, 0, n, 0, rows), vectors, sigma}
 }
 
-// Readouts returns the C with which the frozen factors complete a new column φ:
+// Readouts returns the C with which the fitted factors complete a new column φ:
 // v = (QᵀQ + μI)⁻¹Qᵀφ, and w·ŷ = Uv = Cφ. A rank of 0 is no limit.
 //
 // Since QᵀQ + μI = diag(σ) − UᵀU, the inverse has a closed form (Woodbury): with

@@ -97,7 +97,7 @@ func (p Problem) Solve(start *mat.Dense) Factors {
 	return p.factors(linalg.Minimise(p.evaluate, x, &optimize.Settings{MajorIterations: 30}, &optimize.LBFGS{Store: 5}))
 }
 
-// Extension returns the B and C with which frozen factors take in a new column: v = Bz + Ce, where
+// Extension returns the B and C with which fitted factors extend to a new column: v = Bz + Ce, where
 // z is the column without its first entry, which is unknown, and e is what the long history gives for it.
 // For Gram it neglects the column's product with itself, which is one term among many.
 func (p Problem) Extension(f Factors) (b, c *mat.Dense) {

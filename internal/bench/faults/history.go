@@ -1,20 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"time"
 
+	"ekmcd/internal/command/batch"
 	"ekmcd/internal/dev/sim"
-	"ekmcd/internal/engine"
 	"ekmcd/internal/stats"
-	"ekmcd/storage"
 )
 
 const (
@@ -66,36 +62,22 @@ func without(s sim.Series, sensors []int) sim.Series {
 
 // outageError returns the mean absolute error for sensors that are hidden in all the live steps.
 func (n network) outageError(ctx context.Context, history sim.Series, targets []int) (float64, error) {
+	sensors, grid := slices.Clone(n.live.Sensors), n.settings.Grid
+	for i := range sensors {
+		sensors[i].Hidden = slices.Contains(targets, i)
+		sensors[i].Foreign = !sensors[i].Hidden // so that no model is fitted for the others' own gaps
+	}
+	first := n.live.Rows[0].Time
+	estimates, err := batch.Impute(ctx, batch.Job{
+		Settings: n.settings, Sensors: sensors, Live: true, Train: history.Readings(), Readings: without(n.live, targets).Readings(),
+		First: first, Last: n.live.Rows[len(n.live.Rows)-1].Time,
+	})
 	var mae stats.Mean
-	sensors, settings := slices.Clone(n.live.Sensors), n.settings
-	for _, i := range targets {
-		sensors[i].Hidden = true
-	}
-	settings.RetrainEvery, settings.Rewrite = 0, false
-	first := settings.Grid.Index(n.live.Rows[0].Time)
-	d := engine.NewDriver(engine.New(settings, sensors, history.Readings()), func(_ context.Context, points []storage.Point) error {
-		for _, p := range points {
-			i := n.columns[p.Sensor]
-			if v := n.live.Rows[settings.Grid.Index(p.Time)-first].Values[i]; sensors[i].Hidden && !math.IsNaN(v) {
-				mae.Add(math.Abs(p.Value-v), 1)
-			}
-		}
-		return nil
-	}, slog.Default())
-	defer d.Close()
-
-	d.Begin(n.live.Rows[0].Time)
-	for r := range without(n.live, targets).Readings() {
-		err := d.CloseBefore(ctx, r.Time)
-		if err == nil && settings.FitsPerStep > 0 && settings.Grid.Index(r.Time) > first+int64(len(targets)) {
-			settings.FitsPerStep = 0 // the targets have their models, and no other is scored
-			err = d.Reconfigure(ctx, settings, sensors)
-		}
-		if err = cmp.Or(err, d.Add(ctx, r, time.Time{})); err != nil {
-			return 0, err
+	for _, p := range estimates {
+		if v := n.live.Rows[grid.Index(p.Time)-grid.Index(first)].Values[n.columns[p.Sensor]]; !math.IsNaN(v) {
+			mae.Add(math.Abs(p.Value-v), 1)
 		}
 	}
-	err := d.Finish(ctx, n.live.Rows[len(n.live.Rows)-1].Time)
 	return mae.Value(), err
 }
 

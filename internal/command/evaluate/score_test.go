@@ -20,7 +20,7 @@ func outcome(truth, value, lower, upper float64) holdout.Outcome {
 }
 
 func TestScoreByHand(t *testing.T) {
-	// The misses are 1, 2, 3 and 0. The first and the last truth lie on an end of their interval.
+	// The errors are 1, 2, 3 and 0. The first and the last truth lie on an end of their interval.
 	got := scoreOf([]holdout.Outcome{outcome(10, 11, 10, 12), outcome(-4, -2, -3, 0), outcome(0, 3, 1, 5), outcome(5, 5, 4, 5)})
 	want := score{Count: 4, MAE: 1.5, RMSE: 1.8708287, MAPE: 20, Coverage: 0.5, Width: 2.5}
 	if diff := cmp.Diff(want, got, nearly); diff != "" {

@@ -77,12 +77,12 @@ func (t *Table) checkListed() error {
 	}
 	advice := "add them to it, or set " + t.name("ignore-unlisted")
 	if len(r.ids) == 0 {
-		advice = fmt.Sprintf("none of its ids, such as %q, is here", t.Options.Sensors[0].ID)
+		advice = fmt.Sprintf("none of its ids, such as %q, is here", t.Sensors[0].ID)
 		if !t.long() {
 			advice += fmt.Sprintf("; if the table has a row for each reading, set %s and %s", t.name("sensor-column"), t.name("value-column"))
 		}
 	}
-	for _, s := range t.Options.Sensors {
+	for _, s := range t.Sensors {
 		if strings.TrimLeft(s.ID, "0") == strings.TrimLeft(r.unlistedNames[0], "0") {
 			advice = fmt.Sprintf("it has %q, so a spreadsheet may have dropped leading zeros; save the ids as text", s.ID)
 		}

@@ -66,7 +66,7 @@ type wideWriter struct {
 // For a long table, or for all steps, the result is a new table with a row for each step.
 func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point, allSteps bool) error {
 	f := wideWriter{Table: t, grid: g, estimates: estimates, place: map[string]int{}}
-	for i, s := range t.Options.Sensors {
+	for i, s := range t.Sensors {
 		f.place[s.ID] = i
 	}
 	out := bufio.NewWriter(w) // keeps its first error for Flush
@@ -130,7 +130,7 @@ func (f *wideWriter) writeSteps(out *bufio.Writer, allSteps bool) {
 		ending = "\r\n"
 	}
 	cells := []string{"time"}
-	for _, s := range f.Options.Sensors {
+	for _, s := range f.Sensors {
 		cells = append(cells, f.cellText(asText(s.ID)))
 	}
 	_, _ = out.WriteString(strings.Join(cells, string(f.delimiter)) + ending)
@@ -150,7 +150,7 @@ func (f *wideWriter) writeSteps(out *bufio.Writer, allSteps bool) {
 // writeInPlace copies the file's text, changing only the empty cells and the ends of the rows.
 func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 	var lacking []int
-	for i, s := range f.Options.Sensors {
+	for i, s := range f.Sensors {
 		if _, ok := f.sensorIndex.number[s.ID]; !ok {
 			lacking = append(lacking, i)
 		}
@@ -162,7 +162,7 @@ func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 		}
 		if r.line == f.header.line {
 			for _, i := range lacking {
-				edit.add(r, f.cellText(asText(f.Options.Sensors[i].ID)))
+				edit.add(r, f.cellText(asText(f.Sensors[i].ID)))
 			}
 		}
 		if len(rows) == 0 || rows[0].line != r.line {
