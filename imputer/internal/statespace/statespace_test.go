@@ -83,7 +83,7 @@ func TestFitLearnsADelayFromAHistoryWithGaps(t *testing.T) {
 	for step := range 199 {
 		mae += math.Abs(s.At(step, 0)-truth.At(step, 0)) / 199
 	}
-	if mae > 0.08 { // the same step alone would leave 0.3
+	if mae > 0.04 { // the same step alone would leave 0.3
 		t.Errorf("mean error %v", mae)
 	}
 }

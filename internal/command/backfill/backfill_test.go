@@ -94,7 +94,7 @@ func TestBackfillFromAUsersMeasurementResumes(t *testing.T) {
 			if diff := cmp.Diff(kept, p); diff != "" {
 				t.Errorf("a point was overwritten: %s", diff)
 			}
-		case p.Imputed != dark, dark && (p.Method != "ekmc" || off > 1.5), !dark && off > 1e-9:
+		case p.Imputed != dark, dark && (p.Method != "ekmc" || off > 0.8), !dark && off > 1e-9:
 			t.Errorf("row %d: %+v is off by %v", row, p, off)
 		}
 	}

@@ -67,8 +67,8 @@ func TestLevelsAreScoredWithAndWithoutTheField(t *testing.T) {
 	found := evaluated(t, d, Plan{Case: Outage}, Candidate{Method: "ekmc"})
 	l := found.Methods[0].Levels
 	for _, s := range []levelScore{l.Field, l.Prior, l.Binned} {
-		if l.Count != found.Readings || !(s.LogLoss < figure(math.Log(3)) && s.Accuracy > 0.6) {
-			t.Errorf("no better than a guess: %+v", l)
+		if l.Count != found.Readings || !(s.LogLoss < 0.42 && s.Accuracy > 0.86) {
+			t.Errorf("the levels are too often wrong: %+v", l)
 		}
 	}
 	d.Settings.Method.PriorOnly = true
