@@ -141,12 +141,14 @@ func content(t *testing.T, p storage.Part) []byte {
 // gobName matches the length and text of a name in gob's description of a type.
 var gobName = regexp.MustCompile(`\x01([\x01-\x30])([A-Z]\w*)\x01`)
 
-// gobFields counts the structs of a gob stream that have a field of each name. It leaves out the names of the structs.
+// gobFields counts the structs of a gob stream that have a field of each name. It leaves out the names of types.
 func gobFields(stream []byte) map[string]int {
 	fields := map[string]int{}
 	for _, at := range gobName.FindAllSubmatchIndex(stream, -1) {
-		name, ofStruct := stream[at[4]:at[5]], bytes.HasSuffix(stream[:at[0]], []byte{3, 1})
-		if int(stream[at[2]]) == len(name) && !ofStruct {
+		// The description of a struct begins with 3 1, and that of a type that encodes itself with 5 1 or 6 1.
+		name, before := stream[at[4]:at[5]], stream[max(at[0]-2, 0):at[0]]
+		ofType := slices.Contains([]string{"\x03\x01", "\x05\x01", "\x06\x01"}, string(before))
+		if int(stream[at[2]]) == len(name) && !ofType {
 			fields[string(name)]++
 		}
 	}
