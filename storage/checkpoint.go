@@ -70,11 +70,8 @@ func (c *Checkpoint) Load(context.Context) error {
 	if err != nil {
 		return err
 	}
-	for name, entry := range parts {
-		if _, err := parts.Locate(name); err != nil {
-			return err
-		}
-		if err := c.verify(entry); err != nil {
+	for name := range parts {
+		if err := c.verify(parts, name); err != nil {
 			return err
 		}
 	}
@@ -82,8 +79,8 @@ func (c *Checkpoint) Load(context.Context) error {
 	return nil
 }
 
-func (c *Checkpoint) verify(part stateformat.FileV1) error {
-	file, err := c.openFile(part.File)
+func (c *Checkpoint) verify(parts manifest.Manifest[stateformat.FileV1], name string) error {
+	file, err := c.open(parts, name)
 	if err != nil {
 		return err
 	}
@@ -92,23 +89,21 @@ func (c *Checkpoint) verify(part stateformat.FileV1) error {
 	if _, err := io.Copy(sum, file); err != nil {
 		return err
 	}
-	if sum.Sum32() != part.CRC32C {
-		return fmt.Errorf("%w: %s fails its checksum", ErrDamaged, part.File)
+	if sum.Sum32() != parts[name].CRC32C {
+		return fmt.Errorf("%w: %s fails its checksum", ErrDamaged, parts[name].File)
 	}
 	return nil
 }
 
 // Open returns a part of the checkpoint that was last loaded or saved.
-func (c *Checkpoint) Open(name string) (io.ReadCloser, error) {
-	file, err := c.parts.Locate(name)
+func (c *Checkpoint) Open(name string) (io.ReadCloser, error) { return c.open(c.parts, name) }
+
+func (c *Checkpoint) open(parts manifest.Manifest[stateformat.FileV1], name string) (io.ReadCloser, error) {
+	location, err := parts.Locate(name)
 	if err != nil {
 		return nil, err
 	}
-	return c.openFile(file)
-}
-
-func (c *Checkpoint) openFile(name string) (io.ReadCloser, error) {
-	file, err := os.Open(filepath.Join(c.dir, name))
+	file, err := os.Open(filepath.Join(c.dir, location))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -56,7 +56,8 @@ func TestOnlyChangedClosedStepsAreSavedAgain(t *testing.T) {
 			t.Errorf("blocks %v changed, want %v", got, c.want)
 		}
 	}
-	if w = reloaded(t, w); len(w.Blocks()) != 5 || w.Holds(20) || w.Value(21, 0) != 21 || w.Value(33, 0) != -1 {
+	w = reloaded(t, w)
+	if len(w.Blocks()) != 5 || w.Holds(20) || w.Value(21, 0) != 21 || w.Value(33, 0) != -1 {
 		t.Errorf("blocks %v hold %v", w.Blocks(), w.closed)
 	}
 }
@@ -65,12 +66,14 @@ func TestAHistoryRowChangesNeitherASnapshotNorUnnoticed(t *testing.T) {
 	h := NewHistory(10)
 	h.Set(1, 0, 1)
 	before := h.Blocks()[0]
-	if h.Set(1, 0, 2); h.Blocks()[0] == before {
+	h.Set(1, 0, 2)
+	if h.Blocks()[0] == before {
 		t.Error("the block kept its revision")
 	}
 	h.Set(1, 0, 3)
 	_, rows := h.Snapshot()
-	if h.Set(1, 0, 4); rows[0][0] != 3 {
+	h.Set(1, 0, 4)
+	if rows[0][0] != 3 {
 		t.Errorf("the snapshot now holds %v", rows[0][0])
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +14,12 @@ import (
 	"ekmcd/internal/sensor"
 	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
-	"ekmcd/window"
 )
 
 // ErrOtherGrid says that a checkpoint was made with another step or offset, so that none of it applies.
 var ErrOtherGrid = errors.New("the checkpoint has another step or offset")
 
-// blocks hold steps that are saved a few at a time. [window.History] documents the methods.
+// blocks hold steps that are saved a few at a time. window.History documents the methods.
 type blocks interface {
 	Blocks() map[int64]uint64
 	SaveBlock(to io.Writer, number int64) error
@@ -49,8 +49,15 @@ func (f *fit) partName() string {
 
 func blockName(history string, number int64) string { return fmt.Sprintf("%s-%d", history, number) }
 
-func (e *Engine) parts() []storage.Part {
-	revisions := map[string]map[int64]uint64{}
+// Checkpoint waits for the running fits, and returns the parts from which [Restore] makes an engine
+// that goes on exactly as this one will. They must be written before the driver is used again.
+func (d *Driver) Checkpoint(ctx context.Context) ([]storage.Part, error) {
+	e, revisions := d.engine, map[string]map[int64]uint64{}
+	for _, f := range e.pending {
+		if err := d.await(ctx, f); err != nil {
+			return nil, err
+		}
+	}
 	parts := []storage.Part{
 		{Name: "engine", Write: func(w io.Writer) error { return e.save(w, revisions) }},
 		{Name: "window", Write: e.window.Save},
@@ -69,7 +76,7 @@ func (e *Engine) parts() []storage.Part {
 		}
 		parts = append(parts, part)
 	}
-	return parts
+	return parts, nil
 }
 
 // An Opener opens a part of a checkpoint by its name.
@@ -95,10 +102,8 @@ func Restore(s Settings, sensors []sensor.Sensor, open Opener) (*Engine, error) 
 
 // restore does not read the models that are in memory, by their serials: a model never changes.
 func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint64]*imputer.Model) (*Engine, error) {
-	e := newEmpty(s)
-	var saved savedWith
-	err := open.read("engine", func(from io.Reader) error { return e.load(from, &saved) })
-	if err != nil {
+	e, saved := New(s, nil, nil), savedWith{}
+	if err := open.read("engine", func(from io.Reader) error { return e.load(from, &saved) }); err != nil {
 		return nil, err
 	}
 	if saved.grid != s.Grid {
@@ -109,11 +114,7 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 		e.dropModels()
 	}
 	e.dropExcessModels()
-	err = open.read("window", func(from io.Reader) (err error) {
-		e.window, err = window.Load(s.window(), from)
-		return err
-	})
-	if err != nil {
+	if err := open.read("window", e.loadWindow); err != nil {
 		return nil, err
 	}
 	e.setSensors(sensors)
@@ -126,61 +127,46 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 			}
 		}
 	}
-	if err := e.loadResults(open, inMemory); err != nil {
-		return nil, err
-	}
-	return e, nil
-}
-
-// loadResults reads the surveys and models. They can be fitted again, so those of an older version are dropped.
-func (e *Engine) loadResults(open Opener, inMemory map[uint64]*imputer.Model) error {
 	for _, f := range e.results() {
 		f.model = inMemory[f.serial]
 		if f.model != nil {
 			continue
 		}
 		err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) })
-		if errors.Is(err, stateformat.ErrOlder) {
+		if errors.Is(err, stateformat.ErrOlder) { // unlike readings, a fit can be made again
 			e.dropped = err
 			e.dropModels() // also for a survey, without which they cannot be reviewed
 			if f.isSurvey() {
 				e.surveyFit, e.pending, e.surveyOutdated = nil, nil, true
 			}
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return e, nil
 }
 
-// reconfigured returns the engine that a restart with these settings and sensors would give.
-func (e *Engine) reconfigured(s Settings, sensors []sensor.Sensor) (*Engine, error) {
-	parts := map[string]storage.Part{}
-	for _, part := range e.parts() {
-		parts[part.Name] = part
+// Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
+// sensors would. The grid must be the same.
+func (d *Driver) Reconfigure(ctx context.Context, s Settings, sensors []sensor.Sensor) error {
+	parts, err := d.Checkpoint(ctx)
+	if err != nil {
+		return err
 	}
 	models := map[uint64]*imputer.Model{}
-	for _, f := range e.results() {
+	for _, f := range d.engine.results() {
 		models[f.serial] = f.model
 	}
-	other, err := restore(s, sensors, func(name string) (io.ReadCloser, error) {
+	e, err := restore(s, sensors, func(name string) (io.ReadCloser, error) {
 		var b bytes.Buffer
-		return io.NopCloser(&b), parts[name].Write(&b)
+		return io.NopCloser(&b), parts[slices.IndexFunc(parts, func(p storage.Part) bool { return p.Name == name })].Write(&b)
 	}, models)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	other.counts = e.counts
-	return other, nil
-}
-
-func (f *fit) load(n imputer.Network, from io.Reader) (err error) {
-	if f.isSurvey() {
-		f.survey, err = imputer.LoadSurvey(n, from)
-	} else {
-		f.model, err = imputer.LoadModel(from)
-	}
-	return err
+	d.engine, e.counts = e, d.engine.counts
+	d.startFits()
+	return nil
 }
 
 func (e *Engine) dropModels() {

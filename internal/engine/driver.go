@@ -26,7 +26,7 @@ type Driver struct {
 
 	fitting context.Context //nolint:containedctx // Fits outlive the call that starts them.
 	stop    context.CancelFunc
-	ticker  *time.Ticker // for Waiting
+	seconds <-chan time.Time // for Waiting
 	workers sync.WaitGroup
 	queued  chan *fit // fits that wait for a processor
 	extra   *fit      // the one that was started because the driver itself was waiting
@@ -34,7 +34,7 @@ type Driver struct {
 
 // NewDriver takes over an engine.
 func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
-	d := &Driver{engine: e, sink: sink, log: log, ticker: time.NewTicker(time.Second), queued: make(chan *fit)}
+	d := &Driver{engine: e, sink: sink, log: log, seconds: time.Tick(time.Second), queued: make(chan *fit)}
 	d.fitting, d.stop = context.WithCancel(context.Background())
 	if e.dropped != nil {
 		log.Warn("the saved models are of an old version; they are fitted again, and the fallback estimates until then", "cause", e.dropped)
@@ -47,7 +47,6 @@ func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
 // Close stops the fits, and waits for those that are running.
 func (d *Driver) Close() {
 	d.stop()
-	d.ticker.Stop()
 	d.workers.Wait()
 }
 
@@ -93,21 +92,6 @@ func (d *Driver) Finish(ctx context.Context, t time.Time) error {
 		return err
 	}
 	return d.estimateRuns(ctx)
-}
-
-// Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and
-// sensors would. The grid must be the same.
-func (d *Driver) Reconfigure(ctx context.Context, s Settings, sensors []sensor.Sensor) error {
-	if err := d.awaitAll(ctx); err != nil {
-		return err
-	}
-	e, err := d.engine.reconfigured(s, sensors)
-	if err != nil {
-		return err
-	}
-	d.engine = e
-	d.startFits()
-	return nil
 }
 
 // advance closes every step whose time has come.
@@ -177,13 +161,4 @@ func (d *Driver) flush(ctx context.Context) error {
 	}
 	d.engine.points = points[:0]
 	return d.sink(ctx, points)
-}
-
-// Checkpoint waits for the running fits, and returns the parts from which [Restore] makes an engine
-// that goes on exactly as this one will. They must be written before the driver is used again.
-func (d *Driver) Checkpoint(ctx context.Context) ([]storage.Part, error) {
-	if err := d.awaitAll(ctx); err != nil {
-		return nil, err
-	}
-	return d.engine.parts(), nil
 }

@@ -1,9 +1,9 @@
 // Package engine is the state machine behind the daemon and the file commands. Readings, stored times
 // and fitted models go in; points and requests for fits come out.
 //
-// An [Engine] has no clock and no goroutine that outlives a call, and each fit goes into service at a step that is fixed when
-// it is requested. So the same readings give the same points, however fast the machine and wherever
-// it was restarted. A [Driver] runs the fits and moves the engine on.
+// An [Engine] has no clock and no goroutine that outlives a call, and each fit goes into service at a step
+// that is fixed when it is requested. So the same readings give the same points, however fast the machine
+// and wherever it was restarted. A [Driver] runs the fits and moves the engine on.
 //
 // A reading goes forward through these files, which driver.go calls in this order: admit.go puts it in its step.
 // When the step closes, screen.go looks for faults, store.go keeps the values and writes their points, schedule.go
@@ -58,25 +58,19 @@ const longAgo = math.MinInt64 / 4
 
 // New returns an engine with a first history, which may be nil. Readings in it of unknown sensors are ignored.
 func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) *Engine {
-	e := newEmpty(s)
+	revisable := s.window().Horizon
+	e := &Engine{
+		settings: s, window: window.New(s.window()), lateInputs: map[int64]int{}, end: math.MaxInt64,
+		recent:  window.NewHistory(revisable + 2*imputer.Reach),
+		history: window.NewHistory(s.HistorySteps),
+		skipped: window.NewHistory(revisable),
+	}
 	e.setSensors(sensors)
 	if history != nil {
 		e.loadHistory(history)
 	}
 	e.hasFirstHistory = e.history.Len() > 0
 	return e
-}
-
-func newEmpty(s Settings) *Engine {
-	return &Engine{
-		settings:   s,
-		window:     window.New(s.window()),
-		recent:     window.NewHistory(s.window().Horizon + 2*imputer.Reach),
-		history:    window.NewHistory(s.HistorySteps),
-		lateInputs: map[int64]int{},
-		skipped:    window.NewHistory(s.window().Horizon),
-		end:        math.MaxInt64,
-	}
 }
 
 // historyIsFixed reports whether the first history is all that is ever trained on.

@@ -7,6 +7,7 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/parallel"
+	"ekmcd/window"
 )
 
 const (
@@ -24,9 +25,13 @@ type snapshot struct {
 	field  *imputer.Field // the fallback, for a sensor without a model
 }
 
+func snapshotOf(from *window.History) (h imputer.History) {
+	h.Steps, h.Rows = from.Snapshot()
+	return h
+}
+
 func (e *Engine) snapshot() *snapshot {
-	steps, rows := e.recent.Snapshot()
-	recent := imputer.History{Steps: steps, Rows: rows}
+	recent := snapshotOf(e.recent)
 	return &snapshot{recent, imputer.NewField(e.network, e.currentSurvey(), recent)}
 }
 

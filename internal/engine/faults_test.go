@@ -84,7 +84,7 @@ func TestAFaultDoesNotMisleadItsNeighbours(t *testing.T) {
 	dark, _ := outcome(true, math.NaN())
 	screened, _ := outcome(true, 25)
 	unscreened, suspects := outcome(false, 25)
-	if screened > 1.2*dark || unscreened < 3*screened {
+	if screened > 1.05*dark || unscreened < 30*screened {
 		t.Errorf("error %.2f with the two dark; with them faulty, %.2f if faults are looked for and %.2f if not", dark, screened, unscreened)
 	}
 	if suspects > 0 {
@@ -101,7 +101,7 @@ func TestAHalfFaultyHistoryIsNotLearnt(t *testing.T) {
 	}
 	for _, from := range []int{0, 200} {
 		dark := meanError(history.Fail(0, from, from+200))
-		if got := meanError(withFault(history, 0, from, from+200, func(_ int, v float64) float64 { return v / 5 })); got > 1.25*dark {
+		if got := meanError(withFault(history, 0, from, from+200, func(_ int, v float64) float64 { return v / 5 })); got > 1.15*dark {
 			t.Errorf("too low from row %d: error %.2f, but %.2f if dark instead", from, got, dark)
 		}
 	}

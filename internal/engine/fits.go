@@ -45,11 +45,6 @@ func (e *Engine) newFit(sensor int, due int64) *fit {
 	return f
 }
 
-func (e *Engine) trainingHistory() imputer.History {
-	steps, rows := e.history.Snapshot()
-	return imputer.History{Steps: steps, Rows: rows}
-}
-
 // absent says of each sensor whether it is not to be relied on as an input.
 func (e *Engine) absent() []bool {
 	absent := make([]bool, len(e.sensors))
@@ -71,7 +66,7 @@ func (e *Engine) darkNow() []bool {
 // requestSurvey asks for a survey, which goes into service at the given step.
 func (e *Engine) requestSurvey(due int64) {
 	f, network := e.newFit(wholeNetwork, due), e.network
-	history, absent := e.trainingHistory(), e.absent()
+	history, absent := snapshotOf(e.history), e.absent()
 	old := e.currentSurvey()
 	if e.surveyOutdated {
 		old, e.surveyOutdated = nil, false

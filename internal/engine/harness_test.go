@@ -116,7 +116,8 @@ func (r *harness) checkpoint() engine.Opener {
 	r.check(err)
 	saved := map[string]savedPart{}
 	for _, part := range parts {
-		if saved[part.Name] = r.saved[part.Name]; part.Revision == 0 || part.Revision != saved[part.Name].revision {
+		saved[part.Name] = r.saved[part.Name]
+		if part.Revision == 0 || part.Revision != saved[part.Name].revision {
 			var b bytes.Buffer
 			r.check(part.Write(&b))
 			saved[part.Name] = savedPart{part.Revision, b.Bytes()}

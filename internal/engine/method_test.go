@@ -31,7 +31,7 @@ func TestAHorizonGivesEstimatesForThePresent(t *testing.T) {
 		t.Errorf("written %d times with rewriting, and %d without", early.writes[c], once.writes[c])
 	}
 	whole, first, last := mae(t, late.points, truth, 0, 0, 190), mae(t, early.first, truth, 0, 0, 190), mae(t, early.points, truth, 0, 0, 190)
-	if math.Abs(last/whole-1) > 0.02 || first > 1.5*last {
+	if math.Abs(last/whole-1) > 0.02 || first > 1.1*last {
 		t.Errorf("errors: %.3f without a horizon; with one, %.3f at first and %.3f at last", whole, first, last)
 	}
 }
@@ -52,11 +52,12 @@ func TestEveryPointHasLevelsThatAreCalibrated(t *testing.T) {
 			}
 			v := truth.Rows[row].Values[sensor]
 			likeliest, _ := p.Level()
-			if claimed += p.Levels[likeliest-1] / 290; (imputer.Method{Levels: s.Method.Levels}).Grade(imputer.Estimate{Value: v, Lower: v, Upper: v}, 0.9)[likeliest-1] == 1 {
+			claimed += p.Levels[likeliest-1] / 290
+			if (imputer.Method{Levels: s.Method.Levels}).Grade(imputer.Estimate{Value: v, Lower: v, Upper: v}, 0.9)[likeliest-1] == 1 {
 				right += 1.0 / 290
 			}
 		}
-		if math.Abs(claimed-right) > 0.1 || right < 0.7 {
+		if math.Abs(claimed-right) > []float64{0.03, 0.1, 1e-9}[sensor] || right < []float64{0.9, 0.74, 0.999}[sensor] {
 			t.Errorf("%s claims to be right %.2f of the time, and is %.2f", method, claimed, right)
 		}
 	}
@@ -70,7 +71,8 @@ func TestAnotherMethodTakesOverAtARestart(t *testing.T) {
 		r.restart()
 		part, later := rest.Split(20)
 		r.play(part)
-		if rest = later; r.points[at(truth, 0, 20*n+10)].Method != method {
+		rest = later
+		if r.points[at(truth, 0, 20*n+10)].Method != method {
 			t.Errorf("%+v, want %s", r.points[at(truth, 0, 20*n+10)], method)
 		}
 	}

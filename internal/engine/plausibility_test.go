@@ -58,7 +58,8 @@ func TestOddNetworksGetSensibleEstimates(t *testing.T) {
 		} {
 			given := all.Fail(0, from, to)
 			if situation == "virtual" {
-				if given = all.Fail(0, 0, steps); c.sensors == 1 {
+				given = all.Fail(0, 0, steps)
+				if c.sensors == 1 {
 					continue
 				}
 			}
@@ -104,7 +105,7 @@ func TestIntervalsFollowTheLevelAndTheGapsAge(t *testing.T) {
 	for row := 10; row < 290; row += 20 {
 		given = given.Fail(0, row, row+10).Fail(1, row+5, row+15)
 	}
-	for _, level := range []float64{0.5, 0.9} {
+	for level, tolerance := range map[float64]float64{0.5: 0.08, 0.9: 0.04} {
 		s := noRetraining()
 		s.Level, s.Lag, s.Rewrite = level, 0, false
 		r := newHarness(t, s, history)
@@ -121,7 +122,7 @@ func TestIntervalsFollowTheLevelAndTheGapsAge(t *testing.T) {
 			}
 		}
 		// The errors within a gap go together, so this is a sample of 28.
-		if math.Abs(held-level) > 0.2 || old <= young {
+		if math.Abs(held-level) > tolerance || old < 1.5*young {
 			t.Errorf("level %v: %.2f held; widths sum to %.2f in a gap's first step and %.2f in its tenth", level, held, young, old)
 		}
 	}

@@ -61,7 +61,7 @@ func TestAGapIsRevisedFromBothEnds(t *testing.T) {
 	r := newHarness(t, s, history)
 	r.play(truth.Fail(0, 10, 16))
 	r.expect(truth, 0, "mmmmmmmmmmrrrrrrmm")
-	if live, revised := mae(t, r.first, truth, 0, 13, 16), mae(t, r.points, truth, 0, 13, 16); revised > 0.8*live {
+	if live, revised := mae(t, r.first, truth, 0, 13, 16), mae(t, r.points, truth, 0, 13, 16); revised > 0.55*live {
 		t.Errorf("error %.3f live, and %.3f revised", live, revised)
 	}
 }
@@ -115,7 +115,7 @@ func TestABacklogRevisesTheOtherSensors(t *testing.T) {
 	punctual.play(heard)
 	for sensor := range 3 {
 		blind, revised, best := mae(t, r.first, truth, sensor, 10, 80), mae(t, r.points, truth, sensor, 10, 80), mae(t, punctual.points, truth, sensor, 10, 80)
-		if revised >= blind || revised > 1.1*best {
+		if revised > 0.45*blind || revised > 1.1*best {
 			t.Errorf("sensor %d: error %.3f in the dark, %.3f revised, and %.3f without the delay", sensor, blind, revised, best)
 		}
 	}

@@ -95,6 +95,21 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	return err
 }
 
+func (e *Engine) loadWindow(from io.Reader) (err error) {
+	e.window, err = window.Load(e.settings.window(), from)
+	return err
+}
+
+// load reads the fit's result.
+func (f *fit) load(n imputer.Network, from io.Reader) (err error) {
+	if f.isSurvey() {
+		f.survey, err = imputer.LoadSurvey(n, from)
+	} else {
+		f.model, err = imputer.LoadModel(from)
+	}
+	return err
+}
+
 func saveSensor(s *sensorState) stateformat.SensorStateV1 {
 	saved := stateformat.SensorStateV1{
 		Sensor: stateformat.SensorV1{

@@ -28,12 +28,12 @@ func TestStatusNamesStatesModelsAndNeighbours(t *testing.T) {
 	}
 	dark := sensors[0]
 	if m := dark.Model; !dark.DarkSince.Equal(all.Rows[410].Time) || m.Steps != 400 || !m.Through.Equal(all.Rows[399].Time) ||
-		m.Error <= 0 || m.Error > 0.3 || m.Coverage < 0.7 || m.Coverage > 1 {
+		m.Error <= 0 || m.Error > 0.015 || m.Coverage < 0.85 || m.Coverage > 0.95 {
 		t.Errorf("dark since %v, with model %+v", dark.DarkSince, m)
 	}
 	for sensor, twin := range map[int]int{0: 5, 5: 0, 2: 6} { // by a model, a check and kriging
 		if got := r.Neighbours(all.Sensors[sensor].ID); got[0].ID != all.Sensors[twin].ID {
-			t.Errorf("sensor %d leans on %v", sensor, got)
+			t.Errorf("sensor %d uses %v", sensor, got)
 		}
 	}
 }

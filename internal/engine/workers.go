@@ -73,7 +73,7 @@ func (d *Driver) await(ctx context.Context, f *fit) error {
 			d.extra = nil
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-d.ticker.C:
+		case <-d.seconds:
 			if d.Waiting == nil {
 				continue
 			}
@@ -92,15 +92,6 @@ func (f *fit) finished() bool {
 	default:
 		return false
 	}
-}
-
-func (d *Driver) awaitAll(ctx context.Context) error {
-	for _, f := range d.engine.pending {
-		if err := d.await(ctx, f); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Busy reports whether fits are running, so that Checkpoint would wait.
