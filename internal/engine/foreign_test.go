@@ -8,17 +8,17 @@ import (
 )
 
 func TestAForeignSensorIsOnlyAnInput(t *testing.T) {
-	// Sensor 0 has a stray reading, a spike and a late reading; sensor 1 has a gap.
+	// Sensor 0 has a reading from long before the start, a spike and a late reading; sensor 1 has a gap.
 	play := func(foreign bool) *harness {
 		history, truth := simulate(8, 330).Split(300)
 		history.Sensors[0].Foreign = foreign
 		sent := withFault(truth, 0, 5, 6, func(_ int, v float64) float64 { return v + 15 }).Fail(0, 10, 11).Fail(1, 20, 23)
 		r, id := newHarness(t, noRetraining(), history), truth.Sensors[0].ID
-		stray := start.Add(-5000 * time.Hour)
-		r.send(sensor.Reading{Sensor: id, Time: stray, Value: 1})
+		longBefore := start.Add(-5000 * time.Hour)
+		r.send(sensor.Reading{Sensor: id, Time: longBefore, Value: 1})
 		r.play(sent)
 		r.send(sensor.Reading{Sensor: id, Time: truth.Rows[10].Time, Value: truth.Rows[10].Values[0]})
-		if !foreign && (!r.points[at(sent, 0, 5)].Suspect || r.points[at(sent, 0, 10)].Imputed || r.points[cell{"air", id, stray}].Value != 1) {
+		if !foreign && (!r.points[at(sent, 0, 5)].Suspect || r.points[at(sent, 0, 10)].Imputed || r.points[cell{"air", id, longBefore}].Value != 1) {
 			t.Fatal("the readings are not of the kinds that this test needs")
 		}
 		return r

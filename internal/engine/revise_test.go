@@ -68,9 +68,9 @@ func TestAGapIsRevisedFromBothEnds(t *testing.T) {
 
 func TestOnlyRevisableStepsAreRevised(t *testing.T) {
 	history, truth := simulate(4, 130).Split(100)
-	for horizon, want := range map[int]string{0: "meeeeeeeeeeem", 4: "meeeeeeeeerrm", 12: "meeeerrrrrrrm"} {
+	for revisable, want := range map[int]string{0: "meeeeeeeeeeem", 4: "meeeeeeeeerrm", 12: "meeeerrrrrrrm"} {
 		s := noRetraining()
-		s.ReviseSteps = horizon
+		s.ReviseSteps = revisable
 		r := newHarness(t, s, history)
 		r.play(truth.Fail(0, 1, 12))
 		r.expect(truth, 0, want)
@@ -196,7 +196,8 @@ func TestRevisionsAreWholeAndSurviveRestarts(t *testing.T) {
 						arrivals[row+delay] = append(arrivals[row+delay], late)
 					}
 				}
-				if r.send(arrivals[row]...); row%9 == 8 {
+				r.send(arrivals[row]...)
+				if row%9 == 8 {
 					r.sensors = slices.Clone(r.sensors)
 					r.sensors[0].Hidden, r.sensors[1].X = !r.sensors[0].Hidden, r.sensors[1].X+100
 					r.check(r.Reconfigure(t.Context(), s, r.sensors))
