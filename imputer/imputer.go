@@ -1,20 +1,22 @@
 // Package imputer estimates what dark sensors would have read. It is mathematics only: no files,
 // no clock, no goroutine that outlives a call, and the same arguments always give the same result.
 //
-// A [Survey] takes stock of a network's history. From it come a [Model] for each sensor that needs
-// one, which is EKMC with the sensor's own nearest readings carried across the gap; a [Field], which
-// estimates a site from its position alone; and a [Monitor], which finds faulty readings.
+// A [Survey] is what a network's history says about it as a whole. From it come a [Model] for each
+// sensor that needs one; a [Field], which estimates the sensors that have none; and a [Monitor],
+// which finds faulty readings. The work is done by the packages in internal.
 //
 // Sensors are known by their index in [Network.Sites]. In formulas, y is the target's value and x the
 // ±L window of its inputs, z is a value after transforming and standardising, A is the diagonal of
 // the kernel's weights, θ weighs the columns (steps) of the matrix, and μ is its regularisation.
+// A bare number such as 1e-9 only keeps a division or a logarithm finite.
 package imputer
 
 import (
 	"math"
-	"slices"
 	"time"
 
+	"ekmcd/imputer/internal/series"
+	"ekmcd/imputer/internal/spatial"
 	"ekmcd/internal/space"
 )
 
@@ -43,6 +45,10 @@ type Network struct {
 	Parallel bool // whether one fit may use two processors; it changes no result
 }
 
+func (n Network) spatial() spatial.Network {
+	return spatial.Network{Sites: n.Sites, Roads: n.Roads, Step: n.Step, Lag: n.Lag}
+}
+
 // A History has a row for each of its steps, which ascend and may leave holes.
 // A row has a value for each sensor; a sensor is dark where that is NaN, or the row is too short.
 type History struct {
@@ -51,30 +57,7 @@ type History struct {
 }
 
 // Reach is how many steps on either side of an estimate are of use to it.
-const Reach = 100
-
-func (h History) row(step int64) []float32 {
-	if t, ok := slices.BinarySearch(h.Steps, step); ok {
-		return h.Rows[t]
-	}
-	return nil
-}
-
-// between returns the part of h from first to last.
-func (h History) between(first, last int64) History {
-	from, _ := slices.BinarySearch(h.Steps, first)
-	to, _ := slices.BinarySearch(h.Steps, last+1)
-	return History{h.Steps[from:to], h.Rows[from:to]}
-}
-
-func cell(row []float32, sensor int) float64 {
-	if sensor >= len(row) {
-		return math.NaN()
-	}
-	return float64(row[sensor])
-}
-
-func known(v float64) bool { return !math.IsNaN(v) }
+const Reach = series.Reach
 
 // An Estimate is a value with an interval, and the name of the method that gave it.
 type Estimate struct {

@@ -1,11 +1,13 @@
 package imputer
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+
+	"ekmcd/imputer/internal/member"
+	"ekmcd/imputer/internal/method"
 )
 
 // A Method says how estimates are made. The zero value is the default, EKMC.
@@ -20,37 +22,43 @@ type Method struct {
 	PriorOnly bool      // whether levels come from the ordinal prior, without the random field
 }
 
-// Limits on a method.
 const (
-	maxRank   = 400
-	maxLevels = 20
+	maxRank   = 400 // more than a completion usually has features
+	maxLevels = 20  // each is a field of every point
 )
 
 // Methods returns the names of the methods, the default first.
-func Methods() []string {
-	return []string{
-		"ekmc", "kmc", "joint", "shared-knn", "linear", "multi-kernel", "adaboost", "adaboost-rt",
-		"transfer-gram", "transfer-map", "kriging", "idw", "gasm",
+func Methods() (names []string) {
+	for _, row := range method.Table {
+		names = append(names, row.Name)
 	}
+	return names
 }
 
 // Kernels returns the names of the kernels.
-func Kernels() []string {
-	return []string{"rbf", "periodic", "laplacian", "linear", "polynomial", "sigmoid", "cosine", "additive-chi2", "exp-chi2"}
+func Kernels() (names []string) {
+	for _, k := range member.Kernels {
+		names = append(names, k.Name)
+	}
+	return names
 }
 
-// named returns the method with the default's name, if it has none.
-func (m Method) named() Method {
-	m.Name = cmp.Or(m.Name, Methods()[0])
-	return m
+// row returns the default's for a name that Check refuses.
+func (m Method) row() method.Row {
+	row, _ := method.Named(m.Name)
+	return row
 }
 
-// modelled reports whether the method fits a model for each sensor. Those that do not are a [Field]'s.
-func (m Method) modelled() bool {
-	return !slices.Contains([]string{"shared-knn", "kriging", "idw", "gasm"}, m.Name)
+// modeller returns nil if the method fits no model for each sensor.
+func (m Method) modeller() method.Modeller {
+	modeller, _ := m.row().Method.(method.Modeller)
+	return modeller
 }
 
-// A Problem is something wrong with a method. Its key is "method", "kernel", "rank", "horizon" or "levels".
+// NeedsRoads reports whether the method estimates along [Network.Roads].
+func (m Method) NeedsRoads() bool { return m.row().Traits&method.NeedsRoads != 0 }
+
+// A Problem is something wrong with a method. Its key is "method", "kernel", "rank", "horizon", "levels" or "transfer".
 type Problem struct{ Key, Cause string }
 
 // Check returns what is wrong with the method at the given lag.
@@ -58,7 +66,7 @@ func (m Method) Check(lag int) (problems []Problem) {
 	problem := func(key, format string, args ...any) {
 		problems = append(problems, Problem{key, fmt.Sprintf(format, args...)})
 	}
-	if !slices.Contains(Methods(), m.named().Name) {
+	if _, found := method.Named(m.Name); !found {
 		problem("method", "%q is not one of %s", m.Name, strings.Join(Methods(), ", "))
 	}
 	if m.Kernel != "" && !slices.Contains(Kernels(), m.Kernel) {
@@ -80,4 +88,40 @@ func (m Method) Check(lag int) (problems []Problem) {
 		}
 	}
 	return problems
+}
+
+// Ignored returns the options that are set although the method would ignore them.
+func (m Method) Ignored() (problems []Problem) {
+	row := m.row()
+	refuse := func(key string, ignored bool) {
+		if ignored {
+			problems = append(problems, Problem{key, "does not apply to the method " + row.Name})
+		}
+	}
+	refuse("kernel", m.Kernel != "" && row.Traits&method.TakesKernel == 0)
+	refuse("rank", m.Rank > 0 && row.Traits&method.TakesRank == 0)
+	refuse("transfer", m.Alone && row.Traits&method.AlwaysTransfers != 0)
+	return problems
+}
+
+// Grade returns the probability of each of the method's levels for an estimate whose interval holds
+// the given share of true values. Without a model's field, that is the logistic distribution
+// with the same median and interval; so a value without an interval is certain of its level.
+func (m Method) Grade(e Estimate, share float64) []float64 {
+	if len(m.Levels) == 0 || e.Levels != nil {
+		return e.Levels
+	}
+	chances, sharpness, below := make([]float64, len(m.Levels)+1), math.Log((1+share)/(1-share)), 0.0
+	for k, bound := range m.Levels {
+		reach, q := e.Upper-e.Value, 1.0
+		if bound < e.Value {
+			reach, q = e.Value-e.Lower, 0
+		}
+		if reach > 0 {
+			q = 1 / (1 + math.Exp(-sharpness*(bound-e.Value)/reach))
+		}
+		chances[k], below = q-below, q
+	}
+	chances[len(m.Levels)] = 1 - below
+	return chances
 }

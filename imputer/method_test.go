@@ -39,7 +39,7 @@ func TestEveryModelBeatsIDWAndSurvivesSaving(t *testing.T) {
 	for _, s.Method = range methods {
 		m := s.fit(t, 280)
 		mae, coverage, _ := s.score(m, 280, outage, 0.9)
-		if !(mae < s.idw(280)/2) || coverage < 0.6 {
+		if !(mae < s.idw(280)/2) || coverage < 0.85 {
 			t.Errorf("%+v: error %.3f and coverage %.2f; IDW's error is %.3f", s.Method, mae, coverage, s.idw(280))
 		}
 		if other, ok := seen[mae]; ok && other.Name != "joint" { // with one sensor hidden, that is kmc
@@ -73,7 +73,7 @@ func TestALowRankCostsAccuracy(t *testing.T) {
 	}
 }
 
-func TestAJointModelLeansOnNoSensorThatIsDark(t *testing.T) {
+func TestAJointModelUsesNoSensorThatIsDark(t *testing.T) {
 	s := newSite(8, 200, asItIs)
 	s.Method.Name = "joint"
 	b := s.brief(nil)
@@ -135,5 +135,19 @@ func TestAJointModelCopesWithABlackoutAndWithANewcomer(t *testing.T) {
 	b := s.brief(nil)
 	if b.Dark = slices.Repeat([]bool{true}, 6); s.survey(t, 400).Fit(s.until(400), b) == nil {
 		t.Error("no model in a blackout")
+	}
+}
+
+func TestOptionsThatAMethodWouldIgnore(t *testing.T) {
+	for name, want := range map[string][]string{
+		"": nil, "linear": {"rank"}, "multi-kernel": {"kernel"}, "transfer-map": {"kernel", "transfer"}, "idw": {"kernel", "rank"},
+	} {
+		var got []string
+		for _, p := range (imputer.Method{Name: name, Kernel: "rbf", Rank: 3, Alone: true}).Ignored() {
+			got = append(got, p.Key)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q ignores %v, want %v", name, got, want)
+		}
 	}
 }

@@ -1,92 +1,118 @@
 package imputer
 
 import (
-	"math"
-	"slices"
+	"ekmcd/imputer/internal/ekmc"
+	"ekmcd/imputer/internal/series"
 )
 
+// MinColumns is how many labelled steps a model needs, unless it borrows.
+const MinColumns = ekmc.MinSteps
+
 // A Model estimates one sensor, its target, from the sensors that it was fitted on. It never changes.
-type Model struct{ m model }
+type Model struct{ model *ekmc.Model }
 
-type model struct {
-	Method  string
-	Sensors []int // the target, then its inputs
-	Core    *core
-	Mix     []float64 // the weight of each member
-	Memory  memory
-	Leads   []lead   // by how many steps early an estimate is, up to H
-	Grading *grading // nil without levels
-	Audit   audit
-
-	Through int64   // the last step that it was fitted on
-	Columns int     // how many steps that was
-	Error   float64 // its mean absolute error in validation, without the target's own readings
-	Passed  []int   // the sensors that would have been inputs, had they been reporting
-	Kept    panel   // its last labelled steps, for when the history has moved on
+// A Brief says which model to fit.
+type Brief struct {
+	Target    int
+	Absent    []bool // by sensor, or nil: not to be relied on as an input
+	Dark      []bool // by sensor, or nil: not reporting just now
+	Incumbent *Model // the one in service, if any
 }
 
-// A lead is what a rehearsal taught about making an estimate of the evidence.
-type lead struct {
-	Blend  blend
-	Spread spread
+func (s *Survey) request(b Brief) ekmc.Request {
+	r := ekmc.Request{Target: b.Target, Absent: orNone(b.Absent, len(s.network.Sites)), Dark: b.Dark}
+	if b.Incumbent != nil {
+		r.Incumbent = b.Incumbent.model
+	}
+	return r
+}
+
+// fitter reports false if the method fits no models.
+func (s *Survey) fitter() (ekmc.Fitter, bool) {
+	modeller, options := s.network.Method.modeller(), ekmc.Options(s.network.Method)
+	options.Name = s.network.Method.row().Name
+	return ekmc.Fitter{Survey: s.survey, Parallel: s.network.Parallel, Plan: func(target, labelled int) *ekmc.Plan {
+		return modeller.Plan(s.survey, options, target, labelled)
+	}}, modeller != nil
+}
+
+// CanFit reports whether the method has models, and the survey has seen enough of a sensor for one.
+func (s *Survey) CanFit(sensor int) bool {
+	if s == nil {
+		return false
+	}
+	f, ok := s.fitter()
+	return ok && f.CanFit(sensor, s.Labelled(sensor))
+}
+
+// Fit returns a model of the target, from as much of h as the survey has seen and trusts. If the
+// history has moved on since the target last reported, it uses what the incumbent has kept.
+// It returns nil if there is too little to learn from.
+func (s *Survey) Fit(h History, b Brief) *Model {
+	if f, ok := s.fitter(); ok {
+		if m := f.Fit(series.History(h), s.request(b)); m != nil {
+			return &Model{m}
+		}
+	}
+	return nil
+}
+
+// A Verdict is the outcome of reviewing a model.
+type Verdict int
+
+// The verdicts.
+const (
+	Current  Verdict = iota // there was too little that is new to fit another
+	Kept                    // another was fitted, and was no better
+	Replaced                // another was fitted, and is better
+)
+
+// Review fits a challenger to the brief's incumbent, and returns whichever errs less on the newest
+// steps, which neither was fitted on. It fits none unless the steps after since have grown the
+// history by a tenth, or show the incumbent erring twice as much as it should.
+func (s *Survey) Review(h History, b Brief, since int64) (*Model, Verdict) {
+	if f, ok := s.fitter(); ok {
+		if challenger, better := f.Challenge(series.History(h), s.request(b), since); better {
+			return &Model{challenger}, Replaced
+		} else if challenger != nil {
+			return b.Incumbent, Kept
+		}
+	}
+	return b.Incumbent, Current
 }
 
 // Estimate returns estimates for the steps from first to last, at which the target is dark. It uses
 // all that recent holds within Reach of them. Intervals hold the given share of true values.
 func (m *Model) Estimate(recent History, first, last int64, level float64) []Estimate {
-	return m.m.estimate(recent, first, last, 0, level)
-}
-
-// Early is like Estimate for a step of whose window the last h steps are still to come.
-func (m *Model) Early(recent History, step int64, h int, level float64) Estimate {
-	return m.m.estimate(recent, step, step, min(h, len(m.m.Leads)-1), level)[0]
-}
-
-func (m *model) estimate(recent History, first, last int64, h int, level float64) []Estimate {
-	from, to := m.extent(recent, first, last)
-	from -= int64(h)
-	steps := make([]int64, to-from+1)
-	for i := range steps {
-		steps[i] = from + int64(i)
-	}
-	p := gather(m.Sensors, m.Sensors, steps, recent.row)
-	s, lead := &m.Core.Scales[0], &m.Leads[h]
-	floor := math.Inf(-1)
-	if s.Roots > 0 && !p.hasNegative() {
-		floor = 0
-	}
-	low, high := lead.Spread.Errors.bounds(level)
 	estimates := make([]Estimate, last-first+1)
-	for i, e := range m.evidence(p, int(first-from), int(last-from), h) {
-		z := lead.Blend.of(e)
-		width := lead.Spread.scale(e, z)
-		estimates[i] = Estimate{max(s.from(z), floor), max(s.from(z+low*width), floor), max(s.from(z+high*width), floor), m.Method, nil}
-		if g := m.Grading; g != nil {
-			estimates[i].Levels = g.Field.Chances(g.caseOf(z, width, p.row(int(first-from)+i)))
-		}
+	for i, e := range m.model.Estimate(series.History(recent), first, last, 0, level) {
+		estimates[i] = Estimate(e)
 	}
 	return estimates
 }
 
-// extent returns the steps to look at. With none of the target's readings in reach, a few suffice,
-// as long as some inputs reported in them.
-func (m *model) extent(recent History, first, last int64) (from, to int64) {
-	from, to = first-8, last
-	var read []int
-	near, inputs := recent.between(first-Reach, last+Reach), false
-	for t, step := range slices.Backward(near.Steps) {
-		reported := func(sensor int) bool { return known(cell(near.Rows[t], sensor)) }
-		if step < first && !inputs && slices.ContainsFunc(m.Sensors, reported) {
-			from, inputs = min(from, step), true
-		}
-		if reported(m.Sensors[0]) {
-			read = append(read, int(step-first))
-		}
-		to = max(to, step)
-	}
-	slices.Reverse(read)
-	if a := anchors(0, read, m.Core.Period); len(a) > 0 {
-		from = min(from, first+int64(a[0]))
-	}
-	return from - int64(margin(m.Core.Lag)), to + int64(m.Core.Lag)
+// Early is like Estimate for a step of whose window the last h steps are still to come.
+func (m *Model) Early(recent History, step int64, h int, level float64) Estimate {
+	return Estimate(m.model.Estimate(series.History(recent), step, step, h, level)[0])
+}
+
+// Outdated reports whether the model would have chosen quite other inputs, given who is absent now.
+func (m *Model) Outdated(absent []bool) bool { return m.model.Outdated(absent) }
+
+// Inputs returns the sensors that the model estimates from, and the share of each in its linear trend.
+func (m *Model) Inputs() (sensors []int, shares []float64) {
+	return append([]int(nil), m.model.Sensors[1:]...), m.model.Core.Relevance()
+}
+
+// A Report says what a model was fitted on, and how it did on the latest steps before it had seen them.
+type Report struct {
+	Steps    int
+	Through  int64   // the last of them
+	Error    float64 // mean absolute, without the target's own readings
+	Coverage float64 // of its intervals
+}
+
+// Report takes the level of the intervals.
+func (m *Model) Report(level float64) Report {
+	return Report{m.model.Steps, m.model.Through, m.model.Error, m.model.Coverage.Coverage(level)}
 }

@@ -4,13 +4,13 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"ekmcd/imputer/internal/spatial"
 )
 
-// A RoadPosition is a place on a road.
-type RoadPosition struct {
-	Road  string  // sensors on different roads say nothing of each other
-	Along float64 // in metres; NaN for a sensor that is on no road
-}
+// A RoadPosition is a place on a road: the Road's name, and how many metres Along it, or NaN for
+// a sensor that is on no road. Sensors on different roads say nothing of each other.
+type RoadPosition = spatial.RoadPosition
 
 // AlongLine returns how far each of some sites is along the straight line through the outermost two,
 // or false if any is further from that line than a twentieth of its length.
@@ -27,6 +27,7 @@ func AlongLine(sites []Position) ([]float64, bool) {
 	start := farthest(sites[0])
 	end := farthest(start)
 	// Which end is the start must not depend on the order of the sites, nor change as they come and go.
+	// So the ends are ordered along a fixed direction, which no road is likely to cross squarely.
 	if slant := []float64{1, 0.37, 0.61}; floats.Dot(slant, end[:]) < floats.Dot(slant, start[:]) {
 		start, end = end, start
 	}

@@ -2,178 +2,110 @@ package imputer
 
 import (
 	"context"
-	"runtime"
-	"slices"
-	"sync"
-	"sync/atomic"
+	"fmt"
 
-	"ekmcd/internal/space"
+	"ekmcd/imputer/internal/fault"
+	"ekmcd/imputer/internal/method"
+	"ekmcd/imputer/internal/series"
+	"ekmcd/imputer/internal/spatial"
 )
 
 // MinSurvey is how many steps a history needs before a survey of it is of use.
-const MinSurvey = 24
+const MinSurvey = fault.MinReadings
 
 // A Survey is what a history says about a network as a whole: which of it to trust, how each sensor
 // relates to its neighbours at one step, and how values vary with distance. It never changes, and
 // is safe for concurrent use.
 type Survey struct {
 	network Network
-	index   *space.Index // of the sensors that have a history
-	s       survey
-
-	// These save a field work, and change no result.
-	sites  func() *space.Index         // of all the sensors
-	solved []atomic.Pointer[solutions] // each sensor's last kriging weights
+	survey  *spatial.Survey
 }
 
-type survey struct {
-	Through int64 // the last step that it saw
-	Sensors []dossier
-	Kriging kriging
-
-	// Each of these is nil unless the method needs it, and the history allows it.
-	IDW    *kriging
-	GASM   *gasm
-	Shared *sharedKNN
-}
-
-// A dossier is what a survey knows of one sensor.
-type dossier struct {
-	Labelled   int   // steps with a value to trust
-	Check      check // of size 0 if the history is too short
-	Readings   int   // steps with any value
-	Distrusted spans // steps that are not to be trained on
-
-	Basis  int   // its readings when it was examined
-	Age    int   // renewals since
-	Judged bool  // whether the check has been run over them
-	Seen   int64 // up to this step
-	Watch  watch // and what it remembered then
-}
-
-// NewSurvey surveys a history that is not empty, in time linear in the sensors and on all processors.
-// It fails only if ctx ends. Sensors marked absent are surveyed too, but no other is made to rely on them.
+// NewSurvey surveys a history, in time linear in the sensors and on all processors. Sensors marked absent
+// are surveyed too, but no other is made to rely on them; absent may be nil. It fails if the history
+// is empty, the arguments do not fit together, or ctx ends.
 func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Survey, error) {
-	s := surveyOfReadings(n, h)
-	return s.finish(ctx, h, s.examinable(), absent, runtime.GOMAXPROCS(0))
+	return newSurvey(ctx, n, h, absent, nil)
 }
 
-// surveyOfReadings returns a survey that has examined no sensor, and so trusts every reading.
-func surveyOfReadings(n Network, h History) *Survey {
-	s := &Survey{s: survey{Through: h.Steps[len(h.Steps)-1], Sensors: make([]dossier, len(n.Sites))}}
-	for sensor, count := range h.count(len(n.Sites)) {
-		s.s.Sensors[sensor].Readings, s.s.Sensors[sensor].Labelled = int(count), int(count)
+// Renew returns the survey of a later history. Most sensors keep their checks, which are only run over
+// the new steps; so but for one count of the readings, the cost follows those. Up to 100 sensors get
+// what [NewSurvey] would give. It uses one processor, and fails as NewSurvey does.
+func (s *Survey) Renew(ctx context.Context, h History, absent []bool) (*Survey, error) {
+	return newSurvey(ctx, s.network, h, absent, &s.survey.Screening)
+}
+
+func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier *fault.Screening) (*Survey, error) {
+	absent = orNone(absent, len(n.Sites))
+	row, found := method.Named(n.Method.Name)
+	switch {
+	case !found:
+		return nil, fmt.Errorf("there is no method %q", n.Method.Name)
+	case len(h.Steps) == 0 || len(h.Rows) != len(h.Steps):
+		return nil, fmt.Errorf("the history has %d steps and %d rows; it needs a row for each step, and at least one", len(h.Steps), len(h.Rows))
+	case len(absent) < len(n.Sites):
+		return nil, fmt.Errorf("absent covers only %d of %d sensors", len(absent), len(n.Sites))
+	case n.Lag < 0:
+		return nil, fmt.Errorf("the lag is %d, below 0", n.Lag)
 	}
-	return s.within(n)
-}
-
-func (s *Survey) examinable() (sensors []int) {
-	for sensor := range s.s.Sensors {
-		if s.s.Sensors[sensor].Readings >= MinSurvey {
-			sensors = append(sensors, sensor)
-		}
-	}
-	return sensors
-}
-
-// finish examines some sensors, and then fits what concerns the whole network.
-func (s *Survey) finish(ctx context.Context, h History, sensors []int, absent []bool, workers int) (*Survey, error) {
-	share(len(sensors), workers, func(n int) {
-		if ctx.Err() == nil {
-			s.s.Sensors[sensors[n]] = s.examine(h, sensors[n], absent)
-		}
-	})
-	if err := ctx.Err(); err != nil {
+	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(series.History(h), len(n.Sites)), IDW: spatial.PlainIDW})
+	screener := fault.Screener{History: series.History(h), Index: s.Index, Absent: absent, Detect: n.Screen}
+	if err := screener.Complete(ctx, &s.Screening, earlier); err != nil {
 		return nil, err
 	}
-	trials := s.leaveOut(screened{h, s})
-	s.s.Kriging = fitKriging(trials)
-	switch s.network.Method.Name {
-	case "idw":
-		s.s.IDW = fitIDW(trials)
-	case "gasm":
-		s.s.IDW, s.s.GASM = fitIDW(trials), s.fitGASM(stretch{h, s})
-	case "shared-knn":
-		s.s.Shared = s.fitShared(stretch{h, s})
-	}
-	return s, nil
+	trusted := s.Trusted(series.History(h))
+	s.Kriging = s.FitKriging(trusted)
+	row.Method.Learn(s, trusted)
+	return &Survey{n, s}, nil
 }
 
-// share has some workers, the caller among them, do each of a number of jobs. A panic in any is the caller's.
-func share(jobs, workers int, do func(job int)) {
-	var next atomic.Int64
-	work := func() {
-		for job := int(next.Add(1) - 1); job < jobs; job = int(next.Add(1) - 1) {
-			do(job)
-		}
+// orNone returns absent or, if that is nil, a list in which no sensor is.
+func orNone(absent []bool, sensors int) []bool {
+	if absent == nil {
+		return make([]bool, sensors)
 	}
-	var others sync.WaitGroup
-	var rethrow atomic.Pointer[func()]
-	for range min(workers, jobs) - 1 {
-		others.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					rethrow.Store(new(func() { panic(cause) }))
-				}
-			}()
-			work()
-		})
-	}
-	defer func() {
-		next.Store(int64(jobs))
-		if others.Wait(); rethrow.Load() != nil {
-			(*rethrow.Load())()
-		}
-	}()
-	work()
+	return absent
 }
 
-// within returns the survey for use in n, which may have gained sensors or changed its lag.
-func (s *Survey) within(n Network) *Survey {
-	index := space.NewIndex(n.Sites, func(sensor int) bool { return s.dossier(sensor).Readings > 0 })
-	return &Survey{
-		network: n, index: index, s: s.s,
-		sites:  sync.OnceValue(func() *space.Index { return indexOfAll(n.Sites, index) }),
-		solved: make([]atomic.Pointer[solutions], len(n.Sites)),
+func (s *Survey) profile(sensor int) *fault.Profile {
+	if s == nil {
+		return new(fault.Screening).Profile(sensor)
 	}
-}
-
-// indexOfAll returns an index of all the sites: the given one, which may be nil, if that is one.
-func indexOfAll(sites []Position, index *space.Index) *space.Index {
-	if index != nil && index.Covers(sites) {
-		return index
-	}
-	return space.NewIndex(sites, func(int) bool { return true })
-}
-
-var noDossier dossier
-
-// dossier returns what is not to be changed.
-func (s *Survey) dossier(sensor int) *dossier {
-	if s == nil || sensor >= len(s.s.Sensors) {
-		return &noDossier
-	}
-	return &s.s.Sensors[sensor]
+	return s.survey.Profile(sensor)
 }
 
 // Labelled returns at how many steps the survey found a value of the sensor to trust.
 // A nil survey has found none.
-func (s *Survey) Labelled(sensor int) int { return s.dossier(sensor).Labelled }
+func (s *Survey) Labelled(sensor int) int { return s.profile(sensor).Labelled }
 
 // Readings is like Labelled, but counts the distrusted too.
-func (s *Survey) Readings(sensor int) int { return s.dossier(sensor).Readings }
+func (s *Survey) Readings(sensor int) int { return s.profile(sensor).Readings }
 
-func (s *Survey) distrusted(sensor int) spans { return s.dossier(sensor).Distrusted }
-
-// A span is a run of steps.
-type span struct{ First, Last int64 }
-
-// spans ascend and do not overlap.
-type spans []span
-
-func (s spans) holds(step int64) bool {
-	_, ok := slices.BinarySearchFunc(s, step, func(s span, step int64) int {
-		return int(min(max(step, s.First), s.Last) - step)
-	})
-	return ok
+// Distrusts reports whether the survey found a sensor's reading at a step faulty.
+func (s *Survey) Distrusts(sensor int, step int64) bool {
+	return s.profile(sensor).Distrusted.Contain(step)
 }
+
+// A Monitor finds stuck, spiking and drifting sensors by their disagreement with their neighbours,
+// and notices when they recover. The zero value is ready for use.
+type Monitor struct{ states fault.Monitor }
+
+// A Fault is a sensor whose latest reading is suspect.
+type Fault struct {
+	Sensor   int
+	Readings int // how many are found so now: the latest, and those before it
+}
+
+// Screen takes the values of the next step, NaN for a sensor that is dark or not to be checked.
+func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
+	if s == nil || !s.network.Screen {
+		return nil
+	}
+	for _, f := range m.states.Screen(&s.survey.Screening, values) {
+		faults = append(faults, Fault(f))
+	}
+	return faults
+}
+
+// Suspect reports whether a sensor's last reading was.
+func (m *Monitor) Suspect(sensor int) bool { return sensor < len(m.states) && m.states[sensor].Suspect }

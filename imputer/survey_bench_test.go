@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"ekmcd/imputer/internal/series"
 )
 
 const citySensors, citySteps = 10_000, 4000
@@ -42,19 +44,20 @@ func surveyCity(b *testing.B, h History) *Survey {
 	return s
 }
 
-// BenchmarkExamine is the cost of one sensor in a first survey.
-func BenchmarkExamine(b *testing.B) {
-	n, h := city()
-	s, absent := surveyOfReadings(n, h), make([]bool, citySensors)
-	for sensor := 0; b.Loop(); sensor++ {
-		s.examine(h, sensor%citySensors, absent)
+// BenchmarkSurvey is the cost of a first survey of 200 sensors.
+func BenchmarkSurvey(b *testing.B) {
+	n, h := scatteredNetwork(200, citySteps)
+	for b.Loop() {
+		if _, err := NewSurvey(b.Context(), n, h, nil); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
 // BenchmarkSurveyed times what uses a survey. A short history makes checks of the same size.
 func BenchmarkSurveyed(b *testing.B) {
 	n, h := city()
-	s := surveyCity(b, h.between(0, 104))
+	s := surveyCity(b, between(h, 0, 104))
 	for _, dark := range []struct {
 		name  string
 		every int
@@ -81,18 +84,18 @@ func BenchmarkSurveyed(b *testing.B) {
 		recent.Rows[t] = slices.Clone(h.Rows[t])
 		for i := 0; i < citySensors; i += 10 {
 			if i/10%20 <= t-180 {
-				darken(recent.Rows[t][i : i+1])
+				series.Erase(recent.Rows[t][i : i+1])
 			}
 		}
 	}
-	virtual := s.within(n)
-	virtual.s.Sensors = nil
-	for method, survey := range map[string]*Survey{"regression": s, "kriging": virtual} {
-		b.Run(method, func(b *testing.B) {
+	virtual := reload(b, s, n)
+	virtual.survey.Profiles = nil
+	for name, survey := range map[string]*Survey{"regression": s, "kriging": virtual} {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				f := NewField(n, survey, recent)
 				for i := 0; i < citySensors; i += 10 {
-					if v, _ := f.Estimate(i, 199, 0.9); v.Method != method {
+					if v, _ := f.Estimate(i, 199, 0.9); v.Method != name {
 						b.Fatalf("estimated by %q", v.Method)
 					}
 				}
@@ -104,13 +107,13 @@ func BenchmarkSurveyed(b *testing.B) {
 // BenchmarkRenew renews a survey after a day of hourly steps.
 func BenchmarkRenew(b *testing.B) {
 	_, h := city()
-	s, absent := surveyCity(b, h.between(0, citySteps-25)), make([]bool, citySensors)
+	s, absent := surveyCity(b, between(h, 0, citySteps-25)), make([]bool, citySensors)
 	var saved bytes.Buffer
 	if err := s.Save(&saved); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if _, err := s.Renew(b.Context(), h.between(24, citySteps), absent); err != nil {
+		if _, err := s.Renew(b.Context(), between(h, 24, citySteps), absent); err != nil {
 			b.Fatal(err)
 		}
 	}

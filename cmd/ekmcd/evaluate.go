@@ -52,7 +52,7 @@ func evaluateCommand() *cobra.Command {
 			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), kernelNames); err != nil {
 				return usageError{err}
 			}
-			if r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, func(c evaluate.Candidate) bool { return config.TakesRank(c.Method) }) {
+			if r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, evaluate.Candidate.TakesRank) {
 				return usagef("none of these methods takes a rank")
 			}
 			return evaluate.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())

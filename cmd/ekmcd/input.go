@@ -11,7 +11,6 @@ import (
 	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/timetext"
 )
 
@@ -71,7 +70,7 @@ func checkInput(in batch.Input) error {
 	case !(s.Min <= s.Max):
 		return usagef("--min is %v, above --max", s.Min)
 	}
-	if problems := append(s.Method.Check(s.Lag), config.Ignored(s.Method)...); len(problems) > 0 {
+	if problems := append(s.Method.Check(s.Lag), s.Method.Ignored()...); len(problems) > 0 {
 		return usagef("--%s %s", strings.Replace(problems[0].Key, "transfer", "no-transfer", 1), problems[0].Cause)
 	}
 	return nil

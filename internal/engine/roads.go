@@ -12,11 +12,11 @@ import (
 
 // Check returns why the method cannot serve the sensors, or nil if it can.
 func (s Settings) Check(sensors []sensor.Sensor) error {
-	if s.Method.Name != "gasm" {
+	if !s.Method.NeedsRoads() {
 		return nil
 	}
 	if _, err := roadPositions(sensors); err != nil {
-		return fmt.Errorf("gasm needs positions along a road, but %w", err)
+		return fmt.Errorf("%s needs positions along a road, but %w", s.Method.Name, err)
 	}
 	return nil
 }

@@ -45,3 +45,12 @@ func Moments(x []float64) (mean, deviation float64) {
 func Deviation(mean, variance float64) float64 {
 	return max(math.Sqrt(variance), 1e-6*math.Abs(mean), 1e-20)
 }
+
+// AbsoluteErrors returns |estimate − truth| for each pair.
+func AbsoluteErrors(estimates, truths []float64) []float64 {
+	errors := make([]float64, len(truths))
+	for i := range errors {
+		errors[i] = math.Abs(estimates[i] - truths[i])
+	}
+	return errors
+}

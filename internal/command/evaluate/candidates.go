@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/input/config"
 )
 
 const all = "all"
@@ -64,12 +63,12 @@ func parseEntry(entry string, kernels []string) (found []Candidate, err error) {
 		if kernels, err = expand([]string{kernel}, "kernel", imputer.Kernels()); err != nil {
 			return nil, err
 		}
-		if !optional && !config.TakesKernel(methods[0]) {
+		if !optional && !takesKernel(methods[0]) {
 			return nil, fmt.Errorf("%s takes no kernel", methods[0])
 		}
 	}
 	for _, method := range methods {
-		if len(kernels) == 0 || !config.TakesKernel(method) {
+		if len(kernels) == 0 || !takesKernel(method) {
 			found = append(found, Candidate{method, "", optional})
 			continue
 		}
@@ -97,3 +96,10 @@ func expand(names []string, kind string, known []string) (found []string, err er
 	}
 	return found, nil
 }
+
+func takesKernel(method string) bool {
+	return imputer.Method{Name: method, Kernel: imputer.Kernels()[0]}.Ignored() == nil
+}
+
+// TakesRank reports whether the candidate has factors whose number can be limited.
+func (c Candidate) TakesRank() bool { return imputer.Method{Name: c.Method, Rank: 1}.Ignored() == nil }

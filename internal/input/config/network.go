@@ -108,7 +108,7 @@ func readMethod(s *section, e *engine.Settings) {
 		m.Levels = append(m.Levels, bound)
 		return nil
 	})
-	for _, p := range append(m.Check(e.Lag), Ignored(*m)...) {
+	for _, p := range append(m.Check(e.Lag), m.Ignored()...) {
 		s.problem(p.Key, "%s", p.Cause)
 	}
 }

@@ -1,0 +1,150 @@
+package member
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/imputer/internal/kernel"
+	"ekmcd/imputer/internal/kmc"
+	"ekmcd/internal/linalg"
+)
+
+const (
+	// YWeight is w. A large one lets V memorise Y in directions that Φ cannot recover.
+	YWeight = 0.01
+	// Width is λ over the mean squared distance between windows: wide, so that each estimate draws on many steps.
+	Width = 4
+
+	directions  = 80   // that a decomposition searches, for each row of Y; further ones hardly involve it
+	clockWeight = 0.25 // of the clock in a periodic kernel's A, beside 1 for the whole window
+)
+
+// mus are the values of μ that are tried, each about half the last. The largest wins a tie.
+var mus = []float64{2, 1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01}
+
+// A Kernel is one that a user can name.
+type Kernel struct {
+	Name     string
+	Shape    kernel.Shape
+	Periodic bool // whether the clock is among its coordinates
+}
+
+// Kernels has the default first.
+var Kernels = []Kernel{
+	{"rbf", kernel.RBF, false},
+	{"periodic", kernel.RBF, true},
+	{"laplacian", kernel.Laplacian, false},
+	{"linear", kernel.Linear, false},
+	{"polynomial", kernel.Polynomial, false},
+	{"sigmoid", kernel.Sigmoid, false},
+	{"cosine", kernel.Cosine, false},
+	{"additive-chi2", kernel.AdditiveChi2, false},
+	{"exp-chi2", kernel.ExponentialChi2, false},
+}
+
+// KernelNamed returns the default if there is none of that name.
+func KernelNamed(name string) Kernel {
+	return Kernels[max(slices.IndexFunc(Kernels, func(k Kernel) bool { return k.Name == name }), 0)]
+}
+
+// A Spec says how one completion differs from the others.
+type Spec struct {
+	Shape  kernel.Shape
+	Width  float64
+	A      []float64 // the diagonal of A, for each column of the design
+	Direct []float64 // how strongly each column of the design enters Φ itself
+}
+
+// Columns returns a number for each column of the design.
+func Columns(window []float64, e Extras) []float64 { return slices.Concat(window, e[:]) }
+
+// Plain returns the spec of a completion that has nothing in Φ but a geo-weighted kernel and a constant.
+func (p *Problem) Plain(kernelName string) Spec {
+	k, clock := KernelNamed(kernelName), Extras{}
+	if k.Periodic {
+		clock = Extras{Cos: clockWeight, Sin: clockWeight}
+	}
+	return Spec{k.Shape, Width, Columns(p.Geo, clock), Columns(make([]float64, len(p.Geo)), Extras{One: 1})}
+}
+
+// A Completion is the draft of a kernelised matrix completion: it has been factorised, but has no μ yet.
+type Completion struct {
+	problem  *Problem
+	kernel   *kernel.Nystrom
+	factor   linalg.Skyline // of the landmarks' Gram matrix
+	direct   []float64
+	block    *mat.Dense // a row for each step: y, k(x), x
+	spectrum kmc.Spectrum
+}
+
+// Complete factorises Z = [w·Y; Φ] with its columns weighted by √θ.
+func (p *Problem) Complete(s Spec) Completion {
+	c := Completion{problem: p, kernel: kernel.NewNystrom(s.Shape, s.A, s.Width, p.Landmarks), direct: s.Direct}
+	c.factor = c.kernel.Factor(p.Landmarks)
+	steps, targets := p.Y.Dims()
+	c.block = mat.NewDense(steps, targets+len(c.factor)+len(s.Direct), nil)
+	c.block.Copy(p.Y)
+	setFeatures(c.features(), c.kernel, p.X)
+	return c.reweighted(p.Theta)
+}
+
+// features returns the part of the block that holds k(x) and x.
+func (c Completion) features() *mat.Dense {
+	steps, rows := c.block.Dims()
+	return linalg.View(c.block, 0, steps, c.problem.Y.RawMatrix().Cols, rows)
+}
+
+// reweighted returns the completion with other column weights.
+// Φ is never formed: its map is applied to the vectors that the decomposition asks about.
+func (c Completion) reweighted(theta []float64) Completion {
+	_, targets := c.problem.Y.Dims()
+	_, rows := c.block.Dims()
+	g, v := linalg.Gram(c.block, theta), make([]float64, rows)
+	c.spectrum = kmc.Decompose(rows, targets, targets*directions+2*c.problem.Rank, func(dst, x []float64) {
+		copy(v, x)
+		floats.Scale(YWeight, v[:targets])
+		c.unmap(v[targets:])
+		linalg.MulVec(dst, g, v)
+		floats.Scale(YWeight, dst[:targets])
+		c.factor.Forward(dst[targets:])
+		floats.Mul(dst[targets+len(c.factor):], c.direct)
+	})
+	return c
+}
+
+// unmap turns weights on Φ into weights on k(x) and x.
+func (c Completion) unmap(v []float64) {
+	c.factor.Backward(v)
+	floats.Mul(v[len(c.factor):], c.direct)
+}
+
+// freeze fixes the factors at μ, and keeps the rows of Y that are the target's.
+func (c Completion) freeze(mu float64) Linear {
+	m, readouts := Linear{Kernel: c.kernel}, c.spectrum.Readouts(mu, c.problem.Rank)
+	for h := range c.problem.Horizon + 1 {
+		readout := slices.Clone(readouts.RawRowView(h))
+		c.unmap(readout)
+		floats.Scale(1/YWeight, readout)
+		m.Readouts = append(m.Readouts, readout)
+	}
+	return m
+}
+
+// Tune chooses μ.
+func (c Completion) Tune(x *mat.Dense, loss func([]float64) float64) []float64 {
+	f, best, least := features(c.kernel, x), mus[0], math.Inf(1)
+	for _, mu := range mus {
+		if l := loss(c.freeze(mu).readOut(f)); l < least {
+			best, least = mu, l
+		}
+	}
+	return []float64{best}
+}
+
+// Finish takes μ.
+func (c Completion) Finish(settings []float64) []Weighted {
+	return []Weighted{{c.freeze(settings[0]), 1}}
+}

@@ -1,0 +1,93 @@
+package member
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/imputer/internal/kernel"
+	"ekmcd/imputer/internal/regress"
+	"ekmcd/internal/linalg"
+)
+
+// A Linear member is linear in its features: its kernel's, if it has one, followed by x.
+type Linear struct {
+	Kernel   *kernel.Nystrom // may be nil
+	Readouts [][]float64     // ŷ(t+h) = Readouts[h]ᵀ[k(x); x]
+}
+
+// Regression learns Y = WX by ridge.
+func Regression(p *Problem) Draft { return Ready{Linear{Readouts: p.regress(p.Y)}} }
+
+// TrendAlone takes the trend as it is.
+func TrendAlone(p *Problem) Draft {
+	return Ready{Linear{Readouts: [][]float64{append(slices.Clone(p.Trend), 0)}}}
+}
+
+// Predict implements [Member].
+func (m Linear) Predict(x *mat.Dense) []float64 { return m.readOut(features(m.Kernel, x)) }
+
+func (m Linear) readOut(features *mat.Dense) []float64 {
+	y := make([]float64, features.RawMatrix().Rows)
+	linalg.MulVec(y, features, m.Readouts[0])
+	return y
+}
+
+// Ahead implements [Member].
+func (m Linear) Ahead(h int) Member {
+	if h >= len(m.Readouts) {
+		return nil
+	}
+	return Linear{m.Kernel, m.Readouts[h:]}
+}
+
+// features returns [k(x); x] for each row of x.
+func features(k *kernel.Nystrom, x *mat.Dense) *mat.Dense {
+	if k == nil {
+		return x
+	}
+	n, d := x.Dims()
+	f := mat.NewDense(n, len(k.Norms)+d, nil)
+	setFeatures(f, k, x)
+	return f
+}
+
+func setFeatures(dst *mat.Dense, k *kernel.Nystrom, x *mat.Dense) {
+	n, d := x.Dims()
+	k.Compare(linalg.View(dst, 0, n, 0, len(k.Norms)), x)
+	linalg.View(dst, 0, n, len(k.Norms), len(k.Norms)+d).Copy(x)
+}
+
+// ShareLandmarks has the members' kernels keep one copy of the landmarks, which are the same for all.
+func ShareLandmarks(members []Weighted) {
+	var first *kernel.Nystrom
+	for _, w := range members {
+		if m, ok := w.Member.(Linear); ok && m.Kernel != nil && m.Kernel.Positive == nil {
+			first = cmp.Or(first, m.Kernel)
+			m.Kernel.Landmarks = first.Landmarks
+		}
+	}
+}
+
+// regress returns the rows of W in y = WX, by ridge, for each column of y. The trend gets no weight.
+func (p *Problem) regress(y *mat.Dense) [][]float64 {
+	steps, d := p.X.Dims()
+	x := linalg.View(p.X, 0, steps, 0, d-1)
+	_, penalty := regress.CrossValidated(x, p.Target, p.Theta)
+	l := linalg.Lower(d-1, linalg.Gram(x, p.Theta).At)
+	l.Factor(penalty)
+	weighted := mat.DenseCopyOf(y.T())
+	for i := range weighted.RawMatrix().Rows {
+		floats.Mul(weighted.RawRowView(i), p.Theta)
+	}
+	w := linalg.Mul(weighted, p.X)
+	rows := make([][]float64, w.RawMatrix().Rows)
+	for i := range rows {
+		rows[i] = w.RawRowView(i)
+		l.Solve(rows[i])
+		rows[i][d-1] = 0
+	}
+	return rows
+}

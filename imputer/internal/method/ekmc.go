@@ -1,0 +1,102 @@
+package method
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/imputer/internal/ekmc"
+	"ekmcd/imputer/internal/fault"
+	"ekmcd/imputer/internal/kernel"
+	"ekmcd/imputer/internal/member"
+	"ekmcd/imputer/internal/spatial"
+	"ekmcd/imputer/internal/transfer"
+	"ekmcd/internal/stats"
+)
+
+const (
+	// A target with fewer labelled steps than this borrows, if a neighbour has several times as many.
+	shortHistory, donorFactor = 400, 3
+
+	directWeight = 0.1  // of x in Φ: enough to follow a value outside the history, and leave the rest to the kernel
+	roughWidth   = 2    // narrower than the smooth member's, so that the two err differently
+	clockWeight  = 0.1  // in the rough member's A, beside 1 for the whole window
+	trendWeight  = 0.5  // likewise; the trend alone says much about which steps are alike
+	sensorShare  = 0.3  // of a sensor's mean relevance that each of its steps gets, since a single weight is noisy
+	recentShare  = 0.15 // of the steps, over which the double weight of the latest fades: sites change slowly
+	robustRounds = 2    // of fitting the trend; the second has the weights from the first
+)
+
+// ekmcMethod is the default: an ensemble that is weighed by validation, and blended with an autoregression.
+type ekmcMethod struct{ withFallback }
+
+// ensemble lists its members. The first two are compared for the interval.
+func ensemble(o ekmc.Options) []member.Learner {
+	return []member.Learner{
+		smoothCompletion(o.Kernel),
+		roughCompletion,
+		member.FitTrees,
+	}
+}
+
+func (ekmcMethod) Plan(s *spatial.Survey, o ekmc.Options, target, labelled int) *ekmc.Plan {
+	short := fault.MinReadings <= labelled && labelled < shortHistory // with fewer, plain kriging is as good
+	if !o.Alone && short && s.Labelled(donor(s, target)) >= donorFactor*labelled {
+		o.Name, o.Rank = transferMap, 0
+		return transferMethod{form: transfer.Map}.Plan(s, o, target, labelled)
+	}
+	plan := ekmc.NewPlan(o, ensemble(o)...)
+	plan.FitTrend, plan.Blend = fitRobustTrend, true
+	return plan
+}
+
+// smoothCompletion has the user's kernel, with A by distance alone.
+func smoothCompletion(kernelName string) member.Learner {
+	return func(p *member.Problem) member.Draft {
+		spec := p.Plain(kernelName)
+		spec.Direct = direct(p)
+		return p.Complete(spec)
+	}
+}
+
+// roughCompletion has a Laplacian kernel, with A by distance times what the trend found relevant.
+func roughCompletion(p *member.Problem) member.Draft {
+	a := make([]float64, len(p.Geo))
+	for j := range a {
+		var sensor stats.Mean
+		for i := j % p.Inputs; i < len(a); i += p.Inputs {
+			sensor.Add(math.Abs(p.Trend[i]), 1)
+		}
+		a[j] = p.Geo[j] * (math.Abs(p.Trend[j]) + sensorShare*sensor.Value() + 1e-9)
+	}
+	stats.SumToOne(a)
+	extras := member.Extras{member.Cos: clockWeight, member.Sin: clockWeight, member.Usual: clockWeight, member.Trend: trendWeight}
+	return p.Complete(member.Spec{Shape: kernel.Laplacian, Width: roughWidth, A: member.Columns(a, extras), Direct: direct(p)})
+}
+
+// direct puts all of x but the trend into Φ.
+func direct(p *member.Problem) []float64 {
+	extras := member.Extras{member.Cos: directWeight, member.Sin: directWeight, member.Usual: directWeight, member.One: 1}
+	return member.Columns(slices.Repeat([]float64{directWeight}, len(p.Geo)), extras)
+}
+
+// fitRobustTrend also sets what an error in z costs at each step, and θ: that cost, falling with the trend's
+// error. So the squared loss approaches the absolute error, and outliers teach little.
+func fitRobustTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
+	n := float64(len(p.Target))
+	for range robustRounds {
+		trend := c.RegressTrend(p)
+		errors := stats.AbsoluteErrors(trend, p.Target)
+		usual := stats.Median(errors) + 1e-9
+		p.Cost, p.Theta = make([]float64, len(errors)), make([]float64, len(errors))
+		for i, e := range errors {
+			recency := 1 + math.Exp(-(n-float64(i))/(recentShare*n))
+			p.Cost[i] = recency * math.Sqrt(c.Scales[0].Slope(trend[i])) // halfway to the sensor's own units
+			p.Theta[i] = p.Cost[i] / max(e/usual, 1)
+		}
+		floats.Scale(n/floats.Sum(p.Cost), p.Cost)
+		floats.Scale(n/floats.Sum(p.Theta), p.Theta)
+	}
+}

@@ -1,0 +1,60 @@
+package series
+
+import (
+	"math"
+	"slices"
+
+	"ekmcd/internal/stats"
+)
+
+// A Span is a run of steps.
+type Span struct{ First, Last int64 }
+
+// Spans ascend and do not overlap.
+type Spans []Span
+
+// Contain reports whether a step is in one of the spans.
+func (s Spans) Contain(step int64) bool {
+	_, ok := slices.BinarySearchFunc(s, step, func(s Span, step int64) int {
+		return int(min(max(step, s.First), s.Last) - step)
+	})
+	return ok
+}
+
+// A Screened history hides the readings that were found faulty. It is a [Source].
+type Screened struct {
+	History
+	Distrusted func(sensor int) Spans // nil if nothing is to be hidden
+}
+
+// Value returns a sensor's value in row t, or NaN.
+func (h Screened) Value(t, sensor int) float64 {
+	if h.Distrusted != nil && h.Distrusted(sensor).Contain(h.Steps[t]) {
+		return math.NaN()
+	}
+	return Value(h.Rows[t], sensor)
+}
+
+// Labelled implements [Source].
+func (h Screened) Labelled(target int) (steps []int64) {
+	for t, step := range h.Steps {
+		if stats.Known(h.Value(t, target)) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// Panel implements [Source].
+func (h Screened) Panel(sensors []int, steps []int64) Panel {
+	p := h.History.Panel(sensors, steps)
+	for j, sensor := range sensors {
+		for _, s := range h.Distrusted(sensor) {
+			t, _ := slices.BinarySearch(steps, s.First)
+			for ; t < len(steps) && steps[t] <= s.Last; t++ {
+				Erase(p.Row(t)[j : j+1])
+			}
+		}
+	}
+	return p
+}

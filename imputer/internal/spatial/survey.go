@@ -1,0 +1,82 @@
+// Package spatial estimates a sensor from the others at the same step, without a model of its own.
+//
+// A [Survey] holds what was learnt about the whole network. A [Field] applies it to the recent steps,
+// through a list of [Estimator]s, such as [Kriging].
+package spatial
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"ekmcd/imputer/internal/fault"
+	"ekmcd/internal/space"
+	"ekmcd/internal/stats"
+)
+
+// Neighbours is how many of the nearest sensors an estimate by position uses. Those beyond get almost no weight.
+const Neighbours = 12
+
+// A Network is what must be known besides the readings.
+type Network struct {
+	Sites []space.Point
+	Roads []RoadPosition // of each site; may be nil
+	Step  time.Duration
+	Lag   int // L
+}
+
+// A RoadPosition is a place on a road.
+type RoadPosition struct {
+	Road  string  // sensors on different roads say nothing of each other
+	Along float64 // in metres; NaN for a sensor that is on no road
+}
+
+// Learnt is what a history says about a network as a whole.
+type Learnt struct {
+	fault.Screening
+	Kriging Kriging
+	IDW     Kriging // calibrated only for the methods that use it
+	Fitted  Fitted  // nil unless the method has something of its own, and the history allows it
+}
+
+// Fitted is what one method has learnt for the whole network.
+type Fitted interface {
+	// Estimator returns one that serves a single field, and so may keep what it works out.
+	Estimator() Estimator
+}
+
+// A Survey is what was learnt, for use in a network that may since have gained sensors or changed its lag.
+// Once made, it does not change, and is safe for concurrent use.
+type Survey struct {
+	Learnt
+	Network
+	Index *space.Index // of the sensors that have a history
+
+	// These save a field work, and change no result.
+	allSites func() *space.Index
+	weights  []atomic.Pointer[[2]cachedWeights] // by sensor
+}
+
+// NewSurvey returns a survey that holds what was learnt.
+func NewSurvey(n Network, l Learnt) *Survey {
+	s := &Survey{Learnt: l, Network: n, weights: make([]atomic.Pointer[[2]cachedWeights], len(n.Sites))}
+	s.Index = space.NewIndex(n.Sites, func(sensor int) bool { return l.Profile(sensor).Readings > 0 })
+	s.allSites = sync.OnceValue(func() *space.Index {
+		if s.Index.Covers(n.Sites) {
+			return s.Index
+		}
+		return space.NewIndex(n.Sites, func(int) bool { return true })
+	})
+	return s
+}
+
+// WithHistory returns the sensors that have a value to trust.
+func (s *Survey) WithHistory() []int {
+	return slices.DeleteFunc(stats.UpTo(len(s.Profiles)), func(sensor int) bool { return s.Labelled(sensor) == 0 })
+}
+
+// Weights returns those of the best kriging rule, for a target's inputs.
+func (s *Survey) Weights(target int, inputs []int) []float64 {
+	return s.Kriging.Rules[0].Variogram.Weights(s.Sites[target], stats.Pick(s.Sites, inputs))
+}
