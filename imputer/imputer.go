@@ -46,7 +46,13 @@ type Network struct {
 }
 
 func (n Network) spatial() spatial.Network {
-	return spatial.Network{Sites: n.Sites, Roads: n.Roads, Step: n.Step, Lag: n.Lag}
+	s := spatial.Network{Sites: n.Sites, Step: n.Step, Lag: n.Lag}
+	if n.Method.NeedsRoads() {
+		for _, p := range n.Roads {
+			s.Roads = append(s.Roads, spatial.RoadPosition(p))
+		}
+	}
+	return s
 }
 
 // A History has a row for each of its steps, which ascend and may leave holes.

@@ -4,13 +4,13 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-
-	"ekmcd/imputer/internal/spatial"
 )
 
-// A RoadPosition is a place on a road: the Road's name, and how many metres Along it, or NaN for
-// a sensor that is on no road. Sensors on different roads say nothing of each other.
-type RoadPosition = spatial.RoadPosition
+// A RoadPosition is a place on a road.
+type RoadPosition struct {
+	Road  string  // sensors on different roads say nothing of each other
+	Along float64 // in metres; NaN for a sensor that is on no road
+}
 
 // AlongLine returns how far each of some sites is along the straight line through the outermost two,
 // or false if any is further from that line than a twentieth of its length.

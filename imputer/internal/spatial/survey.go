@@ -21,15 +21,15 @@ const Neighbours = 12
 // A Network is what must be known besides the readings.
 type Network struct {
 	Sites []space.Point
-	Roads []RoadPosition // of each site; may be nil
+	Roads []RoadPosition // of each site, if the method needs them
 	Step  time.Duration
 	Lag   int // L
 }
 
-// A RoadPosition is a place on a road.
+// A RoadPosition is like the public imputer.RoadPosition.
 type RoadPosition struct {
-	Road  string  // sensors on different roads say nothing of each other
-	Along float64 // in metres; NaN for a sensor that is on no road
+	Road  string
+	Along float64
 }
 
 // Learnt is what a history says about a network as a whole.
