@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"io"
 	"time"
 
 	"ekmcd/internal/daemon/admin"
@@ -19,15 +18,8 @@ import (
 // waits for them, which holds up the loop, but each period without one makes a replay longer.
 const maxPostponed = 6
 
-// A checkpointStore keeps one network's state. [storage.Checkpoint] documents the methods.
-type checkpointStore interface {
-	Load(context.Context) error
-	Open(part string) (io.ReadCloser, error)
-	SetAside(context.Context) (where string, err error)
-}
-
 // restore reads a checkpoint. Its error is [storage.ErrNoCheckpoint], or [unusable], or else fatal.
-func restore(ctx context.Context, store checkpointStore, c config.Network) (e *engine.Engine, at broker.Position, p writer.Protection, err error) {
+func restore(ctx context.Context, store assignment, c config.Network) (e *engine.Engine, at broker.Position, p writer.Protection, err error) {
 	err = store.Load(ctx)
 	if err == nil {
 		at, p, err = readStreamPart(store)

@@ -12,11 +12,12 @@ import (
 	"ekmcd/internal/daemon/cluster"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/input/config"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
 // A membership runs the shards that the cluster gives this daemon. Each shard is a [network] of its own.
-// Only this file and shard.go know of the cluster.
+// Only this file knows of the cluster.
 type membership struct {
 	*daemon
 	shards  []cluster.Shard                           // in the order of the daemon's networks
@@ -24,7 +25,7 @@ type membership struct {
 }
 
 // planCluster adds every shard of each network, on standby, and returns the one job that runs them.
-func (d *daemon) planCluster(context.Context) ([]job, error) {
+func (d *daemon) planCluster() ([]job, error) {
 	m, count := &membership{daemon: d}, d.config.Cluster.Shards
 	for _, c := range d.config.Networks {
 		for i := range count {
@@ -37,8 +38,8 @@ func (d *daemon) planCluster(context.Context) ([]job, error) {
 }
 
 func (m *membership) run(ctx context.Context) error {
-	retrier := retry.Retrier{Log: m.log, Stop: m.stopping, Pause: m.networks[0].Pause}
-	for !isClosed(m.stopping) {
+	retrier := retry.Retrier{Log: m.log, Running: m.running, Pause: m.networks[0].Pause}
+	for m.running.Err() == nil {
 		var member *cluster.Member
 		err := retrier.Do(ctx, "joining the cluster", func(ctx context.Context) (err error) {
 			member, err = m.join(ctx)
@@ -53,7 +54,7 @@ func (m *membership) run(ctx context.Context) error {
 		for _, n := range m.networks {
 			n.Bound.Store(true)
 		}
-		err = member.Run(ctx, m.stopping, m.shards, func(ctx context.Context, t *cluster.Term) error { return m.serve(ctx, member, t) })
+		err = member.Run(ctx, m.running.Done(), m.shards, func(ctx context.Context, t *cluster.Term) error { return m.serve(ctx, member, t) })
 		if !errors.Is(err, cluster.ErrBucketGone) {
 			return err
 		}
@@ -67,7 +68,7 @@ func (m *membership) serve(ctx context.Context, member *cluster.Member, t *clust
 	n := m.networks[slices.Index(m.shards, t.Shard)]
 	n.Standby.Store(false)
 	defer n.Reset()
-	return m.runNetwork(ctx, n, &shard{Term: t, member: member, layout: (*m.layouts.Load())[n.Name], halo: m.config.Cluster.Halo}, t.Leaving)
+	return m.runNetwork(ctx, t.Running, n, &shard{Term: t, member: member, layout: (*m.layouts.Load())[n.Name], halo: m.config.Cluster.Halo})
 }
 
 // join sees that each network has a stream, a layout and something to start from.
@@ -123,7 +124,7 @@ func (m *membership) loaded(name string) *config.Network {
 func (m *membership) seed(ctx context.Context, member *cluster.Member, n config.Network) error {
 	name, used := n.Settings.Name, false
 	local := m.state.Checkpoint(name)
-	_, _, _, err := restore(ctx, local, n) // what this ekmcd cannot read must stay out of the cluster
+	_, _, _, err := restore(ctx, alone{local}, n) // what this ekmcd cannot read must stay out of the cluster
 	if errors.Is(err, storage.ErrNoCheckpoint) {
 		return nil
 	} else if err == nil {
@@ -151,4 +152,52 @@ func (m *membership) movesNoSensor(next config.Network) bool {
 			"network", name, "sensors", moved)
 	}
 	return len(moved) == 0
+}
+
+// deleteSeedTimeout limits how long tidying up can hold the loop. The next checkpoint tries again.
+const deleteSeedTimeout = time.Minute
+
+// A shard is the [assignment] that a cluster gives: one part of a network, for one term.
+type shard struct {
+	*cluster.Term
+	member   *cluster.Member
+	layout   cluster.Layout
+	halo     int
+	seedGone bool
+}
+
+func (s *shard) share(c config.Network) share {
+	index, owners := s.Shard.Index, s.layout.Owners(c.Sensors)
+	c.Sensors = s.layout.Sensors(c.Sensors, index, s.halo)
+	c.Table.Sensors, c.Table.IgnoreUnlisted = c.Sensors, true
+	c.Settings.Owns = func(listed sensor.Sensor) bool { return s.layout.Of(listed) == index }
+	// One shard reports each refusal: that of the sensor, if it is known which, and otherwise the first.
+	own := share{Network: c, reports: func(sensor, subject string) bool {
+		if owner, named := owners[c.Decoder.SubjectSensor(subject)]; named { // even if this shard reads every subject, another may not
+			return owner == index
+		}
+		return owners[sensor] == index
+	}}
+	if s.Shard.Count > 1 {
+		own.filters = c.SubjectsOf(c.Sensors)
+	}
+	return own
+}
+
+func (s *shard) loaded() (unsaved, rewound bool) { return s.Seeded(), s.Repairs }
+
+func (s *shard) whileOwner(_ context.Context, write func(context.Context) error) error {
+	return s.Write(write)
+}
+
+// save also deletes the network's seed, once every shard has a checkpoint of its own.
+func (s *shard) save(ctx context.Context, parts []storage.Part, reached time.Time) error {
+	s.Reached = reached
+	err := s.Save(ctx, parts)
+	if err == nil && !s.seedGone {
+		ctx, cancel := context.WithTimeout(ctx, deleteSeedTimeout)
+		defer cancel()
+		s.seedGone, _ = s.member.DeleteSeed(ctx, s.Shard.Network, s.Shard.Count)
+	}
+	return err
 }

@@ -52,7 +52,7 @@ type daemon struct {
 	influx   *storage.InfluxDB // nil if the points go to a file
 	admin    admin.Server
 	networks []*network
-	stopping <-chan struct{}
+	running  context.Context // ends when the daemon begins to stop
 
 	mayReload func(next config.Network) bool // nil if every network may
 }
@@ -71,12 +71,12 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	logWarnings(log, c.Warnings)
 
 	group, ctx := errgroup.WithContext(ctx)
-	d := &daemon{config: c, log: log, hooks: hooks, state: state, stopping: ctx.Done()}
+	d := &daemon{config: c, log: log, hooks: hooks, state: state, running: ctx}
 	plan := d.planAlone
 	if c.Cluster != nil {
 		plan = d.planCluster
 	}
-	jobs, err := plan(ctx)
+	jobs, err := plan()
 	if err != nil {
 		return err
 	}
@@ -108,15 +108,15 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	for _, job := range jobs {
 		group.Go(func() error { return job(work) })
 	}
-	d.supervise(ctx)
+	d.supervise()
 	return group.Wait()
 }
 
 // A job runs networks until the daemon has stopped. Its error needs an operator, and stops the daemon.
 type job = func(context.Context) error
 
-// supervise does everything besides the jobs, until ctx ends.
-func (d *daemon) supervise(ctx context.Context) {
+// supervise does everything besides the jobs, until the daemon begins to stop.
+func (d *daemon) supervise() {
 	var background sync.WaitGroup
 	defer background.Wait()
 	if every := d.config.InfluxDB.HealthEvery; d.influx != nil && every > 0 {
@@ -125,7 +125,7 @@ func (d *daemon) supervise(ctx context.Context) {
 		}
 	}
 	if os.Getenv("GOGC") == "" {
-		background.Go(func() { tuneCollector(ctx) })
+		background.Go(func() { tuneCollector(d.running) })
 	}
 	d.admin.Supervise(func() {
 		d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.config.Networks))
@@ -139,14 +139,5 @@ func (d *daemon) supervise(ctx context.Context) {
 func logWarnings(log *slog.Logger, warnings config.Problems) {
 	for _, warning := range warnings {
 		log.Warn("the configuration may be wrong", "warning", warning)
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

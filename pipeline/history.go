@@ -16,24 +16,29 @@ import (
 // checkHistories tries the history files of networks that have no checkpoint, and logs their warnings.
 // It is called before the daemon says that it is ready, so that a bad file makes the start fail.
 func checkHistories(log *slog.Logger, networks []config.Network) error {
-	warnings, err := config.CheckHistories(networks)
-	logWarnings(log, warnings)
-	return err
+	var all config.Problems
+	for _, n := range networks {
+		_, warnings, problems := n.ReadHistory()
+		logWarnings(log, warnings)
+		all = append(all, problems...)
+	}
+	if all != nil {
+		return all
+	}
+	return nil
 }
 
 // newEngine starts an engine on its first history: the configured file, else InfluxDB, else none.
 func newEngine(ctx context.Context, c config.Network, db *storage.InfluxDB, r retry.Retrier) (e *engine.Engine, err error) {
 	s := c.Settings
-	if c.History != "" {
-		file, err := c.ReadHistory()
-		if err != nil {
-			return nil, err
-		}
+	switch file, _, problems := c.ReadHistory(); {
+	case problems != nil:
+		return nil, problems
+	case file != nil:
 		r.Log.Info("first history read", "from", c.History)
 		defer debug.FreeOSMemory() // the table is several times the size of the history
 		return engine.New(s, c.Sensors, file.Readings()), nil
-	}
-	if db == nil {
+	case db == nil:
 		r.Log.Info("no first history; learning while running")
 		return engine.New(s, c.Sensors, nil), nil
 	}

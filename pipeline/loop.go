@@ -37,9 +37,9 @@ type loop struct {
 	clock       time.Time // the stored time of the last tick
 }
 
-func newLoop(d *daemon, n *network, a assignment, stop <-chan struct{}) *loop {
-	l := &loop{daemon: d, network: n, assignment: a, retrier: retry.Retrier{Log: n.Log, Stop: stop, Pause: n.Pause}}
-	l.configure(*n.config.Load())
+func newLoop(running context.Context, d *daemon, n *network, a assignment) *loop {
+	l := &loop{daemon: d, network: n, assignment: a, share: a.share(*n.config.Load())}
+	l.retrier = retry.Retrier{Log: n.Log, Running: running, Pause: n.Pause}
 	l.checkpoints = checkpointer{store: a, every: d.config.CheckpointEvery, reporter: n.Reporter}
 	l.writer = writer.Writer{
 		Send: func(ctx context.Context, batch []storage.Point) error {
@@ -49,11 +49,6 @@ func newLoop(d *daemon, n *network, a assignment, stop <-chan struct{}) *loop {
 		Protection: writer.Protection{InfluxDB: d.influx, Grid: l.share.Settings.Grid},
 	}
 	return l
-}
-
-func (l *loop) configure(c config.Network) {
-	l.share = l.assignment.share(c)
-	l.network.Status.SetOrigin(c.Sensors[0])
 }
 
 func (l *loop) run(ctx context.Context) error {
@@ -84,24 +79,24 @@ func (l *loop) run(ctx context.Context) error {
 		l.network.Missed.Add(float64(messages))
 		l.writer.Protection.Due, l.checkpoints.changed = true, true
 	}
-	l.reader.Narrow(l.share.filters)
+	l.reader.Narrow(ctx, l.share.filters)
 	defer l.reader.Close(ctx)
 
-	for !isClosed(l.retrier.Stop) {
-		if err := l.subscribe(ctx); errors.Is(err, retry.ErrStopping) {
+	for l.retrier.Running.Err() == nil {
+		err := l.subscribe(ctx)
+		if errors.Is(err, retry.ErrStopping) {
 			break
-		} else if err != nil {
-			return err
 		}
-		if err := l.takeReload(ctx); err != nil {
-			return err
+		if err == nil {
+			err = l.takeReload(ctx)
 		}
-		if l.checkpoints.due(l.driver.Busy()) {
-			if err := l.checkpoint(ctx); err != nil {
-				return err
-			}
+		if err == nil && l.checkpoints.due(l.driver.Busy()) {
+			err = l.checkpoint(ctx)
 		}
-		if _, err := l.pass(ctx); err != nil {
+		if err == nil {
+			_, err = l.pass(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -144,7 +139,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	}
 
 	err = l.writer.Flush(ctx) // InfluxDB now has every point so far
-	l.network.Update(l.driver, l.reader.Pending)
+	l.network.Update(l.driver, l.reader.Pending, l.network.config.Load().Sensors[0])
 	return busy, err
 }
 

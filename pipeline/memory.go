@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	runtimemetrics "runtime/metrics"
 	"time"
+
+	"ekmcd/internal/daemon/retry"
 )
 
 // tuneCollector adjusts the garbage collector's percentage to the size of the heap, until ctx ends.
@@ -13,12 +15,7 @@ func tuneCollector(ctx context.Context) {
 	percent := 100
 	defer debug.SetGCPercent(debug.SetGCPercent(percent))
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for tick := time.Tick(tuneEvery); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	for retry.Sleep(ctx, tuneEvery) {
 		runtimemetrics.Read(live)
 		if next := garbagePercent(live[0].Value.Uint64()); next != percent {
 			percent = next

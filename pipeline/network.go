@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync/atomic"
 	"time"
 
@@ -17,13 +18,16 @@ import (
 type network struct {
 	*admin.Reporter
 	config  atomic.Pointer[config.Network] // as last loaded
-	reloads chan reload
-	ended   atomic.Pointer[chan struct{}] // closed when the run ends; nil between runs
+	reloads chan chan<- struct{}           // asks the loop to apply config, and then to close the channel
+	ended   atomic.Pointer[chan struct{}]  // closed when the run ends; nil between runs
 }
 
 // An assignment is the terms of one run of a network. It is [alone], or else a cluster supplies it.
 type assignment interface {
-	checkpointStore
+	// Load, Open and SetAside are those of [storage.Checkpoint].
+	Load(context.Context) error
+	Open(part string) (io.ReadCloser, error)
+	SetAside(context.Context) (where string, err error)
 	// share returns the part of the network that is to be run.
 	share(config.Network) share
 	// loaded reports whether the checkpoint that was loaded has yet to be saved as this run's own,
@@ -57,12 +61,12 @@ func (alone) whileOwner(ctx context.Context, write func(context.Context) error) 
 }
 
 // planAlone adds each network, and returns a job for each.
-func (d *daemon) planAlone(ctx context.Context) (jobs []job, err error) {
+func (d *daemon) planAlone() (jobs []job, err error) {
 	var firstStarts []config.Network
 	for _, c := range d.config.Networks {
 		n, a := d.addNetwork(c, ""), alone{d.state.Checkpoint(c.Settings.Name)}
-		jobs = append(jobs, func(ctx context.Context) error { return d.runNetwork(ctx, n, a, d.stopping) })
-		if c.History != "" && errors.Is(a.Load(ctx), storage.ErrNoCheckpoint) {
+		jobs = append(jobs, func(ctx context.Context) error { return d.runNetwork(ctx, d.running, n, a) })
+		if c.History != "" && errors.Is(a.Load(d.running), storage.ErrNoCheckpoint) {
 			firstStarts = append(firstStarts, c)
 		}
 	}
@@ -70,19 +74,19 @@ func (d *daemon) planAlone(ctx context.Context) (jobs []job, err error) {
 }
 
 func (d *daemon) addNetwork(c config.Network, shard string) *network {
-	n := &network{Reporter: admin.NewReporter(c.Settings.Name, shard, c.Settings.Grid, d.log), reloads: make(chan reload)}
+	n := &network{Reporter: admin.NewReporter(c.Settings.Name, shard, c.Settings.Grid, d.log), reloads: make(chan chan<- struct{})}
 	n.config.Store(&c)
 	d.networks, d.admin.Networks = append(d.networks, n), append(d.admin.Networks, n.Reporter)
 	return n
 }
 
-// runNetwork returns after stop is closed, or with an error that needs an operator.
-func (d *daemon) runNetwork(ctx context.Context, n *network, a assignment, stop <-chan struct{}) error {
+// runNetwork drains the network when running ends, and gives up when ctx ends. Its error needs an operator.
+func (d *daemon) runNetwork(ctx, running context.Context, n *network, a assignment) error {
 	ended := make(chan struct{})
 	n.ended.Store(&ended)
 	defer close(ended)
 	defer n.ended.Store(nil)
-	switch err := newLoop(d, n, a, stop).run(ctx); {
+	switch err := newLoop(running, d, n, a).run(ctx); {
 	case err == nil:
 	case errors.Is(err, retry.ErrStopping), ctx.Err() != nil:
 		n.Log.Warn("stopped without a last checkpoint; the next start replays from the one before", "error", err)

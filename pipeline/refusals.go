@@ -44,9 +44,6 @@ func (r *refusals) addReading(reason window.Refusal, reading sensor.Reading) {
 
 // sendDeadLetter passes the message on, if any of it was refused. A failure stops nothing.
 func (r *refusals) sendDeadLetter(b *broker.Broker, sequence uint64) {
-	if r.letter.Refused == 0 {
-		return
-	}
 	if err := b.SendDeadLetter(r.reporter.Name, r.message, sequence, r.letter); err != nil {
 		r.reporter.DeadLetterFailures.Inc()
 		r.reporter.WarnRarely("dead letter", "a dead letter was not sent", "sequence", sequence, "error", err)

@@ -12,23 +12,17 @@ import (
 	"ekmcd/internal/input/config"
 )
 
-// A reload asks a network to take on a configuration.
-type reload struct {
-	config.Network
-	done chan struct{}
-}
-
 // serveReloads reloads whenever it is asked to, until the daemon is stopping.
 func (d *daemon) serveReloads() {
 	for {
 		select {
-		case <-d.stopping:
+		case <-d.running.Done():
 			return
 		case <-d.hooks.Reload:
 		}
 		d.admin.Notify(systemd.SdNotifyReloading)
 		d.reload()
-		if !isClosed(d.stopping) {
+		if d.running.Err() == nil {
 			d.admin.Notify(systemd.SdNotifyReady)
 		}
 	}
@@ -50,7 +44,7 @@ func (d *daemon) reload() {
 	var taking sync.WaitGroup
 	for _, n := range d.networks {
 		if next, ok := networks[n.Name]; ok {
-			taking.Go(func() { n.askReload(next, d.stopping) })
+			taking.Go(func() { n.askReload(next) })
 		}
 	}
 	taking.Wait()
@@ -59,42 +53,37 @@ func (d *daemon) reload() {
 // applicable returns what the running networks can take of a new configuration, by name, and the
 // changed keys that have to wait for a restart.
 func applicable(running, next *config.Config) (networks map[string]config.Network, postponed []string) {
-	differ := func(key string, a, b any) bool {
-		same := reflect.DeepEqual(a, b)
-		if !same {
+	same := func(key string, a, b any) bool {
+		equal := reflect.DeepEqual(a, b)
+		if !equal {
 			postponed = append(postponed, key)
 		}
-		return !same
+		return equal
 	}
-	differ("state_dir", running.StateDir, next.StateDir)
-	differ("checkpoint_every", running.CheckpointEvery, next.CheckpointEvery)
-	differ("log_level", running.LogLevel, next.LogLevel)
-	differ("http", running.HTTP, next.HTTP)
-	differ("nats", running.NATS, next.NATS)
-	differ("cluster", running.Cluster, next.Cluster)
-	differ("influxdb", running.InfluxDB, next.InfluxDB)
+	same("state_dir", running.StateDir, next.StateDir)
+	same("checkpoint_every", running.CheckpointEvery, next.CheckpointEvery)
+	same("log_level", running.LogLevel, next.LogLevel)
+	same("http", running.HTTP, next.HTTP)
+	same("nats", running.NATS, next.NATS)
+	same("cluster", running.Cluster, next.Cluster)
+	same("influxdb", running.InfluxDB, next.InfluxDB)
 
-	networks = map[string]config.Network{}
-	added := map[string]config.Network{}
+	networks, added := map[string]config.Network{}, map[string]config.Network{}
 	for _, n := range next.Networks {
 		added[n.Settings.Name] = n
 	}
 	for _, old := range running.Networks {
-		name := old.Settings.Name
+		name, key := old.Settings.Name, "network["+old.Settings.Name+"]"
 		n, kept := added[name]
 		delete(added, name)
 		if !kept {
-			postponed = append(postponed, "network["+name+"]")
+			postponed = append(postponed, key)
 			continue
 		}
-		// Other keys and their defaults depend on these, so nothing of such a network is applied.
-		key := "network[" + name + "]."
-		changed := []bool{
-			differ(key+"step", old.Settings.Grid.Step, n.Settings.Grid.Step),
-			differ(key+"offset", old.Settings.Grid.Offset, n.Settings.Grid.Offset),
-			differ(key+"subjects", old.Subjects, n.Subjects),
-		}
-		if !slices.Contains(changed, true) {
+		// Other keys and their defaults depend on these, so if one has changed, nothing of the network is applied.
+		sameStep := same(key+".step", old.Settings.Grid.Step, n.Settings.Grid.Step)
+		sameOffset := same(key+".offset", old.Settings.Grid.Offset, n.Settings.Grid.Offset)
+		if same(key+".subjects", old.Subjects, n.Subjects) && sameStep && sameOffset {
 			networks[name] = n
 		}
 	}
@@ -105,18 +94,17 @@ func applicable(running, next *config.Config) (networks map[string]config.Networ
 }
 
 // askReload waits until the network's loop has dealt with a configuration. If none is running, the next will start with it.
-func (n *network) askReload(c config.Network, stopping <-chan struct{}) {
+func (n *network) askReload(c config.Network) {
 	n.config.Store(&c) // first, since a run may begin at any moment
 	ended := n.ended.Load()
 	if ended == nil {
 		return
 	}
-	r := reload{c, make(chan struct{})}
+	done := make(chan struct{})
 	select {
-	case n.reloads <- r:
-		<-r.done
+	case n.reloads <- done:
+		<-done
 	case <-*ended:
-	case <-stopping:
 	}
 }
 
@@ -124,10 +112,9 @@ func (n *network) askReload(c config.Network, stopping <-chan struct{}) {
 // stream. A start applies the file at the last checkpoint, so the first checkpoint keeps a crash
 // from applying the change at an earlier place, and the second keeps a crash from undoing it.
 func (l *loop) takeReload(ctx context.Context) error {
-	var r reload
 	select {
-	case r = <-l.network.reloads:
-		defer close(r.done)
+	case done := <-l.network.reloads:
+		defer close(done)
 	default:
 		return nil
 	}
@@ -138,14 +125,11 @@ func (l *loop) takeReload(ctx context.Context) error {
 		l.network.Log.Error("not reloaded, since no checkpoint can be saved; the old configuration stays in effect")
 		return nil
 	}
-	l.configure(r.Network)
+	l.share = l.assignment.share(*l.network.config.Load())
 	if err := l.driver.Reconfigure(ctx, l.share.Settings, l.share.Sensors); err != nil {
 		return err
 	}
-	if l.share.filters != nil || l.reader.Narrowed() {
-		l.reader.Close(ctx)
-		l.reader.Narrow(l.share.filters)
-	}
+	l.reader.Narrow(ctx, l.share.filters)
 	l.network.ForgetUnknown()
 	if err := l.checkpoint(ctx); err != nil {
 		return err

@@ -23,7 +23,7 @@ func streamPart(at broker.Position, p writer.Protection) storage.Part {
 }
 
 // readStreamPart returns the position, and the fields of the protection that are saved.
-func readStreamPart(store checkpointStore) (broker.Position, writer.Protection, error) {
+func readStreamPart(store assignment) (broker.Position, writer.Protection, error) {
 	var saved stateformat.StreamV1
 	part, err := store.Open(streamPartName)
 	if err == nil {

@@ -100,7 +100,7 @@ func TestOnlyAFirstStartReadsTheHistory(t *testing.T) {
 }
 
 func TestACheckpointOfANewerEkmcdStopsTheDaemonAndIsLeftAlone(t *testing.T) {
-	for _, part := range []string{"stream"} {
+	for _, part := range []string{"stream", "engine", "window"} {
 		t.Run(part, func(t *testing.T) {
 			aloneAndInACluster(t, func(t *testing.T, deploy func(*harness)) {
 				h := newHarness(t, hourly(1).Sensors)

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ekmcd/internal/daemon/retry"
+
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 )
 
@@ -65,14 +67,7 @@ func (s *Server) Supervise(onReady func()) {
 	var announced bool
 	var lastKeepAlive, lastStatus time.Time
 	var line string
-	for tick := time.Tick(superviseEvery); ; {
-		select {
-		case <-s.Daemon.Done():
-			s.Log.Info("stopping")
-			s.Notify(systemd.SdNotifyStopping)
-			return
-		case <-tick:
-		}
+	for retry.Sleep(s.Daemon, superviseEvery) {
 		if !announced && s.ready() == nil {
 			announced = true
 			s.Notify(systemd.SdNotifyReady)
@@ -90,6 +85,8 @@ func (s *Server) Supervise(onReady func()) {
 			s.Notify(systemd.SdNotifyWatchdog)
 		}
 	}
+	s.Log.Info("stopping")
+	s.Notify(systemd.SdNotifyStopping)
 }
 
 // Notify sends a state to systemd, if that started the daemon.

@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
 
@@ -33,23 +34,17 @@ type Reporter struct {
 	Heartbeat
 	Metrics
 
-	questions chan question
-	updated   time.Time            // when Status was last given the sensors
-	warned    map[string]time.Time // by kind of warning
-	unknown   map[string]bool      // the ids that have been listed
-}
-
-// A question asks the loop, which alone may use the engine, for a sensor's inputs.
-type question struct {
-	id     string
-	answer chan []engine.Neighbour
+	questions chan func(*engine.Driver) // for the loop, which alone may use the engine
+	updated   time.Time                 // when Status was last given the sensors
+	warned    map[string]time.Time      // by kind of warning
+	unknown   map[string]bool           // the ids that have been listed
 }
 
 // NewReporter takes the number of a shard, or else "".
 func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Reporter {
 	r := &Reporter{
 		Name: name, Log: log.With("network", name), Status: status.NewTracker(name, shard, grid),
-		questions: make(chan question, maxQuestions), warned: map[string]time.Time{}, unknown: map[string]bool{},
+		questions: make(chan func(*engine.Driver), maxQuestions), warned: map[string]time.Time{}, unknown: map[string]bool{},
 	}
 	if shard != "" {
 		r.Log = r.Log.With("shard", shard)
@@ -59,30 +54,30 @@ func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Report
 }
 
 // Update copies the engine's state to the metrics and the status, and answers the status page's questions.
-func (r *Reporter) Update(d *engine.Driver, pending uint64) {
+// The origin is the whole network's first sensor, so that the maps of its shards agree.
+func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor) {
 	s := d.Status()
 	if !s.Step.Equal(r.engine.Load().Step) || time.Since(r.updated) > updateEvery {
 		r.updated = time.Now()
-		r.Status.Update(s.Step, pending, d.Sensors())
+		r.Status.Update(s.Step, pending, d.Sensors(), origin)
 	}
 	r.engine.Store(&s)
 	r.pending.Set(float64(pending))
 	for range len(r.questions) {
-		q := <-r.questions
-		q.answer <- d.Neighbours(q.id)
+		(<-r.questions)(d)
 	}
 }
 
 // inputs asks the loop from another goroutine. It returns nil if the loop is waiting for a fit or a server.
 func (r *Reporter) inputs(id string) []engine.Neighbour {
-	q := question{id, make(chan []engine.Neighbour, 1)}
+	answer := make(chan []engine.Neighbour, 1)
 	select {
-	case r.questions <- q:
+	case r.questions <- func(d *engine.Driver) { answer <- d.Neighbours(id) }:
 	default:
 		return nil
 	}
 	select {
-	case inputs := <-q.answer:
+	case inputs := <-answer:
 		return inputs
 	case <-time.After(questionTimeout):
 		return nil

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
@@ -110,12 +111,7 @@ func probe(check func() error) http.HandlerFunc {
 // has closed. What cannot be written is not kept: the next record supersedes it.
 func (s *Server) RecordHealth(n *Reporter, db *storage.InfluxDB, every time.Duration) {
 	var step, written time.Time
-	for tick := time.Tick(every); ; {
-		select {
-		case <-s.Daemon.Done():
-			return
-		case <-tick:
-		}
+	for retry.Sleep(s.Daemon, every) {
 		if n.Standby.Load() {
 			continue
 		}

@@ -41,17 +41,13 @@ func embed(c config.NATS, dir string, log *slog.Logger) (_ *server.Server, err e
 	fatal := make(chan error, 1)
 	s.SetLogger(serverLog{log.With("server", "nats"), fatal}, false, false)
 	s.Start()
-	for {
-		select {
-		case err := <-fatal:
-			s.Shutdown()
-			return nil, err
-		default:
-		}
-		if s.ReadyForConnections(100 * time.Millisecond) {
+	for len(fatal) == 0 {
+		if s.ReadyForConnections(100 * time.Millisecond) { // a short wait, so that a fatal error is soon seen
 			return s, nil
 		}
 	}
+	s.Shutdown()
+	return nil, <-fatal
 }
 
 // hostPort splits an address as the server's options have it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/input/payload"
 	"ekmcd/internal/sensor"
 )
@@ -113,10 +114,6 @@ func (r *acks) pause(ctx context.Context, until time.Time) error {
 	if err := r.await(ctx, 0); err != nil {
 		return err
 	}
-	select {
-	case <-time.After(time.Until(until)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	retry.Sleep(ctx, time.Until(until))
+	return ctx.Err()
 }

@@ -77,9 +77,12 @@ func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *
 	return &Reader{Position: from, Err: ErrUnsubscribed, Missed: func(uint64) {}, broker: b, subjects: distinct(subjects), log: log}
 }
 
-// Narrow limits the next consumer to some sensors' subjects, given for each sensor.
+// Narrow limits the reader to some sensors' subjects, given for each sensor; that takes a new subscription.
 // If there are none, or too many for the server, the consumer takes all of the network's.
-func (r *Reader) Narrow(filters [][]string) {
+func (r *Reader) Narrow(ctx context.Context, filters [][]string) {
+	if filters != nil || r.narrowed != nil {
+		r.Close(ctx)
+	}
 	// The server takes the filters in one message and compares each with each. Meanwhile it hears
 	// nothing else from this daemon, not even the renewal of a lease.
 	const maxFilters, maxBytes = 3000, 800 << 10
@@ -92,9 +95,6 @@ func (r *Reader) Narrow(filters [][]string) {
 		r.narrowed = nil
 	}
 }
-
-// Narrowed reports whether the reader takes only some sensors' subjects.
-func (r *Reader) Narrowed() bool { return r.narrowed != nil }
 
 // Subscribe starts a new consumer after Position.
 func (r *Reader) Subscribe(ctx context.Context) error {

@@ -71,26 +71,23 @@ func (b *Broker) Replicate(replicas int) (jetstream.JetStream, int, error) {
 
 // holder names the stream that holds any of the subjects, or else the configured one.
 func (b *Broker) holder(ctx context.Context, subjects []string) (string, error) {
-	holder := ""
+	var holders []string
 	for _, subject := range subjects {
 		names := b.js.StreamNames(ctx, jetstream.WithStreamListSubject(subject))
-		var found []string
 		for name := range names.Name() {
-			found = append(found, name)
+			holders = append(holders, name)
 		}
 		if err := names.Err(); errors.Is(err, nats.ErrNoResponders) {
 			return "", fmt.Errorf("JetStream does not answer; is it enabled on the server? %w", err)
 		} else if err != nil {
 			return "", err
 		}
-		for _, name := range found {
-			if holder != "" && name != holder {
-				return "", retry.Fatalf("subjects %v are in streams %s and %s, and a network reads one stream", subjects, holder, name)
-			}
-			holder = name
-		}
 	}
-	return cmp.Or(holder, b.config.Stream), nil
+	holders = slices.Compact(holders)
+	if len(holders) > 1 {
+		return "", retry.Fatalf("subjects %v are in streams %s and %s, and a network reads one stream", subjects, holders[0], holders[1])
+	}
+	return append(holders, b.config.Stream)[0], nil
 }
 
 // cover returns filters that match all that the subjects match and do not overlap, as a stream requires.

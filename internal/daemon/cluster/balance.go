@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Serve does a shard's work until the term's Leaving is closed, or ctx ends because its lease is lost.
+// Serve does a shard's work until the term's Running ends, or ctx ends because its lease is lost.
 // An error needs an operator, and ends the member.
 type Serve func(ctx context.Context, t *Term) error
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/manifest"
 	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
@@ -136,7 +137,7 @@ func (c *Checkpoints) retry(ctx context.Context, try func(context.Context) error
 			return err
 		}
 		c.member.log.Warn("reading a checkpoint failed", "error", err)
-		if !sleep(ctx, c.member.options.Lease/20) {
+		if !retry.Sleep(ctx, c.member.options.Lease/20) {
 			return ctx.Err()
 		}
 	}

@@ -164,7 +164,7 @@ func TestARepairThatSavesNothingCallsForNoOther(t *testing.T) {
 			l.giveUp()
 		}
 		err := term.Write(func(context.Context) error { return nil })
-		<-term.Leaving
+		<-term.Running.Done()
 		return err
 	}))
 	if terms != 2 {
@@ -283,7 +283,7 @@ func TestShardsSpreadOutAndNeverHaveTwoOwners(t *testing.T) {
 				}
 				owners[term.Shard] = n
 				mu.Unlock()
-				<-term.Leaving
+				<-term.Running.Done()
 				mu.Lock()
 				defer mu.Unlock()
 				delete(owners, term.Shard)

@@ -24,23 +24,23 @@ type lease struct {
 	revision uint64
 	renewed  atomic.Pointer[time.Time] // when the last renewal that succeeded was sent; nil once lost
 
-	unwanted chan struct{}
-	giveUp   func()
-	ended    atomic.Bool
+	wanted context.Context // ends when giveUp is called
+	giveUp context.CancelFunc
+	ended  atomic.Bool
 }
 
 // take returns nil if another member was quicker, or NATS does not answer.
 func (m *Member) take(ctx context.Context, s Shard) *lease {
 	ctx, cancel := context.WithTimeout(ctx, m.requestTimeout())
 	defer cancel()
-	l := &lease{member: m, shard: s, log: m.log.With("shard", s.String()), unwanted: make(chan struct{})}
-	l.giveUp = sync.OnceFunc(func() { close(l.unwanted) })
+	l := &lease{member: m, shard: s, log: m.log.With("shard", s.String())}
 	l.renewed.Store(new(time.Now()))
 	revision, err := m.leases.Create(ctx, l.key(), []byte(m.ID))
 	if err != nil {
 		return nil
 	}
 	l.revision = revision
+	l.wanted, l.giveUp = context.WithCancel(context.WithoutCancel(ctx))
 	return l
 }
 
@@ -57,7 +57,7 @@ func (l *lease) valid() bool {
 // renew keeps the lease until ctx ends, and returns sooner if it is lost.
 func (l *lease) renew(ctx context.Context) {
 	length := l.member.options.Lease
-	for wait := length / renewalsPerLease; sleep(ctx, wait); {
+	for wait := length / renewalsPerLease; retry.Sleep(ctx, wait); {
 		sent := time.Now()
 		if !l.valid() {
 			l.renewed.Store(nil)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/daemon/retry"
 	"ekmcd/storage"
 )
 
@@ -22,7 +23,7 @@ import (
 // the write timeout has passed since the takeover, and again if the earlier owner reports a late write.
 type Term struct {
 	Shard   Shard
-	Leaving <-chan struct{} // closed when the work is to end, with a checkpoint if the lease still holds
+	Running context.Context // ends when the work is to end, with a checkpoint if the lease still holds
 	Repairs bool            // the checkpoint is that of a takeover, so later points may be stored already
 	*Checkpoints
 
@@ -70,40 +71,32 @@ func (l *lease) serveTerm(ctx, work context.Context, serve Serve) (again bool, e
 			return false, fmt.Errorf("shard %s: %w", l.shard, err)
 		}
 		l.log.Warn("claiming a shard's checkpoint failed", "error", err)
-		if l.givenUp() || !sleep(ctx, m.options.Lease/roundsPerLease) {
+		if l.wanted.Err() != nil || !retry.Sleep(ctx, m.options.Lease/roundsPerLease) {
 			return false, nil
 		}
 	}
 
-	leaving := make(chan struct{})
-	t := &Term{Shard: l.shard, Leaving: leaving, Repairs: repairs, Checkpoints: c, lease: l, work: work}
-	watching, served := context.WithCancel(ctx)
+	running, end := context.WithCancel(context.WithoutCancel(ctx))
+	t := &Term{Shard: l.shard, Running: running, Repairs: repairs, Checkpoints: c, lease: l, work: work}
+	watching, stopWatching := context.WithCancel(ctx)
+	defer context.AfterFunc(l.wanted, stopWatching)()
 	var watcher sync.WaitGroup
 	due := c.record.nextRepair()
 	watcher.Go(func() {
 		again = l.awaitRepair(watching, due)
-		close(leaving)
+		end()
 	})
 	err = serve(ctx, t)
-	served()
+	stopWatching()
 	watcher.Wait()
 
-	again = again && err == nil && l.valid() && !l.givenUp()
+	again = again && err == nil && l.valid() && l.wanted.Err() == nil
 	if t.late.Load() {
 		l.reportLateWrite(work, c.record.Term)
 	} else if again || !t.unsaved.Load() { // without a handover, each repair would cause another while nothing can be saved
 		c.handOver(ctx)
 	}
 	return again, err
-}
-
-func (l *lease) givenUp() bool {
-	select {
-	case <-l.unwanted:
-		return true
-	default:
-		return false
-	}
 }
 
 // lateKey holds the term of an owner whose write ended after its lease.
@@ -147,17 +140,10 @@ func (l *lease) claim(ctx context.Context, c *Checkpoints) (repairs bool, err er
 	return repairs, nil
 }
 
-// awaitRepair returns true when a repair is due or an earlier owner has reported a late write, and false when the term is to end anyway.
+// awaitRepair returns true when a repair is due or an earlier owner has reported a late write, and false when ctx ends.
 func (l *lease) awaitRepair(ctx context.Context, due time.Time) bool {
 	period := l.member.options.Lease / renewalsPerLease
-	for tick := time.Tick(period); ; {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-l.unwanted:
-			return false
-		case <-tick:
-		}
+	for retry.Sleep(ctx, period) {
 		asking, cancel := context.WithTimeout(ctx, period)
 		_, err := l.member.records.Get(asking, l.lateKey())
 		cancel()
@@ -165,6 +151,7 @@ func (l *lease) awaitRepair(ctx context.Context, due time.Time) bool {
 			return true
 		}
 	}
+	return false
 }
 
 // reportLateWrite asks the shard's owner to repair what a late write may have undone. If another report is there, it waits.
@@ -181,7 +168,7 @@ func (l *lease) reportLateWrite(ctx context.Context, term uint64) {
 			}
 		}
 		cancel()
-		if err == nil || !sleep(ctx, m.options.Lease/roundsPerLease) {
+		if err == nil || !retry.Sleep(ctx, m.options.Lease/roundsPerLease) {
 			return
 		}
 	}

@@ -31,12 +31,12 @@ func IsFatal(err error) bool { return errors.As(err, new(*backoff.PermanentError
 
 // A Retrier retries the requests of one goroutine.
 type Retrier struct {
-	Log   *slog.Logger
-	Stop  <-chan struct{}
-	Pause func() (resume func()) // pauses the heartbeat: a restart would not shorten the wait for a server
+	Log     *slog.Logger
+	Running context.Context        // once it ends, a failed request is not tried again
+	Pause   func() (resume func()) // pauses the heartbeat: a restart would not shorten the wait for a server
 }
 
-// Do tries until it succeeds, the error is fatal, or Stop is closed. It logs each failure.
+// Do tries until it succeeds, the error is fatal, or Running ends. It logs each failure.
 func (r Retrier) Do(ctx context.Context, doing string, try func(context.Context) error) error {
 	defer r.Pause()()
 	delays := backoff.ExponentialBackOff{InitialInterval: firstDelay, MaxInterval: longestDelay, Multiplier: 2, RandomizationFactor: jitter}
@@ -53,10 +53,18 @@ func (r Retrier) Do(ctx context.Context, doing string, try func(context.Context)
 			delay = max(delay, min(unavailable.RetryAfter, maxRetryAfter))
 		}
 		r.Log.Error(doing+" failed", "error", err, "retry_in", delay.Round(time.Millisecond))
-		select {
-		case <-time.After(delay):
-		case <-r.Stop:
+		if !Sleep(r.Running, delay) {
 			return fmt.Errorf("%w, and %s failed: %w", ErrStopping, doing, err)
 		}
+	}
+}
+
+// Sleep waits for d, and returns false if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }

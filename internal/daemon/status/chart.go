@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"ekmcd/window"
@@ -17,15 +18,14 @@ func newChart(series []Sample, grid window.Grid) *chart {
 	if len(series) == 0 {
 		return nil
 	}
-	var values extent
+	low, high := math.Inf(1), math.Inf(-1)
 	for _, s := range series {
-		values.add(float64(s.lower))
-		values.add(float64(s.upper))
+		low, high = min(low, float64(s.lower), float64(s.upper)), max(high, float64(s.lower), float64(s.upper))
 	}
 	first, last := series[0].step, series[len(series)-1].step
 	at := func(s Sample, v float32) string {
 		x := 50 + 540*float64(s.step-first)/float64(max(last-first, 1))
-		return fmt.Sprintf("%.1f %.1f", x, 210-200*(float64(v)-values.low)/max(values.high-values.low, 1e-30))
+		return fmt.Sprintf("%.1f %.1f", x, 210-200*(float64(v)-low)/max(high-low, 1e-30))
 	}
 
 	var measured, estimated, band, suspect strings.Builder
@@ -46,6 +46,6 @@ func newChart(series []Sample, grid window.Grid) *chart {
 	}
 	return &chart{
 		measured.String(), estimated.String(), band.String(), suspect.String(),
-		fmt.Sprintf("%.4g", values.low), fmt.Sprintf("%.4g", values.high), stamp(grid.Start(first)), stamp(grid.Start(last)),
+		fmt.Sprintf("%.4g", low), fmt.Sprintf("%.4g", high), stamp(grid.Start(first)), stamp(grid.Start(last)),
 	}
 }

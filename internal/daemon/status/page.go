@@ -84,34 +84,21 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // place fits the sensors on the map, with north up and equal scales.
-func place(sensors []engine.SensorStatus) []dot {
-	dots := make([]dot, len(sensors))
-	var across, up extent
-	for i, s := range sensors {
-		east := math.Remainder(s.Site.X-sensors[0].Site.X, 360) * math.Cos(sensors[0].Site.Y*math.Pi/180)
-		dots[i] = dot{s, east, s.Site.Y, min(max(14/math.Sqrt(float64(len(sensors))), 0.3), 2.2)}
-		across.add(east)
-		up.add(s.Site.Y)
+func place(sensors []engine.SensorStatus) (dots []dot) {
+	if len(sensors) == 0 {
+		return nil
 	}
-	scale := 88 / max(across.high-across.low, up.high-up.low, 1e-9)
-	for i := range dots {
-		d := &dots[i]
-		d.X, d.Y = round(50+scale*(d.X-(across.low+across.high)/2)), round(50-scale*(d.Y-(up.low+up.high)/2))
+	east, north := make([]float64, len(sensors)), make([]float64, len(sensors))
+	for i, s := range sensors {
+		east[i], north[i] = math.Remainder(s.Site.X-sensors[0].Site.X, 360)*math.Cos(sensors[0].Site.Y*math.Pi/180), s.Site.Y
+	}
+	left, right, bottom, top := slices.Min(east), slices.Max(east), slices.Min(north), slices.Max(north)
+	scale := 88 / max(right-left, top-bottom, 1e-9)                   // which leaves a margin for the dots and the ring
+	radius := min(max(14/math.Sqrt(float64(len(sensors))), 0.3), 2.2) // smaller as they crowd, but still visible
+	for i, s := range sensors {
+		dots = append(dots, dot{s, round(50 + scale*(east[i]-(left+right)/2)), round(50 - scale*(north[i]-(bottom+top)/2)), radius})
 	}
 	return dots
 }
 
 func round(v float64) float64 { return math.Round(100*v) / 100 }
-
-// An extent is the range of some values.
-type extent struct {
-	low, high float64
-	some      bool
-}
-
-func (e *extent) add(v float64) {
-	if !e.some {
-		*e = extent{v, v, true}
-	}
-	e.low, e.high = min(e.low, v), max(e.high, v)
-}

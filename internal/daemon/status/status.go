@@ -79,8 +79,7 @@ type Sample struct {
 
 // A Tracker holds a network's latest state and points, for other goroutines to read. No method waits for the network.
 type Tracker struct {
-	grid   window.Grid
-	origin sensor.Sensor // of a plane; only the goroutine that calls Update uses it
+	grid window.Grid
 
 	mu      sync.Mutex
 	network Network
@@ -92,21 +91,19 @@ func NewTracker(name, shard string, grid window.Grid) *Tracker {
 	return &Tracker{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []engine.SensorStatus{}}, recent: map[string]*[recentSteps]Sample{}}
 }
 
-// Update replaces the state of the engine. It keeps the slice, and converts the sites on a plane to degrees for the maps.
-func (t *Tracker) Update(step time.Time, pending uint64, sensors []engine.SensorStatus) {
+// Update replaces the state of the engine. It keeps the slice.
+// The maps need degrees, so a plane is converted to them, with the origin at 0° N, 0° E.
+func (t *Tracker) Update(step time.Time, pending uint64, sensors []engine.SensorStatus, origin sensor.Sensor) {
 	const metresPerDegree = 111_195
 	for i := range sensors {
 		if site := &sensors[i].Site; !site.Geographic {
-			site.X, site.Y, site.Geographic = (site.X-t.origin.X)/metresPerDegree, (site.Y-t.origin.Y)/metresPerDegree, true
+			site.X, site.Y, site.Geographic = (site.X-origin.X)/metresPerDegree, (site.Y-origin.Y)/metresPerDegree, true
 		}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.network.Step, t.network.Pending, t.network.Sensors = step, pending, sensors
 }
-
-// SetOrigin says which sensor of a plane is put at 0° N, 0° E.
-func (t *Tracker) SetOrigin(s sensor.Sensor) { t.origin = s }
 
 // Forget drops the sensors and their points.
 func (t *Tracker) Forget() {

@@ -47,10 +47,7 @@ func (r Report) Line() string {
 		}
 		parts = append(parts, part)
 	}
-	if r.NotReady != "" {
-		return r.NotReady
-	}
-	return cmp.Or(strings.Join(parts, "; "), standingBy)
+	return cmp.Or(r.NotReady, strings.Join(parts, "; "), standingBy)
 }
 
 // WriteTable writes a row for each network, and then whatever needs attention.

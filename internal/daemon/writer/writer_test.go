@@ -45,7 +45,7 @@ func TestPointsAreStoredOnceAndInOrderWhicheverWriteFails(t *testing.T) {
 		reporter := admin.NewReporter("air", "", window.Grid{Step: time.Hour}, slog.New(slog.DiscardHandler))
 		w := Writer{
 			Send: sink.Write, Stored: func(stored []storage.Point) { told = append(told, valuesOf(stored)...) },
-			Retrier: retry.Retrier{Log: reporter.Log, Pause: reporter.Pause}, Reporter: reporter,
+			Retrier: retry.Retrier{Log: reporter.Log, Running: t.Context(), Pause: reporter.Pause}, Reporter: reporter,
 		}
 		for step := range slices.Chunk(points, batchSize*3/2) {
 			if err := w.Add(t.Context(), step); err != nil {

@@ -76,7 +76,7 @@ func TestAClustersShardsGoOnToTheSamePoints(t *testing.T) {
 	running.Go(func() {
 		if err := m.Run(ctx, stop, shards, func(_ context.Context, term *cluster.Term) error {
 			terms <- term
-			<-term.Leaving
+			<-term.Running.Done()
 			return nil
 		}); err != nil {
 			t.Error(err)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"ekmcd/internal/sensor"
 )
 
@@ -70,7 +72,7 @@ func (n *Network) SubjectsOf(sensors []sensor.Sensor) (filters [][]string) {
 	}
 	for _, s := range sensors {
 		token, own := strings.ReplaceAll(s.ID, ".", "//"), []string(nil)
-		if strings.Contains(s.ID, "//") || token == "*" || token == ">" || !validSubject(token) {
+		if strings.Contains(s.ID, "//") || token == "*" || token == ">" || !server.IsValidSubject(token) {
 			continue // no subject can name it
 		}
 		for _, pattern := range n.Subjects {

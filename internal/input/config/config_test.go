@@ -223,12 +223,12 @@ func TestSecretsNeverPrint(t *testing.T) {
 	}
 }
 
-func TestMatches(t *testing.T) {
+func TestReceives(t *testing.T) {
 	for pair, want := range map[string]bool{
 		"a.b a.b": true, "a.* a.b": true, "a.> a.b.c": true, "> a": true, "*.b a.b": true,
 		"a.> a": false, "a.* a.b.c": false, "a.b a": false, "a a.b": false, "a.b a.c": false,
 	} {
-		if pattern, subject, _ := strings.Cut(pair, " "); matches(pattern, subject) != want {
+		if pattern, subject, _ := strings.Cut(pair, " "); (&Network{Subjects: []string{pattern}}).Receives(subject) != want {
 			t.Errorf("%s: want %v", pair, want)
 		}
 	}

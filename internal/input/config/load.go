@@ -82,13 +82,13 @@ func (l *loader) read(prefix string, values map[string]any, read func(*section))
 const day = 24 * time.Hour
 
 func (c *Config) read(s *section) {
-	s.path("state_dir", &c.StateDir)
+	set(s, "state_dir", &c.StateDir, s.path)
 	if info, err := os.Stat(c.StateDir); err == nil && !info.IsDir() {
 		s.problem("state_dir", "%s is not a directory", c.StateDir)
 	}
 	s.duration("checkpoint_every", &c.CheckpointEvery, time.Millisecond, day)
 	set(s, "log_level", &c.LogLevel, logLevel)
-	s.table("http", c.HTTP.read)
+	s.table("http", func(s *section) { set(s, "listen", &c.HTTP.Listen, optional(address)) })
 	s.table("nats", c.NATS.read)
 	s.table("influxdb", c.InfluxDB.read)
 	c.readNetworks(s)
@@ -103,15 +103,6 @@ func (c *Config) read(s *section) {
 			}
 		}
 	}
-}
-
-func (h *HTTP) read(s *section) {
-	set(s, "listen", &h.Listen, func(text string) (string, error) {
-		if text == "" {
-			return "", nil
-		}
-		return address(text)
-	})
 }
 
 var streamName = regexp.MustCompile(`^[^\s.*>/\\]+$`)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/spf13/pflag"
 
 	"ekmcd/imputer"
@@ -38,7 +39,8 @@ func (c *Config) readNetworks(s *section) {
 			n.Decoder = readDecoder(s, n.Table.Zone)
 			n.readFiles(s)
 			if s.checkHistories {
-				n.checkHistory(&s.problems, &c.Warnings)
+				_, warnings, problems := n.ReadHistory()
+				c.Warnings, s.problems = append(c.Warnings, warnings...), append(s.problems, problems...)
 			}
 			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {
 				return strings.EqualFold(other.Settings.Name, name)
@@ -126,7 +128,7 @@ func readSubjects(s *section) (subjects []string) {
 		s.problem("subjects", "is empty")
 	}
 	s.each("subjects", func(subject string) error {
-		if !validSubject(subject) {
+		if !server.IsValidSubject(subject) {
 			return fmt.Errorf("%q is not a subject: words joined by dots, with * for any one and a last > for the rest", subject)
 		}
 		subjects = append(subjects, subject)
@@ -196,10 +198,36 @@ func (n *Network) readFiles(s *section) {
 	if err := n.Settings.Check(n.Sensors); err != nil {
 		s.problem("method", "%v", err)
 	}
-	s.parse("history", func(path string) error {
-		if path != "" {
-			n.History = s.resolve(path)
-		}
-		return nil
-	})
+	set(s, "history", &n.History, optional(s.path))
+}
+
+// ReadHistory reads the network's history file. The table is nil if there is none, or if there are problems.
+func (n *Network) ReadHistory() (history *table.Table, warnings, problems Problems) {
+	if n.History == "" {
+		return nil, nil, nil
+	}
+	history, err := table.ReadReadings(n.History, n.Table)
+	if err != nil {
+		return nil, nil, Problems{{n.file, n.prefix + "history", err.Error()}}
+	}
+	if g, err := history.Grid(); err == nil && g.Step > n.Settings.Grid.Step {
+		history.Warnings = append(history.Warnings, fmt.Errorf("its rows are %s apart, so it leaves most steps empty", timetext.FormatDuration(g.Step)))
+	}
+	for _, warning := range history.Warnings {
+		warnings = append(warnings, Problem{n.file, n.prefix + "history", warning.Error()})
+	}
+	return history, warnings, nil
+}
+
+// Receives reports whether a message on subject is for this network.
+func (n *Network) Receives(subject string) bool {
+	return slices.ContainsFunc(n.Subjects, func(pattern string) bool { return server.SubjectMatchesFilter(subject, pattern) })
+}
+
+// literalSubject reads a subject to publish on. An empty one is none.
+func literalSubject(text string) (string, error) {
+	if text != "" && (!server.IsValidSubject(text) || strings.ContainsAny(text, "*>") || text[0] == '$') {
+		return "", fmt.Errorf("%q must be words joined by dots, without * or >, and not begin with $", text)
+	}
+	return text, nil
 }

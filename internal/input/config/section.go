@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
+
 	"ekmcd/internal/input/timetext"
 )
 
@@ -191,24 +193,30 @@ func (s *section) duration(key string, field *time.Duration, least, most time.Du
 	})
 }
 
-func (s *section) path(key string, field *string) {
-	set(s, key, field, func(text string) (string, error) {
+// path is the parser of a path that is required.
+func (s *section) path(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("is empty")
+	}
+	return s.resolve(text), nil
+}
+
+// optional lets a parser take the empty text, which means none.
+func optional(parse func(string) (string, error)) func(string) (string, error) {
+	return func(text string) (string, error) {
 		if text == "" {
-			return "", errors.New("is empty")
+			return "", nil
 		}
-		return s.resolve(text), nil
-	})
+		return parse(text)
+	}
 }
 
 // readable reads the path of a file that must be there. An empty one is none.
 func (s *section) readable(key string, field *string) {
-	set(s, key, field, func(text string) (string, error) {
-		if text == "" {
-			return "", nil
-		}
+	set(s, key, field, optional(func(text string) (string, error) {
 		_, err := s.readQuietly(text)
 		return s.resolve(text), err
-	})
+	}))
 }
 
 // secret reads a key, or the file named by the key with _file added.
@@ -247,7 +255,7 @@ func (s *section) refuseUnknown() {
 		if slices.Contains(s.known, key) {
 			continue
 		}
-		distanceTo := func(known string) int { return distance(strings.ToLower(key), known) }
+		distanceTo := func(known string) int { return levenshtein.ComputeDistance(strings.ToLower(key), known) }
 		nearest := slices.MinFunc(s.known, func(a, b string) int { return distanceTo(a) - distanceTo(b) })
 		if distanceTo(nearest) <= 1+len(nearest)/4 {
 			s.problem(key, "unknown key; did you mean %s?", nearest)
@@ -255,23 +263,4 @@ func (s *section) refuseUnknown() {
 			s.problem(key, "unknown key")
 		}
 	}
-}
-
-// distance counts the insertions, deletions and replacements that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

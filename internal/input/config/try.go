@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"ekmcd/internal/input/payload"
@@ -12,17 +13,13 @@ import (
 // Try returns what the network would make of a message, were it the first: the readings that it
 // would admit, and why it would refuse the rest.
 func (n *Network) Try(subject string, data []byte, stored time.Time) (admitted []sensor.Reading, refusals []payload.Refusal) {
-	index := map[string]int{}
-	for i, s := range n.Sensors {
-		index[s.ID] = i
-	}
 	w := window.New(window.Config{Grid: n.Settings.Grid, Lateness: n.Settings.Lateness, Aggregate: n.Settings.Aggregate})
 	w.SetVoters(make([]bool, len(n.Sensors)))
 
 	readings, refusals := n.Decoder.Decode(subject, data, stored)
 	for _, r := range readings {
 		var err error = window.ErrUnknownSensor
-		if i, listed := index[r.Sensor]; listed {
+		if i := slices.IndexFunc(n.Sensors, func(s sensor.Sensor) bool { return s.ID == r.Sensor }); i >= 0 {
 			_, err = w.Add(i, r.Time, r.Value, stored)
 		}
 		if err == nil {

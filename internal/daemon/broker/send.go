@@ -2,10 +2,13 @@ package broker
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
+
+	"ekmcd/storage"
 
 	"github.com/nats-io/nats.go"
 )
@@ -26,10 +29,10 @@ func (l *DeadLetter) Add(reason, detail string) {
 	}
 }
 
-// SendDeadLetter publishes a message's data on the dead-letter subject, if there is one, and awaits
-// no answer. A replay gives it the same id, so that a stream can drop the repeat.
+// SendDeadLetter publishes a message's data on the dead-letter subject, if there is one and anything was refused.
+// It awaits no answer. A replay gives it the same id, so that a stream can drop the repeat.
 func (b *Broker) SendDeadLetter(network string, m Message, sequence uint64, l DeadLetter) error {
-	if b.config.DeadLetter == "" {
+	if b.config.DeadLetter == "" || l.Refused == 0 {
 		return nil
 	}
 	return b.conn.PublishMsg(&nats.Msg{Subject: b.config.DeadLetter, Data: m.Data, Header: nats.Header{
@@ -42,4 +45,32 @@ func (b *Broker) SendDeadLetter(network string, m Message, sequence uint64, l De
 		"Ekmcd-Reason":   l.reasons,
 		"Ekmcd-Detail":   {l.detail},
 	}})
+}
+
+type estimate struct {
+	Network string    `json:"network"`
+	Sensor  string    `json:"sensor"`
+	Time    time.Time `json:"time"`
+	Value   float64   `json:"value"`
+	Lower   float64   `json:"lower"`
+	Upper   float64   `json:"upper"`
+	Method  string    `json:"method"`
+	Levels  []float64 `json:"levels,omitempty"`
+}
+
+// SendEstimates publishes each of the points that is one, and awaits no answer.
+func (b *Broker) SendEstimates(subject string, points []storage.Point) error {
+	for _, p := range points {
+		if !p.Imputed {
+			continue
+		}
+		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method, p.Levels})
+		if err == nil {
+			err = b.conn.Publish(subject, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
