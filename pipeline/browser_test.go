@@ -56,7 +56,8 @@ func call[T any](b *browser, method, path, body string) T {
 	check(b.t, err)
 	defer response.Body.Close()
 	var answer struct{ Value json.RawMessage }
-	if check(b.t, json.NewDecoder(response.Body).Decode(&answer)); response.StatusCode != http.StatusOK {
+	check(b.t, json.NewDecoder(response.Body).Decode(&answer))
+	if response.StatusCode != http.StatusOK {
 		b.t.Fatalf("%s %s: %s", path, body, answer.Value)
 	}
 	var value T

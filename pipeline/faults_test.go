@@ -149,10 +149,10 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 	first.publish(before)
 	first.awaitEnd(before)
 	first.stop()
-	resume := func(t *testing.T, harm func(*harness)) *harness {
+	resume := func(t *testing.T, damage func(*harness)) *harness {
 		h := newHarness(t, before.Sensors)
 		check(t, os.CopyFS(h.config.StateDir, os.DirFS(first.config.StateDir)))
-		harm(h)
+		damage(h)
 		h.start()
 		h.publish(after)
 		h.awaitEnd(after)
@@ -166,7 +166,7 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 	cut := func(path string) error { return os.Truncate(path, 20) }
 	for _, c := range []struct {
 		file, report string
-		harm         func(string) error
+		damage       func(string) error
 		want         []storage.Point
 	}{
 		{"format", "written anew", empty, continued},
@@ -180,7 +180,7 @@ func TestEveryKindOfDamageIsReportedAndRebuilt(t *testing.T) {
 			h := resume(t, func(h *harness) {
 				paths, err := filepath.Glob(filepath.Join(h.config.StateDir, c.file))
 				check(t, err)
-				check(t, c.harm(paths[0]))
+				check(t, c.damage(paths[0]))
 			})
 			if got := h.stored(); !cmp.Equal(got, c.want) || h.logged(c.report) != 1 {
 				t.Errorf("got %v\nwant %v, and a report", got, c.want)

@@ -78,7 +78,8 @@ func TestEveryDashboardQueryFindsWhatItsPanelUses(t *testing.T) {
 	testserver.Eventually(t, "a model is on record", func() bool { return len(db.Query(`SELECT "error" FROM "ekmcd:sensors"`)) > 0 })
 
 	files, err := filepath.Glob("../grafana/dashboards/*.json")
-	if check(t, err); len(files) != 3 {
+	check(t, err)
+	if len(files) != 3 {
 		t.Fatalf("dashboards: %v", files)
 	}
 	for _, file := range files {

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// Every refusal is counted, but a broken feed must flood neither the log nor the memory.
-	warnEvery     = time.Minute
+	// MaxUnknownIDs and warnEvery keep a broken feed from flooding the memory and the log. Every refusal is still counted.
 	MaxUnknownIDs = 1000
+	warnEvery     = time.Minute
 
 	updateEvery     = time.Second     // listing the sensors costs too much to do at every pass of the loop
 	maxQuestions    = 16              // more pages than are loaded at once

@@ -133,14 +133,14 @@ func TestReaderYieldsEachMessageOnce(t *testing.T) {
 		}
 	}
 
-	// The horizon never passes a message that is still to be read, even before the server counts it as pending.
+	// CompleteBefore never passes a message that is still to be read, even before the server counts it as pending.
 	before := time.Now()
 	send()
 	testserver.Eventually(t, "the message is pending", func() bool {
 		r.heard = time.Time{}
 		h := r.CompleteBefore(t.Context())
 		if r.Pending > 1 || h.After(before) || r.Pending == 1 && !h.Equal(r.Position.Stored) {
-			t.Fatalf("with %d pending the horizon is %v; the last message read was stored at %v", r.Pending, h, r.Position.Stored)
+			t.Fatalf("with %d pending the stream is complete before %v; the last message read was stored at %v", r.Pending, h, r.Position.Stored)
 		}
 		return r.Pending == 1
 	})

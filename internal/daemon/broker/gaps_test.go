@@ -43,7 +43,8 @@ func TestOnlyUnreadMessagesAreMissed(t *testing.T) {
 	catchUp()
 	r.Close(t.Context())
 	check(t, stream.Purge(t.Context()))
-	if catchUp(); read != 2 || missed != 0 {
+	catchUp()
+	if read != 2 || missed != 0 {
 		t.Fatalf("read %d and missed %d, though only another subject's messages were unread", read, missed)
 	}
 
@@ -53,7 +54,8 @@ func TestOnlyUnreadMessagesAreMissed(t *testing.T) {
 	send("mine", backlog/2)
 	check(t, stream.Purge(t.Context()))
 	send("mine", 1)
-	if catchUp(); read+missed != 2+backlog+1 || missed < 500 {
+	catchUp()
+	if read+missed != 2+backlog+1 || missed < 500 {
 		t.Errorf("read %d and missed %d of %d", read, missed, 2+backlog+1)
 	}
 }
@@ -69,7 +71,8 @@ func TestReusedSequenceNumbersAreRead(t *testing.T) {
 		check(t, err)
 	}
 	r := b.NewReader([]string{"a"}, Position{Created: created, Sequence: 2, Stored: created}, quiet)
-	if check(t, r.Subscribe(t.Context())); r.Pending != 3 {
+	check(t, r.Subscribe(t.Context()))
+	if r.Pending != 3 {
 		t.Errorf("%d messages are pending, want all 3", r.Pending)
 	}
 }

@@ -127,7 +127,8 @@ func TestATakeoverIsRepairedOnceWhenItIsDue(t *testing.T) {
 			t.Errorf("%+v, want %s", r, want)
 		}
 	}
-	if r = r.saved("new", now, now.Add(maxTakeoverAge)); len(r.Takeovers) > 0 {
+	r = r.saved("new", now, now.Add(maxTakeoverAge))
+	if len(r.Takeovers) > 0 {
 		t.Errorf("%+v", r)
 	}
 }
@@ -160,7 +161,8 @@ func TestARepairThatSavesNothingCallsForNoOther(t *testing.T) {
 	check(t, claimed(t, m).Save(t.Context(), []storage.Part{part("a", 0, "earlier")}))
 	l, terms := m.take(t.Context(), air), 0
 	check(t, l.hold(t.Context(), func(_ context.Context, term *Term) error {
-		if terms++; term.record.nextRepair().IsZero() || terms > 2 {
+		terms++
+		if term.record.nextRepair().IsZero() || terms > 2 {
 			l.giveUp()
 		}
 		err := term.Write(func(context.Context) error { return nil })
@@ -327,7 +329,8 @@ func TestALayoutIsEvenAndLasting(t *testing.T) {
 		for shard := range count {
 			part := l.Sensors(sensors, shard, 3)
 			own := len(slices.DeleteFunc(slices.Clone(part), func(s sensor.Sensor) bool { return s.Foreign }))
-			if owned += own; own < len(sensors)/count || own > len(sensors)/count+1 || count > 1 && len(sensors) > 100 && len(part) > len(sensors)*3/4 {
+			owned += own
+			if own < len(sensors)/count || own > len(sensors)/count+1 || count > 1 && len(sensors) > 100 && len(part) > len(sensors)*3/4 {
 				t.Errorf("shard %d of %d has %d of %d sensors, and reads %d", shard, count, own, len(sensors), len(part))
 			}
 		}

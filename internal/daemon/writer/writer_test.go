@@ -20,7 +20,8 @@ type failingSink struct {
 }
 
 func (f *failingSink) Write(_ context.Context, points []storage.Point) error {
-	if f.writes++; f.writes == f.fails {
+	f.writes++
+	if f.writes == f.fails {
 		return &storage.UnavailableError{Cause: "not now"}
 	}
 	f.stored = append(f.stored, valuesOf(points)...)

@@ -41,7 +41,7 @@ type member struct {
 	hold    atomic.Pointer[func(lines []byte) bool]
 	held    chan struct{}
 	release chan struct{}
-	landed  chan struct{}
+	written chan struct{}
 }
 
 // clusterSite has InfluxDB and a configuration, but no network or daemon yet.
@@ -71,7 +71,7 @@ func shards(n int) string {
 // join starts a daemon with the given state directory.
 func (s *site) join(state string) *member {
 	s.t.Helper()
-	m := &member{Cmd: s.command("run"), http: testserver.FreeAddress(s.t), held: make(chan struct{}), release: make(chan struct{}), landed: make(chan struct{})}
+	m := &member{Cmd: s.command("run"), http: testserver.FreeAddress(s.t), held: make(chan struct{}), release: make(chan struct{}), written: make(chan struct{})}
 	influx, err := url.Parse(s.influx.URL)
 	check(s.t, err)
 	forward := httputil.NewSingleHostReverseProxy(influx)
@@ -80,7 +80,7 @@ func (s *site) join(state string) *member {
 		r.Body = io.NopCloser(bytes.NewReader(lines))
 		if hold := m.hold.Load(); hold != nil && (*hold)(lines) && m.hold.CompareAndSwap(hold, nil) {
 			close(m.held)
-			defer close(m.landed)
+			defer close(m.written)
 			select {
 			case <-m.release:
 			case <-s.t.Context().Done():
@@ -148,7 +148,8 @@ func staggeredFeed(truth sim.Series) feed {
 		for i, v := range row.Values {
 			arrival := step
 			if phase := step % round; i%3 != 0 && phase >= 3*(i%3)-2 && phase < 3*(i%3)+2 {
-				if arrival += round; arrival >= len(f.messages) || step%4 == 0 {
+				arrival += round
+				if arrival >= len(f.messages) || step%4 == 0 {
 					continue
 				}
 			}
@@ -218,7 +219,8 @@ func TestAClusterLosesNothing(t *testing.T) {
 	closed(5, a, c)
 	testserver.Eventually(t, "the points are those of an undisturbed run", same)
 	close(b.release)
-	if <-b.landed; same() {
+	<-b.written
+	if same() {
 		t.Fatal("the stale batch undid nothing")
 	}
 	check(t, b.Process.Signal(syscall.SIGCONT))

@@ -106,7 +106,8 @@ func TestKillsLoseNothing(t *testing.T) {
 
 	var midCheckpoint int
 	killDaemon := func() {
-		if s.signal(syscall.SIGKILL); s.checkpointing() {
+		s.signal(syscall.SIGKILL)
+		if s.checkpointing() {
 			midCheckpoint++
 		}
 		s.start()

@@ -73,7 +73,8 @@ func TestMethodHorizonAndLevels(t *testing.T) {
 		g, truth := s.grade(p), p.Value
 		if p.Imputed {
 			truth = live.Rows[p.Time.Sub(live.Rows[0].Time)/time.Hour].Values[0]
-			if estimates++; g.level == levelOf(truth) {
+			estimates++
+			if g.level == levelOf(truth) {
 				right++
 			}
 		} else if g.chances[levelOf(truth)-1] != 1 {

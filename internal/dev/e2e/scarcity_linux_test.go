@@ -103,7 +103,8 @@ func TestAnEmbeddedStreamThatCannotBeWrittenEndsTheDaemon(t *testing.T) {
 	second := s.command("run")
 	second.Stderr = &complaint
 	check(t, second.Start())
-	if s.requireExit1(second); !strings.Contains(complaint.String(), "in use by another ekmcd") {
+	s.requireExit1(second)
+	if !strings.Contains(complaint.String(), "in use by another ekmcd") {
 		t.Errorf("a second daemon says %q", &complaint)
 	}
 

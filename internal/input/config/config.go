@@ -4,6 +4,7 @@ package config
 
 import (
 	"log/slog"
+	"strings"
 	"time"
 
 	"ekmcd/internal/engine"
@@ -90,4 +91,29 @@ func Defaults() Config {
 		NATS:            NATS{Listen: "127.0.0.1:4222", MQTTListen: "127.0.0.1:1883", Stream: "EKMCD", MaxAge: 7 * 24 * time.Hour},
 		InfluxDB:        InfluxDB{Bucket: "sensors", Timeout: 30 * time.Second, HealthEvery: time.Minute},
 	}
+}
+
+// A Problem is one thing wrong with a configuration.
+type Problem struct {
+	File  string
+	Key   string // empty if the file as a whole is at fault
+	Cause string
+}
+
+func (p Problem) String() string {
+	if p.Key == "" {
+		return p.File + ": " + p.Cause
+	}
+	return p.File + ": " + p.Key + ": " + p.Cause
+}
+
+// Problems is everything wrong with a configuration. It prints one to a line.
+type Problems []Problem //nolint:errname // it holds warnings too
+
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.String()
+	}
+	return strings.Join(lines, "\n")
 }
