@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
@@ -26,7 +25,7 @@ type network struct {
 type assignment interface {
 	// Load, Open and SetAside are those of [storage.Checkpoint].
 	Load(context.Context) error
-	Open(part string) (io.ReadCloser, error)
+	partOpener
 	SetAside(context.Context) (where string, err error)
 	// share returns the part of the network that is to be run.
 	share(config.Network) share

@@ -30,7 +30,7 @@ func (d *daemon) serveReloads() {
 
 // reload reads the configuration again, and returns when every network has taken its part.
 func (d *daemon) reload() {
-	c, err := config.Load(d.config.File)
+	c, err := LoadConfig(d.config.File)
 	if err != nil {
 		d.log.Error("not reloaded; the old configuration stays in effect", "error", err)
 		return
@@ -52,7 +52,7 @@ func (d *daemon) reload() {
 
 // applicable returns what the running networks can take of a new configuration, by name, and the
 // changed keys that have to wait for a restart.
-func applicable(running, next *config.Config) (networks map[string]config.Network, postponed []string) {
+func applicable(running, next *Config) (networks map[string]config.Network, postponed []string) {
 	same := func(key string, a, b any) bool {
 		equal := reflect.DeepEqual(a, b)
 		if !equal {

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"ekmcd/internal/dev/testserver"
-	"ekmcd/internal/input/config"
 )
 
 func TestAReloadAppliesWhatItCanAndNamesTheRest(t *testing.T) {
@@ -27,7 +26,7 @@ func TestAReloadAppliesWhatItCanAndNamesTheRest(t *testing.T) {
 	}
 	check(t, os.WriteFile(filepath.Join(dir, "sensors.csv"), series.SensorsCSV(), 0o600))
 	configure("", "step = '1h'")
-	c, err := config.Load(file)
+	c, err := LoadConfig(file)
 	check(t, err)
 	h.config = *c
 	h.start()

@@ -22,8 +22,12 @@ func streamPart(at broker.Position, p writer.Protection) storage.Part {
 	return storage.Part{Name: streamPartName, Write: func(w io.Writer) error { return stateformat.Write(w, saved) }}
 }
 
+type partOpener interface {
+	Open(part string) (io.ReadCloser, error)
+}
+
 // readStreamPart returns the position, and the fields of the protection that are saved.
-func readStreamPart(store assignment) (broker.Position, writer.Protection, error) {
+func readStreamPart(store partOpener) (broker.Position, writer.Protection, error) {
 	var saved stateformat.StreamV1
 	part, err := store.Open(streamPartName)
 	if err == nil {

@@ -21,13 +21,9 @@ type Metrics struct {
 	registry      *prometheus.Registry
 }
 
-func (m *Metrics) register(network, shard string) {
+func (m *Metrics) register(labels prometheus.Labels) {
 	m.registry = prometheus.NewRegistry()
 	m.engine.Store(new(engine.Status))
-	labels := prometheus.Labels{"network": network}
-	if shard != "" {
-		labels["shard"] = shard
-	}
 	add := promauto.With(prometheus.WrapRegistererWith(labels, m.registry))
 	gauge := func(name, help string) prometheus.GaugeOpts {
 		return prometheus.GaugeOpts{Namespace: "ekmcd", Name: name, Help: help}

@@ -46,10 +46,11 @@ func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Report
 		Name: name, Log: log.With("network", name), Status: status.NewTracker(name, shard, grid),
 		questions: make(chan func(*engine.Driver), maxQuestions), warned: map[string]time.Time{}, unknown: map[string]bool{},
 	}
+	labels := map[string]string{"network": name}
 	if shard != "" {
-		r.Log = r.Log.With("shard", shard)
+		r.Log, labels["shard"] = r.Log.With("shard", shard), shard
 	}
-	r.register(name, shard)
+	r.register(labels)
 	return r
 }
 

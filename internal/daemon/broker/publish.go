@@ -58,23 +58,20 @@ func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[
 		if began.IsZero() {
 			first, began = r.Time, time.Now()
 		}
-		if speed > 0 {
-			due := began.Add(time.Duration(float64(r.Time.Sub(first)) / speed))
-			if err := sent.pause(ctx, due); err != nil {
-				return sent.acknowledged, err
-			}
-		}
 		m, err := encode(subject, r)
+		if err == nil && speed > 0 {
+			err = sent.pause(ctx, began.Add(time.Duration(float64(r.Time.Sub(first))/speed)))
+		}
 		if err != nil {
 			return sent.acknowledged, err
 		}
 		// A retry would put the message after later ones.
 		ack, err := b.js.PublishAsync(m.Subject, m.Data, jetstream.WithRetryAttempts(0))
-		if err != nil {
-			return sent.acknowledged, err
+		if err == nil {
+			sent.awaited = append(sent.awaited, ack)
+			err = sent.await(ctx, maxUnacknowledged)
 		}
-		sent.awaited = append(sent.awaited, ack)
-		if err := sent.await(ctx, maxUnacknowledged); err != nil {
+		if err != nil {
 			return sent.acknowledged, err
 		}
 	}

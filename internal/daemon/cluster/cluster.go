@@ -59,10 +59,10 @@ var notInKey = regexp.MustCompile(`[^\w-]`)
 func Join(ctx context.Context, js jetstream.JetStream, o Options, log *slog.Logger) (*Member, error) {
 	host, _ := os.Hostname() // it only makes logs easier to read
 	m := &Member{ID: notInKey.ReplaceAllString(host, "-") + "-" + rand.Text()[:6], options: o, log: log, js: js, created: map[string]time.Time{}}
-	if err := m.openLeases(ctx); err != nil {
+	err := m.openLeases(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("bucket %s_leases: %w", o.Name, err)
 	}
-	var err error
 	m.records, err = js.KeyValue(ctx, o.Name+"_records")
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		m.records, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: o.Name + "_records", Replicas: o.Replicas})

@@ -17,13 +17,10 @@ const (
 // Records returns what the dashboards need besides the series: the network's health and, if asked, each sensor's.
 func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 	n := t.Network()
-	record := func(measurement, tag, value string, fields map[string]float64) storage.Record {
-		tags := map[string]string{"network": n.Name}
+	record := func(measurement string, tags map[string]string, fields map[string]float64) storage.Record {
+		tags["network"] = n.Name
 		if n.Shard != "" && measurement != sensorsMeasurement {
 			tags["shard"] = n.Shard
-		}
-		if tag != "" {
-			tags[tag] = value
 		}
 		return storage.Record{Measurement: measurement, Tags: tags, Fields: fields, Time: now}
 	}
@@ -34,9 +31,9 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 	if !n.Step.IsZero() {
 		health["lag"] = now.Sub(n.Step.Add(t.grid.Step)).Seconds()
 	}
-	records := []storage.Record{record(healthMeasurement, "", "", health)}
+	records := []storage.Record{record(healthMeasurement, map[string]string{}, health)}
 	for reason, count := range n.Refused {
-		records = append(records, record(refusedMeasurement, "reason", reason, map[string]float64{"count": float64(count)}))
+		records = append(records, record(refusedMeasurement, map[string]string{"reason": reason}, map[string]float64{"count": float64(count)}))
 	}
 	if !sensors {
 		return records
@@ -49,7 +46,7 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 		if s.Model != nil {
 			fields["error"], fields["coverage"] = s.Model.Error, s.Model.Coverage
 		}
-		records = append(records, record(sensorsMeasurement, "sensor", s.ID, fields))
+		records = append(records, record(sensorsMeasurement, map[string]string{"sensor": s.ID}, fields))
 	}
 	return records
 }

@@ -52,25 +52,23 @@ func (r Report) Line() string {
 
 // WriteTable writes a row for each network, and then whatever needs attention.
 func (r Report) WriteTable(to io.Writer) error {
-	var rows, notes strings.Builder
+	var notes strings.Builder
+	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	if r.NotReady != "" {
 		fmt.Fprintf(&notes, "not ready: %s\n", r.NotReady)
 	} else if len(r.Networks) == 0 {
 		fmt.Fprintln(&notes, standingBy)
 	}
-	rows.WriteString("NETWORK\tNEWEST STEP\tSENSORS\tDARK\tSUSPECT\tMODELS\tWAITING\tREFUSED\n")
+	fmt.Fprint(w, "NETWORK\tNEWEST STEP\tSENSORS\tDARK\tSUSPECT\tMODELS\tWAITING\tREFUSED\n")
 	for _, n := range r.Networks {
-		fmt.Fprintf(&rows, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Label(), stamp(n.Step), len(n.Sensors),
+		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Label(), stamp(n.Step), len(n.Sensors),
 			n.Count(engine.Dark), n.Count(engine.Suspect), n.Models(), n.Pending, n.Refusals())
 		for _, note := range n.Notes() {
 			fmt.Fprintf(&notes, "%s: %s\n", n.Label(), note)
 		}
 	}
-	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(w, rows.String()+"\n"+notes.String()); err != nil {
-		return err
-	}
-	return w.Flush()
+	_, err := io.WriteString(w, "\n"+notes.String()) // the rows are only buffered until now
+	return cmp.Or(err, w.Flush())
 }
 
 // Notes returns what needs attention.
