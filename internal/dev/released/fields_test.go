@@ -2,6 +2,8 @@ package released
 
 import (
 	"bytes"
+	"encoding"
+	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -30,16 +32,19 @@ var partTypes = map[string]reflect.Type{
 	"closed":  reflect.TypeFor[stateformat.ClosedV1](),
 	"history": reflect.TypeFor[stateformat.HistoryV1](),
 	"recent":  reflect.TypeFor[stateformat.HistoryV1](),
+	"survey":  reflect.TypeFor[stateformat.SurveyV1](),
+	"model":   reflect.TypeFor[stateformat.ModelV1](),
 	"blank":   reflect.TypeFor[stateformat.HistoryV1](),
 }
 
 // frozenTypes adds those that are stored beside the parts, or within one.
 func frozenTypes() map[string]reflect.Type {
 	types := map[string]reflect.Type{
-		"file":   reflect.TypeFor[stateformat.FileV1](),
-		"object": reflect.TypeFor[stateformat.ObjectV1](),
-		"record": reflect.TypeFor[stateformat.ShardRecord](),
-		"layout": reflect.TypeFor[stateformat.LayoutCut](),
+		"monitor": reflect.TypeFor[stateformat.MonitorV1](),
+		"file":    reflect.TypeFor[stateformat.FileV1](),
+		"object":  reflect.TypeFor[stateformat.ObjectV1](),
+		"record":  reflect.TypeFor[stateformat.ShardRecord](),
+		"layout":  reflect.TypeFor[stateformat.LayoutCut](),
 	}
 	maps.Copy(types, partTypes)
 	return types
@@ -52,7 +57,7 @@ func isFrozenStruct(t reflect.Type) bool {
 // eachLeaf calls visit for each value that a type holds, with the path of field names and containers that leads to it.
 func eachLeaf(t reflect.Type, path string, visit func(path string, leaf reflect.Type), field func(owner reflect.Type, name string)) {
 	switch {
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ GobDecode([]byte) error }]()):
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[gob.GobDecoder]()), reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()):
 		visit(path+" (encodes itself)", t)
 	case t.Kind() == reflect.Pointer:
 		eachLeaf(t.Elem(), path+"*", visit, field)
@@ -145,9 +150,9 @@ var gobName = regexp.MustCompile(`\x01([\x01-\x30])([A-Z]\w*)\x01`)
 func gobFields(stream []byte) map[string]int {
 	fields := map[string]int{}
 	for _, at := range gobName.FindAllSubmatchIndex(stream, -1) {
-		// The description of a struct begins with 3 1, and that of a type that encodes itself with 5 1 or 6 1.
+		// The description of a slice begins with 2 1, of a struct with 3 1, and of a type that encodes itself with 5 1 or 6 1.
 		name, before := stream[at[4]:at[5]], stream[max(at[0]-2, 0):at[0]]
-		ofType := slices.Contains([]string{"\x03\x01", "\x05\x01", "\x06\x01"}, string(before))
+		ofType := slices.Contains([]string{"\x02\x01", "\x03\x01", "\x05\x01", "\x06\x01"}, string(before))
 		if int(stream[at[2]]) == len(name) && !ofType {
 			fields[string(name)]++
 		}
@@ -155,17 +160,25 @@ func gobFields(stream []byte) map[string]int {
 	return fields
 }
 
-// decode returns the frozen value of a part.
+// decode returns the frozen value of a part, and of any part within it.
 func decode(t *testing.T, p storage.Part) []stateformat.Part {
 	t.Helper()
 	kind, _, _ := strings.Cut(p.Name, "-")
 	if partTypes[kind] == nil {
-		return nil
+		t.Fatalf("part %s has no frozen type", p.Name)
 	}
 	frozen := reflect.New(partTypes[kind]).Interface().(stateformat.Part)
 	check(t, stateformat.Read(bytes.NewReader(content(t, p)), frozen))
 	if e, ok := frozen.(*stateformat.EngineV1); ok {
-		e.State.Monitor = stateformat.Encoded{1}
+		var monitor stateformat.MonitorV1
+		if len(e.State.Monitor) > 0 { // the release left out a monitor that had screened nothing
+			check(t, stateformat.Read(bytes.NewReader(e.State.Monitor), &monitor))
+		}
+		e.State.Monitor = nil // its bytes depend on how gob numbers its types
+		if len(monitor) > 0 {
+			e.State.Monitor = stateformat.Encoded("not empty")
+		}
+		return []stateformat.Part{e, monitor}
 	}
 	return []stateformat.Part{frozen}
 }
