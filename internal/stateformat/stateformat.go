@@ -2,7 +2,7 @@
 //
 // Its types are frozen: gob finds a field by its name, so none may ever be renamed, retyped or removed.
 // Nothing computes with them. The package that owns a live type converts it to the frozen one and back,
-// in a file called saving.go. To save more, add a type for the part's next version.
+// in a file or package called saving. To save more, add a type for the part's next version.
 package stateformat
 
 import (

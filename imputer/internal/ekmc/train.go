@@ -84,8 +84,9 @@ func (set trainingSet) draft(rows, limit int) draft {
 	c.Dynamics = statespace.Fit(z)
 
 	d, labelled := draft{core: c, filled: c.fillWithoutTarget(set.panel.Steps, mat.DenseCopyOf(set.z))}, stats.Spaced(train.LabelledRows(), limit)
+	equal := slices.Repeat([]float64{1}, len(labelled))
 	p := &member.Problem{
-		X: c.design(d.filled, labelled), Target: c.targets(set.panel, labelled), Theta: slices.Repeat([]float64{1}, len(labelled)),
+		X: c.design(d.filled, labelled), Target: c.targets(set.panel, labelled), Theta: equal, Cost: equal,
 		Horizon: set.plan.Horizon, Rank: set.plan.Rank, Geo: set.geo, Inputs: len(c.Scales) - 1,
 	}
 	set.plan.FitTrend(c, p, func(steps int) *mat.Dense {

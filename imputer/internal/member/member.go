@@ -50,7 +50,7 @@ type Problem struct {
 	Horizon int        // H
 	Target  []float64  // Y's first column
 	Theta   []float64  // θ, the weight of each step in a squared loss
-	Cost    []float64  // and in an absolute one; nil unless the method sets it
+	Cost    []float64  // and in an absolute one
 
 	Trend     []float64  // the weights that make X's last column
 	Landmarks *mat.Dense // some rows of X, for kernels to compare with

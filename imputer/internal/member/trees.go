@@ -22,7 +22,7 @@ type Trees struct {
 	Forest trees.Forest
 }
 
-// FitTrees tries a column of the window the more often, the more the trend makes of it. It needs the problem's Cost.
+// FitTrees tries a column of the window the more often, the more the trend makes of it.
 func FitTrees(p *Problem) Draft {
 	window := make([]float64, len(p.Geo))
 	for j := range window {
