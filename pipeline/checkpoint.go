@@ -5,12 +5,12 @@ import (
 	"errors"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

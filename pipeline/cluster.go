@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/cluster"
 	"ekmcd/internal/daemon/retry"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )

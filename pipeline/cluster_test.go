@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/cluster"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/payload"
 	"ekmcd/internal/sensor"
 )

@@ -16,10 +16,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	released "ekmcd/internal/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 
@@ -27,13 +26,10 @@ import (
 const stopTimeout = 20 * time.Second
 
 // A Config is a checked configuration. Get one from [LoadConfig]. Its fields may change between releases.
-type Config = released.Config
+type Config = config.Config
 
 // LoadConfig reads a TOML configuration and its sensor lists. Its error lists every problem, one to a line.
-func LoadConfig(path string) (*Config, error) {
-	c, err := config.Load(path)
-	return (*Config)(c), err
-}
+func LoadConfig(path string) (*Config, error) { return config.Load(path) }
 
 // Hooks let a caller follow and prompt the daemon. Each may be nil.
 type Hooks struct {

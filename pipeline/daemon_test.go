@@ -13,10 +13,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

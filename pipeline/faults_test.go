@@ -15,9 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/dev/testserver"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

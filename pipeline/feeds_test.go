@@ -17,10 +17,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/payload"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/internal/sensor"

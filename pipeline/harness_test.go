@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/payload"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"

@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"runtime/debug"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )

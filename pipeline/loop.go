@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 	"ekmcd/window"
 )

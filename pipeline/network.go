@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/retry"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

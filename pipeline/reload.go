@@ -9,7 +9,7 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 )
 
 // serveReloads reloads whenever it is asked to, until the daemon is stopping.

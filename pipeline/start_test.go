@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/dev/testserver"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 )

@@ -11,10 +11,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/config"
 )
 
 const oddID = `<img src=x>'/"$&.*`

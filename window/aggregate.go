@@ -22,18 +22,18 @@ func (a Aggregate) Valid() bool { return slices.Contains([]Aggregate{Mean, Sum, 
 
 // of takes samples in time order, so that their order of arrival cannot change a rounding.
 func (a Aggregate) of(samples []sample) float64 {
-	byValue := func(p, q sample) int { return cmp.Compare(p.value, q.value) }
+	byValue := func(p, q sample) int { return cmp.Compare(p.Value, q.Value) }
 	switch a {
 	case Min:
-		return slices.MinFunc(samples, byValue).value
+		return slices.MinFunc(samples, byValue).Value
 	case Max:
-		return slices.MaxFunc(samples, byValue).value
+		return slices.MaxFunc(samples, byValue).Value
 	case Last:
-		return samples[len(samples)-1].value
+		return samples[len(samples)-1].Value
 	}
 	var sum float64
 	for _, s := range samples {
-		sum += s.value
+		sum += s.Value
 	}
 	if a == Sum {
 		return sum

@@ -21,60 +21,60 @@ func (w *Window) Close() (Step, bool) {
 	if !w.usable() {
 		return Step{}, false
 	}
-	limit := max(w.config.firstOpen(w.mark.time()), w.through+1)
+	limit := max(w.config.firstOpen(w.Mark.time()), w.Through+1)
 	// Stray steps and jumps are judged by the readings' times alone, not by stored time. A replay meets a
 	// silence all at once and a live daemon gradually, and both must close the same steps.
-	reached := w.config.firstOpen(w.mark.base)
-	if !w.started {
+	reached := w.config.firstOpen(w.Mark.Base)
+	if !w.Started {
 		first, ok := w.firstReported()
 		if !ok || first >= limit {
 			return Step{}, false
 		}
-		if w.through == never && first < reached-int64(w.config.Horizon)-w.config.toleranceSteps() {
+		if w.Through == never && first < reached-int64(w.config.Horizon)-w.config.toleranceSteps() {
 			return Step{first, w.take(first), true}, true
 		}
 		w.Begin(first)
 	}
-	if w.next >= limit {
+	if w.Next >= limit {
 		return Step{}, false
 	}
-	if w.emptySteps > w.config.Horizon && w.through == never {
-		if first, ok := w.firstReported(); ok && first-w.next > maxJump && reached-w.next > maxJump {
-			w.forgetThrough(w.next - 1)
-			w.next = min(first, reached-1)
+	if w.Silent > w.config.Horizon && w.Through == never {
+		if first, ok := w.firstReported(); ok && first-w.Next > maxJump && reached-w.Next > maxJump {
+			w.forgetThrough(w.Next - 1)
+			w.Next = min(first, reached-1)
 		}
 	}
 
-	step := w.next
-	w.emptySteps++
-	if len(w.open[step]) > 0 {
-		w.emptySteps = 0
+	step := w.Next
+	w.Silent++
+	if len(w.Open[step]) > 0 {
+		w.Silent = 0
 	}
-	w.closed[step] = newClosedStep(w.open[step], len(w.mark.clocks))
+	w.closed[step] = newClosedStep(w.Open[step], len(w.Mark.Voters))
 	w.revisions.touch(closedBlockOf(step))
-	w.next++
+	w.Next++
 	w.forgetThrough(step - int64(w.config.Horizon))
 	return Step{Index: step, Values: w.take(step)}, true
 }
 
 func (w *Window) firstReported() (int64, bool) {
-	if len(w.open) == 0 {
+	if len(w.Open) == 0 {
 		return 0, false
 	}
 	if w.first == never {
-		w.first = slices.Min(slices.Collect(maps.Keys(w.open)))
+		w.first = slices.Min(slices.Collect(maps.Keys(w.Open)))
 	}
 	return w.first, true
 }
 
 // take removes an open step and returns its values.
 func (w *Window) take(step int64) []float64 {
-	values := slices.Repeat([]float64{math.NaN()}, len(w.mark.clocks))
-	for sensor, samples := range w.open[step] {
+	values := slices.Repeat([]float64{math.NaN()}, len(w.Mark.Voters))
+	for sensor, samples := range w.Open[step] {
 		values[sensor] = w.config.Aggregate.of(samples)
 		w.openSteps[sensor]--
 	}
-	delete(w.open, step)
+	delete(w.Open, step)
 	if step == w.first {
 		w.first = never
 	}
@@ -83,11 +83,11 @@ func (w *Window) take(step int64) []float64 {
 
 // A sample is a reading within a step.
 type sample struct {
-	nanos int64
-	value float64
+	Nanos int64
+	Value float64
 }
 
-func byTime(a, b sample) int { return cmp.Compare(a.nanos, b.nanos) }
+func byTime(a, b sample) int { return cmp.Compare(a.Nanos, b.Nanos) }
 
 // A closedStep holds the readings of a step compactly, by sensor and then by time.
 type closedStep struct {
@@ -145,7 +145,7 @@ func (w *Window) Value(step int64, sensor int) float64 {
 
 // forgetThrough drops the closed steps up to this one. They are consecutive, and end before w.next.
 func (w *Window) forgetThrough(last int64) {
-	for step := w.next - int64(len(w.closed)); step <= last; step++ {
+	for step := w.Next - int64(len(w.closed)); step <= last; step++ {
 		delete(w.closed, step)
 		w.revisions.touch(closedBlockOf(step))
 		if len(w.closed) == 0 || closedBlockOf(step+1) != closedBlockOf(step) {

@@ -9,19 +9,19 @@ import (
 
 // Save writes the window's state, but for its closed steps: see [Window.Blocks].
 func (w *Window) Save(to io.Writer) error {
-	m := &w.mark
+	m := &w.Mark
 	saved := stateformat.WindowV1{
 		Mark: stateformat.WatermarkV1{
-			Round: m.cycle, Median: m.median, Base: m.base, Since: m.since, Now: m.now, Active: m.active, Ahead: m.ahead,
+			Round: m.Round, Median: m.Median, Base: m.Base, Since: m.Since, Now: m.Now, Active: m.Active, Ahead: m.Ahead,
 		},
-		Started: w.started, Next: w.next, Through: w.through, Silent: w.emptySteps,
-		Open: convertOpen(w.open, saveSamples),
+		Started: w.Started, Next: w.Next, Through: w.Through, Silent: w.Silent,
+		Open: convertOpen(w.Open, saveSamples),
 	}
-	for _, c := range m.clocks {
-		saved.Mark.Voters = append(saved.Mark.Voters, stateformat.VoterV1{Votes: c.counted, Newest: c.newest, Heard: c.lastReport, Moved: c.lastAhead})
+	for _, c := range m.Voters {
+		saved.Mark.Voters = append(saved.Mark.Voters, stateformat.VoterV1{Votes: c.Votes, Newest: c.Newest, Heard: c.Heard, Moved: c.Moved})
 	}
-	for _, old := range w.old {
-		saved.Old = append(saved.Old, stateformat.OldCellV1{Step: old.step, Samples: saveSamples(old.samples)})
+	for _, old := range w.Old {
+		saved.Old = append(saved.Old, stateformat.OldCellV1{Step: old.Step, Samples: saveSamples(old.Samples)})
 	}
 	return stateformat.Write(to, saved)
 }
@@ -38,21 +38,21 @@ func Load(config Config, from io.Reader) (*Window, error) {
 		return nil, err
 	}
 	m := saved.Mark
-	w.mark = watermark{cycle: m.Round, median: m.Median, base: m.Base, since: m.Since, now: m.Now}
+	w.Mark = watermark{Round: m.Round, Median: m.Median, Base: m.Base, Since: m.Since, Now: m.Now}
 	for _, v := range m.Voters {
-		w.mark.clocks = append(w.mark.clocks, clock{counted: v.Votes, newest: v.Newest, lastReport: v.Heard, lastAhead: v.Moved})
+		w.Mark.Voters = append(w.Mark.Voters, clock{Votes: v.Votes, Newest: v.Newest, Heard: v.Heard, Moved: v.Moved})
 	}
-	w.mark.recount(&w.config) // the lateness may have changed
-	w.started, w.next, w.through, w.emptySteps = saved.Started, saved.Next, saved.Through, saved.Silent
-	w.open = convertOpen(saved.Open, loadSamples)
-	for _, step := range w.open {
+	w.Mark.recount(&w.config) // the lateness may have changed
+	w.Started, w.Next, w.Through, w.Silent = saved.Started, saved.Next, saved.Through, saved.Silent
+	w.Open = convertOpen(saved.Open, loadSamples)
+	for _, step := range w.Open {
 		for sensor := range step {
 			w.openSteps = extended(w.openSteps, sensor)
 			w.openSteps[sensor]++
 		}
 	}
 	for _, old := range saved.Old {
-		w.old = append(w.old, oldStep{step: old.Step, samples: loadSamples(old.Samples)})
+		w.Old = append(w.Old, oldStep{Step: old.Step, Samples: loadSamples(old.Samples)})
 	}
 	return w, nil
 }
@@ -71,7 +71,7 @@ func convertOpen[From, To sample | stateformat.SampleV1](open map[int64]map[int]
 func saveSamples(samples []sample) []stateformat.SampleV1 {
 	saved := make([]stateformat.SampleV1, len(samples))
 	for i, s := range samples {
-		saved[i] = stateformat.SampleV1{Nanos: s.nanos, Value: s.value}
+		saved[i] = stateformat.SampleV1{Nanos: s.Nanos, Value: s.Value}
 	}
 	return saved
 }
@@ -79,7 +79,7 @@ func saveSamples(samples []sample) []stateformat.SampleV1 {
 func loadSamples(saved []stateformat.SampleV1) []sample {
 	samples := make([]sample, len(saved))
 	for i, s := range saved {
-		samples[i] = sample{nanos: s.Nanos, value: s.Value}
+		samples[i] = sample{Nanos: s.Nanos, Value: s.Value}
 	}
 	return samples
 }

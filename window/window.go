@@ -17,6 +17,7 @@ const (
 	maxSkew      = 10 * time.Minute // how far beyond one step a sensor's clock may lead the broker's
 	maxPerStep   = 100_000          // readings of one sensor: more than one a second for a day
 	maxOpenSteps = 100_000          // open steps of one sensor whose clock has run ahead of the others
+	maxIndex     = 1 << 24          // of a sensor that a file adds; far beyond any network
 	maxJump      = 10_000           // steps that event time may jump and still have them all closed
 )
 
@@ -30,7 +31,7 @@ type Refusal string //nolint:errname // its text is a label too
 
 // The refusals.
 const (
-	ErrUnknownSensor Refusal = "unknown_sensor" // not in the network's list, or an index that SetVoters has not covered
+	ErrUnknownSensor Refusal = "unknown_sensor" // not in the network's list, or a live reading's index that SetVoters has not covered
 	ErrBadValue      Refusal = "bad_value"      // NaN, or beyond ±1e30
 	ErrUnsetClock    Refusal = "unset_clock"    // stamped before 1971
 	ErrFuture        Refusal = "future"         // stamped well after the broker stored it
@@ -50,34 +51,39 @@ type Config struct {
 // A Window admits readings and closes steps. Close should be called until it reports false after
 // each call of Tick, Add and CloseThrough.
 type Window struct {
-	config     Config
-	mark       watermark
-	started    bool
-	next       int64 // the first open step, once started
-	through    int64 // steps up to this one close whatever the watermark says
-	emptySteps int   // how many of the latest closed steps had no reading
-
-	open      map[int64]map[int][]sample // by step and sensor
-	openSteps []int                      // by sensor, how many open steps it has reported in
-	first     int64                      // the earliest open step, or never if that is to be found out
+	config Config
+	state
+	openSteps []int // by sensor, how many open steps it has reported in
+	first     int64 // the earliest open step, or never if that is to be found out
 
 	closed    map[int64]closedStep // the revisable steps
 	revisions revisions            // of closed
-	old       []oldStep            // by sensor
+}
+
+// The fields of state, and of their types, are exported only because the released API has them.
+type state struct {
+	Mark    watermark
+	Started bool
+	Next    int64 // the first open step, once started
+	Through int64 // steps up to this one close whatever the watermark says
+	Silent  int   // how many of the latest closed steps had no reading
+
+	Open map[int64]map[int][]sample // by step and sensor
+	Old  []oldStep                  // by sensor
 }
 
 // An oldStep is the last step that a sensor reported for when it was no longer revisable. It lets a
 // backlog that comes in order, forwards or backwards, be aggregated however old it is.
 type oldStep struct {
-	step    int64
-	samples []sample
+	Step    int64
+	Samples []sample
 }
 
 // New returns an empty window. It has no sensors until SetVoters is called.
 func New(config Config) *Window {
 	return &Window{
-		config: config, mark: watermark{median: never, base: never}, through: never, first: never,
-		open: map[int64]map[int][]sample{}, closed: map[int64]closedStep{},
+		config: config, first: never, closed: map[int64]closedStep{},
+		state: state{Mark: watermark{Median: never, Base: never}, Through: never, Open: map[int64]map[int][]sample{}},
 	}
 }
 
@@ -86,18 +92,18 @@ func (w *Window) usable() bool { return w != nil && w.config.Grid.Step > 0 }
 // SetVoters says for each sensor whether its clock counts towards closing steps. The list may grow.
 func (w *Window) SetVoters(votes []bool) {
 	if w.usable() {
-		w.mark.setCounted(&w.config, votes)
+		w.Mark.setCounted(&w.config, votes)
 	}
 }
 
 // Tick says that the broker has stored nothing more up to this time.
-func (w *Window) Tick(stored time.Time) { w.mark.now = max(w.mark.now, stored.UnixNano()) }
+func (w *Window) Tick(stored time.Time) { w.Mark.Now = max(w.Mark.Now, stored.UnixNano()) }
 
 // CloseThrough lets every step up to this one close. It is for files, which have no stored times.
-func (w *Window) CloseThrough(step int64) { w.through = step }
+func (w *Window) CloseThrough(step int64) { w.Through = step }
 
 // Begin starts the grid at a step, rather than at the first reading.
-func (w *Window) Begin(step int64) { w.started, w.next = true, step }
+func (w *Window) Begin(step int64) { w.Started, w.Next = true, step }
 
 // An Admission says what became of a reading.
 type Admission struct {
@@ -110,14 +116,14 @@ type Admission struct {
 }
 
 // Add admits a reading, or returns a [Refusal] and changes nothing. A zero stored time is that of a
-// file: the reading's time is then believed, and does not move the watermark.
+// file: the reading's time is then believed, does not move the watermark, and may add a sensor.
 // A window that is nil or has no step returns an error that is not a Refusal.
 func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
 	live := !stored.IsZero()
 	switch {
 	case !w.usable():
 		return Admission{}, errNoStep
-	case sensor < 0 || sensor >= len(w.mark.clocks):
+	case sensor < 0 || sensor >= len(w.Mark.Voters) && (live || sensor > maxIndex):
 		return Admission{}, ErrUnknownSensor
 	case !(math.Abs(value) <= maxValue):
 		return Admission{}, ErrBadValue
@@ -127,8 +133,9 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		return Admission{}, ErrFuture
 	}
 	a := Admission{Step: w.config.Grid.Index(t)}
-	a.Late = w.started && a.Step < w.next
+	a.Late = w.Started && a.Step < w.Next
 
+	w.Mark.cover(sensor + 1)
 	w.openSteps = extended(w.openSteps, sensor)
 	samples := w.samples(a, sensor)
 	opens := len(samples) == 0 && !a.Late
@@ -151,29 +158,29 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		a.Value = w.config.Aggregate.of(samples)
 	}
 	if live {
-		w.mark.observe(&w.config, sensor, s.nanos)
+		w.Mark.observe(&w.config, sensor, s.Nanos)
 	}
 	return a, nil
 }
 
 // tooFarAhead reports whether a sensor has too many open steps to be given another so far ahead.
 func (w *Window) tooFarAhead(sensor int, step int64) bool {
-	return w.openSteps[sensor] >= maxOpenSteps && step > w.config.firstOpen(w.mark.time())+w.config.toleranceSteps()
+	return w.openSteps[sensor] >= maxOpenSteps && step > w.config.firstOpen(w.Mark.time())+w.config.toleranceSteps()
 }
 
 // samples returns what a sensor has reported in a step.
 func (w *Window) samples(a Admission, sensor int) []sample {
 	if !a.Late {
-		return w.open[a.Step][sensor]
+		return w.Open[a.Step][sensor]
 	}
 	if l, ok := w.closed[a.Step]; ok {
 		return slices.Clone(l.of(sensor))
 	}
-	w.old = extended(w.old, sensor)
-	if w.old[sensor].step == a.Step {
-		return w.old[sensor].samples
+	w.Old = extended(w.Old, sensor)
+	if w.Old[sensor].Step == a.Step {
+		return w.Old[sensor].Samples
 	}
-	return w.old[sensor].samples[:0] // it is about to be replaced
+	return w.Old[sensor].Samples[:0] // it is about to be replaced
 }
 
 // extended returns a list by sensor that is long enough to hold this one.
@@ -191,16 +198,16 @@ func (w *Window) keep(a Admission, sensor int, samples []sample) {
 		w.closed[a.Step] = l.with(sensor, samples)
 		w.revisions.touch(closedBlockOf(a.Step))
 	case a.Late:
-		w.old[sensor] = oldStep{a.Step, samples}
-	case w.open[a.Step] == nil:
+		w.Old[sensor] = oldStep{a.Step, samples}
+	case w.Open[a.Step] == nil:
 		// A step like the last will need as much room, but the steps of a clock that is far ahead must stay small.
 		var room int
-		if len(w.open) <= int(w.config.toleranceSteps()) {
-			room = min(len(w.closed[w.next-1].sensors), len(w.mark.clocks))
+		if len(w.Open) <= int(w.config.toleranceSteps()) {
+			room = min(len(w.closed[w.Next-1].sensors), len(w.Mark.Voters))
 		}
-		w.open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
+		w.Open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
 		fallthrough
 	default:
-		w.open[a.Step][sensor] = samples
+		w.Open[a.Step][sensor] = samples
 	}
 }

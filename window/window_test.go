@@ -283,14 +283,25 @@ func TestAClockFarAheadOpensOnlySoManySteps(t *testing.T) {
 func TestAnIndexThatSetVotersHasNotCoveredIsRefused(t *testing.T) {
 	f := newFeed(t, hourly, 2)
 	for _, sensor := range []int{-1, 2, math.MaxInt} {
-		for _, stored := range []time.Time{today, {}} {
-			if _, err := f.Add(sensor, hour(0), 1, stored); !errors.Is(err, ErrUnknownSensor) {
-				t.Errorf("sensor %d, stored at %v: %v", sensor, stored, err)
-			}
+		if _, err := f.Add(sensor, hour(0), 1, today); !errors.Is(err, ErrUnknownSensor) {
+			t.Errorf("sensor %d: %v", sensor, err)
 		}
 	}
 	f.hours(0, 3, 0, 1)
 	f.wantClosedThrough(1)
+}
+
+func TestAFileMayAddASensor(t *testing.T) {
+	w := New(hourly)
+	for sensor, want := range map[int]error{-1: ErrUnknownSensor, 2: nil, math.MaxInt: ErrUnknownSensor} {
+		if _, err := w.Add(sensor, hour(0), 7, time.Time{}); !errors.Is(err, want) {
+			t.Errorf("sensor %d: %v, want %v", sensor, err, want)
+		}
+	}
+	w.CloseThrough(hourly.Grid.Index(hour(0)))
+	if step, _ := w.Close(); len(step.Values) != 3 || step.Values[2] != 7 {
+		t.Errorf("closed %+v", step)
+	}
 }
 
 func TestAWindowWithoutAStepReturnsAnError(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"ekmcd/internal/command/backfill"
 	"ekmcd/internal/command/console"
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/storage"
 )
 

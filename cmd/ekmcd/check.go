@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/timetext"
 )
 

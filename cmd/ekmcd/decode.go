@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/payload"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ekmcd/internal/command/demo"
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/table"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/command/evaluate"
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/timetext"
 )
 

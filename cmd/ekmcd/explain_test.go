@@ -25,7 +25,7 @@ func TestExplainReportsOnAnyNetworkWithAModel(t *testing.T) {
 		series      sim.Series
 		flags, says string
 	}{
-		{simulated(6, 120).Fail(2, 5, 9), "--draws 4", `^Taking \S+, the sensor with the most gaps.*leans most on.*factor +share.*clustered +4 +2 `},
+		{simulated(6, 120).Fail(2, 5, 9), "--draws 4", `^Taking \S+, the sensor with the most gaps.*relies most on.*factor +share.*clustered +4 +2 `},
 		{simulated(2, 120), "--lag 0", `has one neighbour.*it takes 6 sensors with enough readings, and there are 2`},
 		{simulated(3, 200).Fail(0, 70, 200), "--draws 0", `fitted on 49 steps.* on 21 later ones.*Skipped, as --draws is 0`},
 		{constant, "--detect-faults=false", `No one neighbour matters.*Nothing varies`},

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 )
 
 func TestInitWritesAConfigurationThatFitsTheFiles(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 )
 
 // Exit statuses.

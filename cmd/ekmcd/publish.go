@@ -9,8 +9,8 @@ import (
 
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/command/console"
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/table"
 )
 

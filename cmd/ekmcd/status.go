@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
-	"ekmcd/internal/input/config"
 )
 
 func statusCommand() *cobra.Command {

@@ -29,7 +29,6 @@ func (e *Engine) admit(r sensor.Reading, stored time.Time) (i int, a window.Admi
 // loadHistory takes readings in any order, though those of one sensor and step must come together.
 func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 	w := window.New(e.settings.window())
-	w.SetVoters(make([]bool, len(e.sensors)))
 	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
 	for r := range readings {
 		if i, ok := e.indices[r.Sensor]; ok {

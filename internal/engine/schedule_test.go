@@ -25,7 +25,7 @@ func TestSensorsThatFailTogetherAreFittedOnce(t *testing.T) {
 	}
 	for _, n := range r.Neighbours(truth.Sensors[0].ID) {
 		if n.ID == truth.Sensors[1].ID {
-			t.Error("one leans on the other")
+			t.Error("one uses the other")
 		}
 	}
 }

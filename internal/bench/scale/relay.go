@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
-	"ekmcd/internal/input/config"
 	"ekmcd/storage"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/input/payload"
 	"ekmcd/pipeline"
 	"ekmcd/storage"
@@ -64,7 +64,7 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string,
 		_, _ = fmt.Fprintf(out, "\nThe status page is at http://%s/ until you press Ctrl-C.\n", serve)
 	})
 	group.Go(func() error {
-		return pipeline.Run(ctx, (*pipeline.Config)(&c), log, pipeline.Hooks{
+		return pipeline.Run(ctx, &c, log, pipeline.Hooks{
 			Ready: func(url string) {
 				group.Go(func() error { return s.publish(ctx, url, log) })
 			},

@@ -54,7 +54,7 @@ func newImportance(e *imputer.Explanation, inputs []string) importance {
 	m.Verdict = "No one neighbour matters: shuffling any of them raises the error by less than 5%."
 	if top.Rise > shareThatMatters*e.Error {
 		own := m.Cells[slices.IndexFunc(m.Cells, func(r rise) bool { return r.Sensor == top.Sensor })]
-		m.Verdict = fmt.Sprintf("The estimate leans most on %s, chiefly at %s: shuffling that sensor takes the error from %s to %s.",
+		m.Verdict = fmt.Sprintf("The estimate relies most on %s, chiefly at %s: shuffling that sensor takes the error from %s to %s.",
 			top.Sensor, stepName(*own.Lag), console.Number(e.Error), console.Number(e.Error+top.Rise))
 	}
 	return m

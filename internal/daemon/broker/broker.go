@@ -16,8 +16,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/retry"
-	"ekmcd/internal/input/config"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/dev/testserver"
-	"ekmcd/internal/input/config"
 	"ekmcd/internal/sensor"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"ekmcd/internal/input/config"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/payload"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
+	"ekmcd/internal/config"
 	"ekmcd/internal/dev/testserver"
-	"ekmcd/internal/input/config"
 )
 
 func TestMQTTTopicsBecomeSubjects(t *testing.T) {

@@ -52,7 +52,7 @@ func mustLoad(t *testing.T, path string) *Config {
 }
 
 func reference(t *testing.T) string {
-	data, err := os.ReadFile("../../../config.toml")
+	data, err := os.ReadFile("../../config.toml")
 	if err != nil {
 		t.Fatal(err)
 	}
