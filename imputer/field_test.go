@@ -22,7 +22,8 @@ func wavyRoad(method string, sensors, steps int, missing float64) (Network, Hist
 	for step := range steps {
 		row := make([]float32, sensors)
 		for i := range row {
-			if row[i] = float32(60 + 30*math.Sin(float64(step+2*i)/5) + rng.NormFloat64()); rng.Float64() < missing {
+			row[i] = float32(60 + 30*math.Sin(float64(step+2*i)/5) + rng.NormFloat64())
+			if rng.Float64() < missing {
 				series.Erase(row[i : i+1])
 			}
 		}

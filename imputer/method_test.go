@@ -79,7 +79,8 @@ func TestAJointModelUsesNoSensorThatIsDark(t *testing.T) {
 	b := s.brief(nil)
 	b.Absent[1], b.Dark = true, []bool{true, false, true, false, false, false, false, false}
 	inputs, _ := s.survey(t, 200).Fit(s.until(200), b).Inputs()
-	if slices.Sort(inputs); !slices.Equal(inputs, []int{3, 4, 5, 6, 7}) {
+	slices.Sort(inputs)
+	if !slices.Equal(inputs, []int{3, 4, 5, 6, 7}) {
 		t.Errorf("inputs %v", inputs)
 	}
 }
@@ -133,7 +134,8 @@ func TestAJointModelCopesWithABlackoutAndWithANewcomer(t *testing.T) {
 		t.Errorf("inputs %v, of which 1 never reported beside the target", inputs)
 	}
 	b := s.brief(nil)
-	if b.Dark = slices.Repeat([]bool{true}, 6); s.survey(t, 400).Fit(s.until(400), b) == nil {
+	b.Dark = slices.Repeat([]bool{true}, 6)
+	if s.survey(t, 400).Fit(s.until(400), b) == nil {
 		t.Error("no model in a blackout")
 	}
 }

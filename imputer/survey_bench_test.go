@@ -65,7 +65,8 @@ func BenchmarkSurveyed(b *testing.B) {
 		rows := make([][]float64, 50)
 		for t := range rows {
 			for i, v := range h.Rows[t] {
-				if rows[t] = append(rows[t], float64(v)); i%dark.every == 0 {
+				rows[t] = append(rows[t], float64(v))
+				if i%dark.every == 0 {
 					rows[t][i] = math.NaN()
 				}
 			}

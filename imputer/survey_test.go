@@ -86,7 +86,8 @@ func TestRenewingALargeNetwork(t *testing.T) {
 	}
 	first := History{Steps: h.Steps[:200]}
 	for step, row := range h.Rows[:200] {
-		if first.Rows = append(first.Rows, slices.Clone(row[:added])); step >= 195 {
+		first.Rows = append(first.Rows, slices.Clone(row[:added]))
+		if step >= 195 {
 			series.Erase(first.Rows[step][late : late+1])
 		}
 	}

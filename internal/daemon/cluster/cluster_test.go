@@ -123,7 +123,8 @@ func TestATakeoverIsRepairedOnceWhenItIsDue(t *testing.T) {
 		now = now.Add(time.Hour)
 		r = r.saved("new", now, now)
 		r.Writing = false
-		if r, _ = r.nextTerm(now, time.Time{}, time.Minute, 0); r.Manifest != want || !r.nextRepair().IsZero() {
+		r, _ = r.nextTerm(now, time.Time{}, time.Minute, 0)
+		if r.Manifest != want || !r.nextRepair().IsZero() {
 			t.Errorf("%+v, want %s", r, want)
 		}
 	}
