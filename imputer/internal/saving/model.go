@@ -80,7 +80,7 @@ func FreezeModel(m *ekmc.Model) (*stateformat.ModelV1, error) {
 // RestoreModel fails if f lacks what every model has.
 func RestoreModel(f *stateformat.ModelV1) (*ekmc.Model, error) {
 	c := f.Core
-	if c == nil || len(c.Members) == 0 || len(f.Leads) == 0 {
+	if c == nil || len(c.Members)+len(c.Forest) == 0 || len(f.Leads) == 0 {
 		return nil, errors.New("the model is incomplete")
 	}
 	m := &ekmc.Model{
