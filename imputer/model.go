@@ -91,7 +91,7 @@ func (m *Model) Estimate(recent History, first, last int64, level float64) []Est
 	return estimates
 }
 
-// Early is like Estimate for a step of whose window the last h steps are still to come.
+// Early is like Estimate, for one step, when the last h steps of its ±L window have not arrived yet.
 func (m *Model) Early(recent History, step int64, h int, level float64) Estimate {
 	return Estimate(m.model.Estimate(series.History(recent), step, step, h, level)[0])
 }
@@ -112,7 +112,7 @@ type Report struct {
 	Coverage float64 // of its intervals
 }
 
-// Report takes the level of the intervals.
+// Report returns the model's report. Its coverage is that of intervals that should hold the given share of true values.
 func (m *Model) Report(level float64) Report {
 	return Report{m.model.Steps, m.model.Through, m.model.Error, m.model.Coverage.Coverage(level)}
 }

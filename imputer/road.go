@@ -15,6 +15,7 @@ type RoadPosition struct {
 // AlongLine returns how far each of some sites is along the straight line through the outermost two,
 // or false if any is further from that line than a twentieth of its length.
 func AlongLine(sites []Position) ([]float64, bool) {
+	const lengthPerOffset = 20 // allows for gentle bends, but not for a second road that branches off
 	farthest := func(from Position) (far Position) {
 		far = from
 		for _, site := range sites {
@@ -38,7 +39,7 @@ func AlongLine(sites []Position) ([]float64, bool) {
 	for i, site := range sites {
 		a, b := site.Distance(start), site.Distance(end)
 		along[i] = (a*a - b*b + length*length) / (2 * length)
-		if math.Sqrt(max(a*a-along[i]*along[i], 0)) > length/20 {
+		if math.Sqrt(max(a*a-along[i]*along[i], 0)) > length/lengthPerOffset {
 			return nil, false
 		}
 	}

@@ -28,9 +28,9 @@ func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Surve
 	return newSurvey(ctx, n, h, absent, nil)
 }
 
-// Renew returns the survey of a later history. Most sensors keep their checks, which are only run over
-// the new steps; so but for one count of the readings, the cost follows those. Up to 100 sensors get
-// what [NewSurvey] would give. It uses one processor, and fails as NewSurvey does.
+// Renew returns the survey of a later history. Most sensors keep their fault checks, which are run only over
+// the new steps, so it costs much less than [NewSurvey]. For a network of up to 100 sensors, the result is
+// the same as NewSurvey's. It uses one processor, and fails as NewSurvey does.
 func (s *Survey) Renew(ctx context.Context, h History, absent []bool) (*Survey, error) {
 	return newSurvey(ctx, s.network, h, absent, &s.survey.Screening)
 }
@@ -59,7 +59,7 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	return &Survey{n, s}, nil
 }
 
-// orNone returns absent or, if that is nil, a list in which no sensor is.
+// orNone returns absent or, if that is nil, a list in which no sensor is absent.
 func orNone(absent []bool, sensors int) []bool {
 	if absent == nil {
 		return make([]bool, sensors)
@@ -93,7 +93,7 @@ type Monitor struct{ states fault.Monitor }
 // A Fault is a sensor whose latest reading is suspect.
 type Fault struct {
 	Sensor   int
-	Readings int // how many are found so now: the latest, and those before it
+	Readings int // how many of its latest readings have just been found suspect
 }
 
 // Screen takes the values of the next step, NaN for a sensor that is dark or not to be checked.
@@ -107,5 +107,5 @@ func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
 	return faults
 }
 
-// Suspect reports whether a sensor's last reading was.
+// Suspect reports whether a sensor's last reading was suspect.
 func (m *Monitor) Suspect(sensor int) bool { return sensor < len(m.states) && m.states[sensor].Suspect }

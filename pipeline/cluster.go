@@ -17,7 +17,7 @@ import (
 )
 
 // A membership runs the shards that the cluster gives this daemon. Each shard is a [network] of its own.
-// Only this file knows of the cluster.
+// Only this file imports package cluster.
 type membership struct {
 	*daemon
 	shards  []cluster.Shard                           // in the order of the daemon's networks

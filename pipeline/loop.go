@@ -103,7 +103,7 @@ func (l *loop) run(ctx context.Context) error {
 	return l.drain(ctx)
 }
 
-// pass carries a moment's messages from NATS to storage, and reports whether there were any.
+// pass reads messages for up to passLength, stores their points, and reports whether there were any.
 func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	l.network.Beat()
 	for m := range l.reader.For(ctx, passLength) {

@@ -21,7 +21,7 @@ type network struct {
 	ended   atomic.Pointer[chan struct{}]  // closed when the run ends; nil between runs
 }
 
-// An assignment is the terms of one run of a network. It is [alone], or else a cluster supplies it.
+// An assignment says which part of a network one run serves, and keeps its checkpoint. It is [alone] or a [shard].
 type assignment interface {
 	// Load, Open and SetAside are those of [storage.Checkpoint].
 	Load(context.Context) error

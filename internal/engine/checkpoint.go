@@ -26,12 +26,12 @@ type blocks interface {
 	LoadBlock(from io.Reader, number int64, revision uint64) error
 }
 
-// histories returns them by the names of their parts, which belong to the state format.
+// histories returns what is saved in blocks, by the names of their parts, which belong to the state format.
 func (e *Engine) histories() map[string]blocks {
 	return map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
 }
 
-// results returns the fits that have one, whether in service or pending.
+// results returns the fits that have a result, whether in service or pending.
 func (e *Engine) results() []*fit {
 	fits := append([]*fit{e.surveyFit}, e.pending...)
 	for i := range e.sensors {

@@ -15,7 +15,7 @@ type fit struct {
 
 	through  int64 // the last step that it was given
 	review   bool  // whether it is compared with a model in service
-	presumed bool  // whether it does without sensors that had only just gone dark
+	presumed bool  // whether its inputs leave out the sensors that went dark together with its target
 	verdict  imputer.Verdict
 	empty    bool // it has nothing to put in service
 

@@ -39,7 +39,7 @@ type Settings struct {
 	MaxGap       time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
 	DetectFaults bool          // whether to look for faulty sensors
 
-	// Owns says of any sensor, retired ones too, whether it is not Foreign. It may be nil.
+	// Owns reports whether a sensor, even a retired one, belongs to this shard. The others are Foreign. It may be nil.
 	Owns func(sensor.Sensor) bool
 }
 

@@ -128,7 +128,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	e.scheduleRevision(i, step, e.unskip(i, step))
 }
 
-// unskip has the skipped steps estimated after all that a late reading brings within MaxGap, and
+// unskip clears the mark of the skipped steps that a late reading brings within MaxGap, and
 // returns the last step that changes.
 func (e *Engine) unskip(i int, step int64) (last int64) {
 	e.skipped.Set(step, i, math.NaN())

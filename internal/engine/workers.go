@@ -11,7 +11,7 @@ import (
 // A driver that waits for a fit leaves its own processor idle, so it lets one extra fit run.
 var cores = make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))
 
-// startFits starts those that have been requested since it was last called.
+// startFits starts the fits that have been requested since it was last called.
 func (d *Driver) startFits() {
 	for _, f := range d.engine.pending {
 		if f.done == nil {

@@ -50,7 +50,7 @@ type Problem struct {
 	Horizon int        // H
 	Target  []float64  // Y's first column
 	Theta   []float64  // θ, the weight of each step in a squared loss
-	Cost    []float64  // and in an absolute one
+	Cost    []float64  // the weight of each step in an absolute loss
 
 	Trend     []float64  // the weights that make X's last column
 	Landmarks *mat.Dense // some rows of X, for kernels to compare with
@@ -62,8 +62,8 @@ type Problem struct {
 // A Learner does all of a fit that does not depend on what validation chooses.
 type Learner func(*Problem) Draft
 
-// A Draft becomes members once it has its settings. A model has two of each: one that has seen
-// only the earlier steps chooses the settings, and one that has seen them all takes them.
+// A Draft becomes members once it has its settings. Each learner is run twice. The draft from
+// the earlier steps chooses the settings, and the draft from all the steps is finished with them.
 type Draft interface {
 	// Tune returns the settings whose estimates for the rows of x have the least loss.
 	Tune(x *mat.Dense, loss func(estimates []float64) float64) (settings []float64)

@@ -22,7 +22,8 @@ type Trees struct {
 	Forest trees.Forest
 }
 
-// FitTrees tries a column of the window the more often, the more the trend makes of it.
+// FitTrees tries the columns that have a large weight in the trend most often.
+// It must be the last of a plan's members, since the saved format has trees only there.
 func FitTrees(p *Problem) Draft {
 	window := make([]float64, len(p.Geo))
 	for j := range window {

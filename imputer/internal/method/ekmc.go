@@ -32,7 +32,7 @@ const (
 // ekmcMethod is the default: an ensemble that is weighed by validation, and blended with an autoregression.
 type ekmcMethod struct{ withFallback }
 
-// ensemble lists its members. The first two are compared for the interval.
+// ensemble lists EKMC's members. The first two are compared for the interval.
 func ensemble(o ekmc.Options) []member.Learner {
 	return []member.Learner{
 		smoothCompletion(o.Kernel),
@@ -83,7 +83,7 @@ func direct(p *member.Problem) []float64 {
 }
 
 // fitRobustTrend also sets what an error in z costs at each step, and θ: that cost, falling with the trend's
-// error. So the squared loss approaches the absolute error, and outliers teach little.
+// error. So the squared loss approaches the absolute error, and outliers have little weight.
 func fitRobustTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
 	n := float64(len(p.Target))
 	for range robustRounds {

@@ -228,7 +228,7 @@ func (g gasmEstimator) Estimate(f *spatial.Field, sensor, row int) (spatial.Esti
 	return spatial.Estimate{Method: "gasm", Scale: g.Scale, Z: z, Width: scatter + g.Floor, Errors: &g.Errors}, true
 }
 
-// Inputs gives each the part of φ that its distance does.
+// Inputs weighs each neighbour by the factor of φ that depends on distance.
 func (g gasmEstimator) Inputs(f *spatial.Field, sensor, row int) (near []int, weights []float64, ok bool) {
 	near = g.nearest(f, sensor, row)
 	for _, j := range near {

@@ -21,7 +21,7 @@ const (
 	sharedNeighbours = 8    // W knows them only by rank, which says little further out
 	sharedCases      = 8000 // that W is fitted on: many for each of its weights
 	spikeZ           = 3    // a case with a larger z counts less, so that a few spikes do not decide W
-	levelRounds      = 3    // of telling the sensors' levels from the steps', which changes little after that
+	levelRounds      = 3    // of fitting the sensors' means and the steps' means in turn; they change little after that
 	deviationDivisor = 20   // a deviation is at least the median over this, or a constant sensor's first change would be enormous
 )
 
@@ -102,7 +102,7 @@ func fitSharedKNN(s *spatial.Survey, h series.Screened) *SharedKNN {
 }
 
 // ownScales returns each sensor's mean and deviation. Its mean is that of the network plus its usual
-// difference from that, so a sensor that saw only a summer is not taken for a warm one.
+// difference from that, so a sensor that reported only in summer does not get too high a mean.
 func ownScales(h series.Screened, sensors int) []series.Scale {
 	values := make([]float64, len(h.Rows))
 	column := func(sensor int) []float64 {
@@ -235,7 +235,7 @@ func (e *sharedEstimator) Estimate(f *spatial.Field, sensor, row int) (spatial.E
 	return spatial.Estimate{Method: "shared-knn", Scale: *e.scale(f.Survey, sensor), Z: z, Width: scatter + c.Floor, Errors: &c.Errors}, true
 }
 
-// Inputs gives each neighbour what W makes of its whole window.
+// Inputs weighs each neighbour by the sum of W over its window.
 func (e *sharedEstimator) Inputs(f *spatial.Field, sensor, row int) (near []int, weights []float64, ok bool) {
 	near, width := f.Nearest(sensor, row), 2*e.Lag+1
 	near = near[:min(len(near), e.K)]

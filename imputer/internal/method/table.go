@@ -1,5 +1,5 @@
 // Package method has the methods that a user can choose. To add one, write a file with a type that
-// is a [Method], and give it a row in [Table]. idw.go is the smallest example, and kmc.go the smallest with models.
+// is a [Method], and give it a row in [Table]. CONTRIBUTING.md has an example with models, and one without.
 package method
 
 import (
@@ -56,14 +56,15 @@ func Named(name string) (row Row, found bool) {
 type Method interface {
 	// Learn adds to a new survey, which has its screening and kriging, what else the method learns of the whole network.
 	Learn(s *spatial.Survey, h series.Screened)
-	// Estimators returns those for a sensor that has no model, the best first. The survey may have been made for another method.
+	// Estimators returns the estimators for a sensor that has no model, the best first.
+	// The survey may have been made for another method.
 	Estimators(s *spatial.Survey) []spatial.Estimator
 }
 
 // A Modeller is a method that also fits a model for each dark sensor.
 type Modeller interface {
 	Method
-	// Plan says how, for a target with so many labelled steps.
+	// Plan says how to fit the model of a target, which has the given number of labelled steps.
 	Plan(s *spatial.Survey, o ekmc.Options, target, labelled int) *ekmc.Plan
 }
 

@@ -28,7 +28,7 @@ const (
 
 	transferMu, transferLambda = 0.1, 10 // λ is far the larger, so that the borrowed factor outweighs the few steps
 	constantEmphasis           = 3       // of the constant's row in Z: most of what kriging lacks is the site's level
-	minRuns                    = 3       // and as many inputs, to compare runs at all
+	minRuns                    = 3       // reliability needs at least this many runs of steps, and this many inputs
 	chanceGain                 = 0.02    // the squared log of a ratio of sizes (15%) that is as likely chance as not
 )
 
@@ -133,8 +133,9 @@ func (t transferMethod) trend(c *ekmc.Core, p *member.Problem, long *mat.Dense) 
 	return floats.AddScaledTo(trend, kriged, reliability(c, long, steps), trend)
 }
 
-// reliability returns how much of what so many steps show about a site can be expected to last. The inputs
-// tell: it is the share of their mean departures from each other, over runs of that length, that is the same in all runs.
+// reliability returns the share of a site's difference from its neighbours, as seen in the given number of steps,
+// that can be expected to last. It is measured on the inputs: their long history is cut into runs of that length,
+// and the share is the part of each input's difference from the others that is the same in all runs.
 func reliability(c *ekmc.Core, long *mat.Dense, steps int) float64 {
 	total, _ := long.Dims()
 	inputs, runs := len(c.Scales)-1, total/steps

@@ -14,7 +14,7 @@ const (
 // lambdas are the penalties that are tried. The stronger comes first, and so wins a tie.
 var lambdas = []float64{0.05, 0.01}
 
-// A Field is P.
+// A Field is the distribution P: the prior Q, adjusted by the levels of the neighbours.
 type Field struct {
 	Prior   Prior
 	Mean    float64   // m

@@ -38,7 +38,7 @@ type Estimator interface {
 	Inputs(f *Field, sensor, row int) (inputs []int, weights []float64, ok bool)
 }
 
-// An Estimate is of z, on some scale.
+// An Estimate is of z, on some scale. If Z is the value itself, Scale must be [series.Unscaled].
 type Estimate struct {
 	Method    string
 	Scale     series.Scale
