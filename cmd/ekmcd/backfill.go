@@ -9,7 +9,6 @@ import (
 
 	"ekmcd/internal/command/backfill"
 	"ekmcd/internal/command/console"
-	"ekmcd/internal/config"
 	"ekmcd/storage"
 )
 
@@ -31,7 +30,7 @@ func backfillCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.backfill(cmd) },
 	}
-	f.config = configFlag(cmd)
+	f.config = configFlagOrUnit(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "the first `time` to fill: 2025-01-31, or RFC 3339")
 	flags.StringVar(&f.to, "to", "", "the `time` before which to stop")
@@ -45,10 +44,11 @@ func backfillCommand() *cobra.Command {
 }
 
 func (f *backfillFlags) backfill(cmd *cobra.Command) error {
-	c, err := config.Load(*f.config)
+	c, err := unit.Load(*f.config)
 	if err != nil {
 		return err
 	}
+	printWarnings(cmd, c)
 	n, err := pickNetwork(c.Networks, f.network)
 	if err != nil {
 		return err

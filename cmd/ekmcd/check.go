@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ekmcd/internal/config"
 	"ekmcd/internal/input/timetext"
 )
 
@@ -15,15 +14,13 @@ func checkCommand() *cobra.Command {
 		Short: "Report every problem in a configuration and its files, without contacting a server",
 		Args:  cobra.NoArgs,
 	}
-	path := configFlag(cmd)
+	path := configFlagOrUnit(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := config.Check(*path)
+		c, err := unit.Check(*path)
 		if err != nil {
 			return err
 		}
-		for _, warning := range c.Warnings {
-			cmd.PrintErrln("warning:", warning)
-		}
+		printWarnings(cmd, c)
 		out := cmd.OutOrStdout()
 		for _, n := range c.Networks {
 			fmt.Fprintf(out, "%s: %d sensors, steps of %s, from %s\n", n.Settings.Name, len(n.Sensors), timetext.FormatDuration(n.Settings.Grid.Step), n.Subjects)

@@ -29,13 +29,13 @@ func decodeCommand() *cobra.Command {
 		Example: `  echo '{"sensor":"a","value":21.4}' | ekmcd decode --subject sensors.temperature.a`,
 		Args:    cobra.NoArgs,
 	}
-	path := configFlag(cmd)
+	path := configFlagOrUnit(cmd)
 	subject := cmd.Flags().String("subject", "", "the `subject` that the message is published on")
 	stored := cmd.Flags().Time("stored", time.Time{}, []string{time.RFC3339}, "when the broker stored it, as an RFC 3339 `time` (default now)")
 	cobra.CheckErr(cmd.MarkFlagRequired("subject"))
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := config.Load(*path)
+		c, err := unit.Load(*path)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -40,6 +41,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		initCommand(),
 		statusCommand(),
+		reloadCommand(),
 		publishCommand(),
 		demoCommand(),
 		imputeCommand(),
@@ -94,4 +96,27 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // configFlag adds --config to a command, and returns where its value will be.
 func configFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("config", "c", "config.toml", "the configuration `file`")
+}
+
+// unit has the paths of systemd/ekmcd.service.
+var unit = config.Unit{Dir: "/etc/ekmcd", StateDir: "/var/lib/ekmcd"}
+
+// configFlagOrUnit is configFlag, but its default is the unit's configuration if the working folder has none.
+func configFlagOrUnit(cmd *cobra.Command) *string {
+	path := configFlag(cmd)
+	cmd.Flag("config").Usage += "; if the default does not exist, " + unit.File()
+	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
+		_, errHere := os.Lstat(*path)
+		_, errUnit := os.Stat(unit.File())
+		if !cmd.Flags().Changed("config") && errHere != nil && !errors.Is(errUnit, fs.ErrNotExist) {
+			*path = unit.File()
+		}
+	}
+	return path
+}
+
+func printWarnings(cmd *cobra.Command, c *config.Config) {
+	for _, warning := range c.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
 }

@@ -76,7 +76,7 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subject string, err error) {
 	subject = f.subject
 	if subject == "" || len(f.servers) == 0 || cmd.Flags().Changed("config") {
-		c, err := config.Load(*f.config)
+		c, err := unit.Load(*f.config)
 		if err != nil {
 			return nats, "", err
 		}

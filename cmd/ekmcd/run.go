@@ -1,7 +1,8 @@
 package main
 
 import (
-	"log/slog"
+	"errors"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -30,11 +31,21 @@ SIGTERM or Ctrl-C drains it. A second signal ends it at once, which loses nothin
 		if err != nil {
 			return err
 		}
-		return pipeline.Run(cmd.Context(), c, logger(cmd, c.LogLevel), pipeline.Hooks{Reload: hangups})
+		log := logger(cmd, c.LogLevel)
+		if socket := os.Getenv(reloadSocketVariable); socket != "" {
+			listener, err := listenForReloads(cmd.Context(), socket)
+			if err != nil {
+				return err
+			}
+			defer listener.Close()
+			go func() {
+				defer listener.Close() // so that later requests fail, and do not wait
+				if err := answerReloads(listener, *path, hangups); !errors.Is(err, net.ErrClosed) {
+					log.Error("the reload socket failed; SIGHUP still reloads", "error", err)
+				}
+			}()
+		}
+		return pipeline.Run(cmd.Context(), c, log, pipeline.Hooks{Reload: hangups})
 	}
 	return cmd
-}
-
-func logger(cmd *cobra.Command, level slog.Level) *slog.Logger {
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 }

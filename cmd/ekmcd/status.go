@@ -20,20 +20,22 @@ func statusCommand() *cobra.Command {
 Its address is that of --url, or else of the configuration, or else the default.`,
 		Args: cobra.NoArgs,
 	}
-	path := configFlag(cmd)
+	path := configFlagOrUnit(cmd)
 	url := cmd.Flags().String("url", "http://"+config.Defaults().HTTP.Listen, "the daemon's `URL`")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON, with every sensor")
 	cmd.MarkFlagsMutuallyExclusive("config", "url")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if _, err := os.Stat(*path); cmd.Flags().Changed("config") || err == nil && !cmd.Flags().Changed("url") {
-			c, err := config.Load(*path)
-			if err != nil {
+			switch http, err := unit.LoadHTTP(*path); {
+			case err != nil && *path == unit.File() && !cmd.Flags().Changed("config"): // it may be private to root
+				cmd.PrintErrf("warning: trying the default address, since the configuration gives none:\n%v\n", err)
+			case err != nil:
 				return err
-			}
-			if c.HTTP.Listen == "" {
+			case http.Listen == "":
 				return errors.New("http.listen is off, so the daemon cannot be asked")
+			default:
+				*url = "http://" + http.Listen
 			}
-			*url = "http://" + c.HTTP.Listen
 		}
 		report, err := status.Fetch(cmd.Context(), *url)
 		switch {

@@ -10,7 +10,7 @@ func FuzzValues(f *testing.F) {
 	f.Add("nats://u:", "@host:4222")
 	f.Add("$${A} ${B:-c}", "")
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if got, err := expand(strings.ReplaceAll(a, "${", "$${")); err != nil || got != a {
+		if got, err := new(loader).expand(strings.ReplaceAll(a, "${", "$${")); err != nil || got != a {
 			t.Errorf("%q, escaped, became %q, %v", a, got, err)
 		}
 		const secret = "hunter2"

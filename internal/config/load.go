@@ -30,8 +30,10 @@ func Check(path string) (*Config, error) { return (&loader{file: path, checkHist
 type loader struct {
 	checkHistories bool
 	file           string
-	dir            string // where relative paths start
+	dir            string            // where relative paths start
+	variables      map[string]string // for those that the process does not have
 	problems       Problems
+	warnings       Problems
 	sections       []*section
 }
 
@@ -44,8 +46,9 @@ func (l *loader) load() (*Config, error) {
 	c.File, c.StateDir = l.file, l.resolve(c.StateDir)
 	l.read("", values, c.read)
 	if len(l.problems) > 0 {
-		return nil, l.problems
+		return nil, append(l.warnings, l.problems...)
 	}
+	c.Warnings = append(l.warnings, c.Warnings...)
 	return &c, nil
 }
 
@@ -88,7 +91,7 @@ func (c *Config) read(s *section) {
 	}
 	s.duration("checkpoint_every", &c.CheckpointEvery, time.Millisecond, day)
 	set(s, "log_level", &c.LogLevel, logLevel)
-	s.table("http", func(s *section) { set(s, "listen", &c.HTTP.Listen, optional(address)) })
+	s.table("http", c.HTTP.read)
 	s.table("nats", c.NATS.read)
 	s.table("influxdb", c.InfluxDB.read)
 	c.readNetworks(s)
@@ -104,6 +107,8 @@ func (c *Config) read(s *section) {
 		}
 	}
 }
+
+func (h *HTTP) read(s *section) { set(s, "listen", &h.Listen, optional(address)) }
 
 var streamName = regexp.MustCompile(`^[^\s.*>/\\]+$`)
 

@@ -96,7 +96,7 @@ func (s *section) parseValue(key string, value any, use func(string) error) {
 	var err error
 	switch v := value.(type) {
 	case string:
-		text, err = expand(v)
+		text, err = s.expand(v)
 	case int64, float64, bool:
 		text = fmt.Sprint(v)
 	default:
@@ -113,13 +113,16 @@ func (s *section) parseValue(key string, value any, use func(string) error) {
 var variable = regexp.MustCompile(`\$\$\{|\$\{(\w+)(:-[^}]*)?\}`)
 
 // expand replaces ${NAME} and ${NAME:-default} from the environment, and $${ by ${.
-func expand(text string) (expanded string, err error) {
+func (l *loader) expand(text string) (expanded string, err error) {
 	expanded = variable.ReplaceAllStringFunc(text, func(match string) string {
 		m := variable.FindStringSubmatch(match)
 		if m[1] == "" {
 			return "${"
 		}
 		value, ok := os.LookupEnv(m[1])
+		if !ok {
+			value, ok = l.variables[m[1]]
+		}
 		if !ok && m[2] == "" {
 			err = fmt.Errorf("the environment variable %s is not set", m[1])
 		}

@@ -15,6 +15,7 @@ const (
 	stalledAfter   = time.Minute            // without a heartbeat; a loop that works beats about every second
 	superviseEvery = 100 * time.Millisecond // short, since it delays the news that the daemon is ready
 	keepAlives     = 3                      // within systemd's watchdog time, so that one may be late
+	startWait      = 10 * time.Second       // for readiness, before systemd is told that the daemon has started anyway; systemd allows 90 s
 )
 
 // A Heartbeat is when a loop last showed that it is running. The zero value is paused.
@@ -64,14 +65,19 @@ func (s *Server) Supervise(onReady func()) {
 	if err != nil {
 		s.Log.Warn("the watchdog is off", "error", err)
 	}
-	var announced bool
+	var announced, started bool
+	begun := time.Now()
 	var lastKeepAlive, lastStatus time.Time
 	var line string
 	for retry.Sleep(s.Daemon, superviseEvery) {
 		if !announced && s.ready() == nil {
-			announced = true
+			announced, started = true, true
 			s.Notify(systemd.SdNotifyReady)
 			onReady()
+		}
+		if !started && time.Since(begun) > startWait { // or systemd would kill a daemon that waits for a server, and hold up the boot
+			started = true
+			s.Notify(systemd.SdNotifyReady)
 		}
 		if time.Since(lastStatus) > updateEvery {
 			lastStatus = time.Now()
