@@ -3,12 +3,14 @@ name: ekmcd
 services:
   nats:
     image: nats:2
+    restart: unless-stopped
     command: ["--jetstream", "--store_dir", "/data"]
     ports: ["127.0.0.1:4222:4222"]
     volumes: ["nats:/data"]
 
   influxdb:
     image: influxdb:2
+    restart: unless-stopped
     environment:
       INFLUXD_REPORTING_DISABLED: "true"
       DOCKER_INFLUXDB_INIT_MODE: setup
@@ -22,7 +24,8 @@ services:
 
   ekmcd:
     build: { context: .., dockerfile: compose/Dockerfile }
-    restart: on-failure
+    restart: unless-stopped
+    stop_grace_period: 45s # as in the systemd unit; the default of 10 s can cut the last checkpoint short
     depends_on: [nats, influxdb]
     environment:
       INFLUX_TOKEN: ${INFLUX_TOKEN}
@@ -31,6 +34,7 @@ services:
 
   grafana:
     image: grafana/grafana:11.6.0
+    restart: unless-stopped
     depends_on: [influxdb]
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${ADMIN_PASSWORD}
