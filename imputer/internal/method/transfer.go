@@ -91,7 +91,7 @@ func borrowedScales(p series.Panel, weights []float64) []series.Scale {
 func (t transferMethod) trend(c *ekmc.Core, p *member.Problem, long *mat.Dense) []float64 {
 	steps, d := p.X.Dims()
 	trend, target := make([]float64, d-1), &c.Scales[0]
-	for j, w := range c.Spatial.Weights { // all scales take the same roots, so a mean of roots is linear in z
+	for j, w := range c.Weights { // all scales take the same roots, so a mean of roots is linear in z
 		s := &c.Scales[1+j]
 		trend[c.Lag*p.Inputs+j] = w * s.Deviation / target.Deviation
 		trend[len(p.Geo)+member.One] += w * (s.Mean + s.Origin - target.Mean - target.Origin) / target.Deviation

@@ -43,7 +43,7 @@ func FreezeModel(m *ekmc.Model) (*stateformat.ModelV1, error) {
 		Through: m.Through, Columns: m.Steps, Error: m.Error, Passed: m.Skipped,
 		Kept: stateformat.PanelV1{Sensors: m.Kept.Sensors, Steps: m.Kept.Steps, Values: m.Kept.Values},
 		Core: &stateformat.CoreV1{
-			Lag: c.Lag, Period: c.Period, Scales: each(c.Scales, freezeScale), Trend: c.Trend, Low: c.Low, High: c.High, Spatial: c.Spatial.Weights,
+			Lag: c.Lag, Period: c.Period, Scales: each(c.Scales, freezeScale), Trend: c.Trend, Low: c.Low, High: c.High, Spatial: c.Weights,
 			Cycles: each(c.Cycles, func(c series.Cycle) stateformat.CycleV1 {
 				return stateformat.CycleV1{Period: c.Period, Usual: freezeMatrix(c.Usual)}
 			}),
