@@ -7,11 +7,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/dev/testserver"
+	"ekmcd/storage"
 )
 
 type dashboard struct {
@@ -22,9 +25,18 @@ type dashboard struct {
 		Title       string
 		Targets     []struct{ Query, Alias string }
 		FieldConfig struct {
+			Defaults struct {
+				Mappings []struct {
+					Options map[string]struct{ Color string }
+				}
+			}
 			Overrides []struct{ Matcher struct{ Options string } }
 		}
 		Options struct {
+			View struct {
+				ID   string
+				Zoom int
+			}
 			Layers []struct {
 				Location struct{ Latitude, Longitude string }
 				Config   struct {
@@ -35,12 +47,21 @@ type dashboard struct {
 	}
 }
 
+func readDashboard(t *testing.T, file string) (d dashboard) {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	check(t, err)
+	check(t, json.Unmarshal(data, &d))
+	return d
+}
+
 // columns runs a query as Grafana would send it, and returns the columns and tags that have a value in every row.
 func columns(t *testing.T, db *testserver.InfluxDB, query string) (names []string, rows string) {
 	t.Helper()
 	asRegex := func(text string) string { return strings.ReplaceAll(regexp.QuoteMeta(text), "/", `\/`) }
 	query = strings.NewReplacer("${network:raw}", "air", "${network:regex}", "air", "${sensor:regex}", asRegex(oddID),
-		"$timeFilter", "time >= '2014-05-01T00:00:00Z' AND time <= now()", "$__interval", "1d").Replace(query)
+		"$timeFilter", "time >= '2014-05-01T00:00:00Z' AND time <= now()", "$__interval", "1d",
+		"${__to}", strconv.FormatInt(time.Now().UnixMilli(), 10)).Replace(query)
 	user, password, _ := strings.Cut(testserver.Token, ":")
 	_, body := testserver.Get(t, db.URL+"/query?"+url.Values{"q": {query}, "db": {testserver.Bucket}, "u": {user}, "p": {password}}.Encode())
 	var answer struct {
@@ -83,10 +104,7 @@ func TestEveryDashboardQueryFindsWhatItsPanelUses(t *testing.T) {
 		t.Fatalf("dashboards: %v", files)
 	}
 	for _, file := range files {
-		var d dashboard
-		data, err := os.ReadFile(file)
-		check(t, err)
-		check(t, json.Unmarshal(data, &d))
+		d := readDashboard(t, file)
 		for _, variable := range d.Templating.List {
 			want := map[string]string{"network": `"air"`, "sensor": `"s03"`}[variable.Name]
 			if _, rows := columns(t, db, variable.Query); want == "" || !strings.Contains(rows, want) {
@@ -110,6 +128,60 @@ func TestEveryDashboardQueryFindsWhatItsPanelUses(t *testing.T) {
 					t.Errorf("%s: panel %q uses %q, and its queries give %q", file, panel.Title, name, found)
 				}
 			}
+		}
+	}
+}
+
+func TestDashboardsLeaveOutRemovedSensors(t *testing.T) {
+	db := testserver.StartInfluxDB(t)
+	client, err := storage.NewInfluxDB(storage.InfluxDBOptions{URL: db.URL, Token: testserver.Token, Bucket: testserver.Bucket})
+	check(t, err)
+	defer client.Close()
+	// A network with long steps records its sensors only a little more than an hour apart.
+	for id, age := range map[string]time.Duration{"listed": 65 * time.Minute, "removed": 3 * time.Hour} {
+		check(t, client.WriteRecords(t.Context(), []storage.Record{{
+			Measurement: "ekmcd:sensors", Tags: map[string]string{"network": "air", "sensor": id}, Time: time.Now().Add(-age),
+			Fields: map[string]float64{"value": 1, "latitude": 52, "longitude": 13, "error": 1, "coverage": 0.9},
+		}}))
+	}
+	for file, panel := range map[string]int{"map.json": 0, "health.json": 2} {
+		query := readDashboard(t, "../grafana/dashboards/"+file).Panels[panel].Targets[0].Query
+		if _, rows := columns(t, db, query); !strings.Contains(rows, "listed") || strings.Contains(rows, "removed") {
+			t.Errorf("%s shows %s", file, rows)
+		}
+	}
+}
+
+func TestMapOpensOnTheSensors(t *testing.T) {
+	// Grafana fits the view no closer than zoom, and its default of 1 is the whole world.
+	const streetLevel = 15
+	if view := readDashboard(t, "../grafana/dashboards/map.json").Panels[0].Options.View; view.ID != "fit" || view.Zoom < streetLevel {
+		t.Errorf("the view is %+v", view)
+	}
+}
+
+func TestMethodTimelineHasAColourForEachMethod(t *testing.T) {
+	mappings := readDashboard(t, "../grafana/dashboards/sensor.json").Panels[1].FieldConfig.Defaults.Mappings[0].Options
+	taken := map[string]bool{}
+	for _, method := range append(imputer.Methods(), "measured", "regression", "interpolation") {
+		colour := mappings[method].Color
+		if colour == "" || taken[colour] {
+			t.Errorf("%s has no colour of its own: %q", method, colour)
+		}
+		taken[colour] = true
+	}
+}
+
+func TestEveryComposeServiceRestarts(t *testing.T) {
+	data, err := os.ReadFile("../compose/compose.yaml")
+	check(t, err)
+	services := regexp.MustCompile(`(?m)^  \w+:\n(?:    .*\n)+`).FindAllString(string(data), -1)
+	if len(services) != 4 {
+		t.Fatalf("services: %q", services)
+	}
+	for _, service := range services {
+		if !strings.Contains(service, "restart: unless-stopped") {
+			t.Errorf("this would not come back after a reboot:\n%s", service)
 		}
 	}
 }
