@@ -72,9 +72,10 @@ func TestCommandsFindTheUnitsConfigurationSecretsAndVariables(t *testing.T) {
 	expect(t, "check", 0, unit.File()+" is valid")
 	expect(t, "check --config "+unit.File(), 0, "is valid")
 	expect(t, "run", exitConfig, "config.toml: no such file")
-	if _, _, errs := invoke(t, "backfill --from 2025-01-01 --to 2025-01-02", ""); strings.Contains(errs, "config.toml") || strings.Contains(errs, "401") {
-		t.Errorf("backfill: %s", errs)
+	if status, body := testserver.Get(t, db.URL+"/query?q=SHOW+DATABASES"); status != http.StatusUnauthorized {
+		t.Fatalf("the server needs no token: %s", body)
 	}
+	expect(t, "backfill --from 2025-01-01 --to 2025-01-02", exitFailure, "InfluxDB has no readings") // so the token was taken
 
 	// A file in the working folder comes first, and gets nothing of the unit's.
 	writeFile(t, "config.toml", text)
