@@ -30,9 +30,20 @@ func NewHistory(limit int) *History {
 func (h *History) Len() int { return len(h.steps) }
 
 // Has reports whether a sensor has a value at a step.
-func (h *History) Has(step int64, sensor int) bool {
+func (h *History) Has(step int64, sensor int) bool { return !math.IsNaN(h.Value(step, sensor)) }
+
+// Value returns a sensor's value at a step, or NaN.
+func (h *History) Value(step int64, sensor int) float64 {
 	at, found := slices.BinarySearch(h.steps, step)
-	return found && sensor < len(h.rows[at]) && !math.IsNaN(float64(h.rows[at][sensor]))
+	if !found || sensor >= len(h.rows[at]) {
+		return math.NaN()
+	}
+	return float64(h.rows[at][sensor])
+}
+
+// Reaches reports whether a step is too new to have been dropped for lack of room.
+func (h *History) Reaches(step int64) bool {
+	return len(h.steps) < h.limit || len(h.steps) > 0 && step >= h.steps[0]
 }
 
 // Set stores one value; NaN removes it.

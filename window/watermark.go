@@ -17,6 +17,7 @@ const extraTolerance = 3
 // "Lately" cannot be a duration, since a replay takes no stored time and a wrong clock fakes event
 // time. It is counted in rounds of reports: a round ends when one sensor gets ahead of the median for
 // the second time. A sensor that is silent for a few rounds does not count until it reports again.
+// A batch of one sensor's readings is one report, so it cannot make the others seem silent.
 type watermark struct {
 	Voters []clock // by sensor
 	Round  int64
@@ -63,7 +64,8 @@ func (m *watermark) setCounted(c *Config, counted []bool) {
 	m.recount(c)
 }
 
-func (m *watermark) observe(c *Config, sensor int, nanos int64) {
+// observe takes the time of a reading, and whether that is of the same report as the one before.
+func (m *watermark) observe(c *Config, sensor int, nanos int64, sameReport bool) {
 	if m.Median == never && (m.Base == never || nanos < m.Base) {
 		m.Base, m.Since = nanos, m.Now
 	}
@@ -80,7 +82,7 @@ func (m *watermark) observe(c *Config, sensor int, nanos int64) {
 	m.count(c, v, +1)
 
 	if step > newest && step > c.firstOpen(m.Median) {
-		if v.Moved == m.Round {
+		if v.Moved == m.Round && (!sameReport || m.Median == never) { // without a median, the others may not exist
 			m.Round++
 			m.recount(c)
 		}

@@ -58,6 +58,14 @@ type Window struct {
 
 	closed    map[int64]closedStep // the revisable steps
 	revisions revisions            // of closed
+
+	lastReport report // of the last live reading; not saved, since no checkpoint falls within a message
+}
+
+// A report is the readings of one sensor that follow each other in one message.
+type report struct {
+	sensor int
+	stored int64
 }
 
 // The fields of state, and of their types, are exported only because the released API has them.
@@ -115,10 +123,18 @@ type Admission struct {
 	Changed bool    // if late, whether that may differ from before
 }
 
-// Add admits a reading, or returns a [Refusal] and changes nothing. A zero stored time is that of a
-// file: the reading's time is then believed, does not move the watermark, and may add a sensor.
-// A window that is nil or has no step returns an error that is not a Refusal.
-func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
+// Check says what Add would make of a reading, and changes nothing. It sets only Step, Late and First,
+// and does not look for [ErrCrowded].
+func (w *Window) Check(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
+	a, err := w.place(sensor, t, value, stored)
+	if err == nil {
+		a.First = len(w.remembered(a, sensor)) == 0
+	}
+	return a, err
+}
+
+// place finds a reading's step, or the reason to refuse it.
+func (w *Window) place(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
 	live := !stored.IsZero()
 	switch {
 	case !w.usable():
@@ -134,7 +150,21 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 	}
 	a := Admission{Step: w.config.Grid.Index(t)}
 	a.Late = w.Started && a.Step < w.Next
+	return a, nil
+}
 
+// Add admits a reading, or returns a [Refusal] and changes nothing. A zero stored time is that of a
+// file: the reading's time is then believed, does not move the watermark, and may add a sensor.
+// A window that is nil or has no step returns an error that is not a Refusal.
+//
+// The window forgets the readings of a step that is no longer revisable. So if a late reading is First,
+// its Value must not replace one that the caller already has for that step.
+func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (Admission, error) {
+	a, err := w.place(sensor, t, value, stored)
+	if err != nil {
+		return a, err
+	}
+	live := !stored.IsZero()
 	w.Mark.cover(sensor + 1)
 	w.openSteps = extended(w.openSteps, sensor)
 	samples := w.samples(a, sensor)
@@ -158,7 +188,10 @@ func (w *Window) Add(sensor int, t time.Time, value float64, stored time.Time) (
 		a.Value = w.config.Aggregate.of(samples)
 	}
 	if live {
-		w.Mark.observe(&w.config, sensor, s.Nanos)
+		from := report{sensor, stored.UnixNano()}
+		// No reading is made after it is stored, so a fast clock can tell only that time has reached the present.
+		w.Mark.observe(&w.config, sensor, min(s.Nanos, from.stored), from == w.lastReport)
+		w.lastReport = from
 	}
 	return a, nil
 }
@@ -168,19 +201,30 @@ func (w *Window) tooFarAhead(sensor int, step int64) bool {
 	return w.openSteps[sensor] >= maxOpenSteps && step > w.config.firstOpen(w.Mark.time())+w.config.toleranceSteps()
 }
 
-// samples returns what a sensor has reported in a step.
-func (w *Window) samples(a Admission, sensor int) []sample {
-	if !a.Late {
+// remembered returns what the window has of a sensor's readings in a step. They must not be changed.
+func (w *Window) remembered(a Admission, sensor int) []sample {
+	switch {
+	case !a.Late:
 		return w.Open[a.Step][sensor]
-	}
-	if l, ok := w.closed[a.Step]; ok {
-		return slices.Clone(l.of(sensor))
-	}
-	w.Old = extended(w.Old, sensor)
-	if w.Old[sensor].Step == a.Step {
+	case w.Holds(a.Step):
+		return w.closed[a.Step].of(sensor)
+	case sensor < len(w.Old) && w.Old[sensor].Step == a.Step:
 		return w.Old[sensor].Samples
 	}
-	return w.Old[sensor].Samples[:0] // it is about to be replaced
+	return nil
+}
+
+// samples returns a sensor's readings in a step, to be changed and given to keep.
+func (w *Window) samples(a Admission, sensor int) []sample {
+	samples := w.remembered(a, sensor)
+	switch {
+	case !a.Late:
+		return samples
+	case w.Holds(a.Step):
+		return slices.Clone(samples)
+	}
+	w.Old = extended(w.Old, sensor)
+	return w.Old[sensor].Samples[:len(samples)] // those of another step are about to be replaced
 }
 
 // extended returns a list by sensor that is long enough to hold this one.

@@ -315,3 +315,89 @@ func TestAWindowWithoutAStepReturnsAnError(t *testing.T) {
 		}
 	}
 }
+
+// minutely returns a feed with steps of a minute whose sensors have all reported up to a time.
+func minutely(t *testing.T, sensors int, lateness time.Duration, last time.Time) *feed {
+	t.Helper()
+	f := newFeed(t, Config{Grid: Grid{Step: time.Minute}, Lateness: lateness, Aggregate: Mean, Horizon: 5}, sensors)
+	for minute := -30; minute <= 0; minute++ {
+		for sensor := range sensors {
+			f.sendAt(sensor, last.Add(time.Duration(minute)*time.Minute), today)
+		}
+	}
+	return f
+}
+
+func (f *feed) sendAt(sensor int, at, stored time.Time) Admission {
+	f.t.Helper()
+	f.Tick(stored)
+	f.drain()
+	a, err := f.Add(sensor, at, 1, stored)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.drain()
+	return a
+}
+
+func TestFastClocksCloseNoStepEarly(t *testing.T) {
+	for name, c := range map[string]struct {
+		sensors, fast, every int // the others report every so many steps
+		lateness, delay      time.Duration
+	}{
+		"one of twenty":       {20, 1, 1, time.Minute, 0},
+		"a minority":          {20, 9, 1, time.Minute, 0},
+		"one of two":          {2, 1, 1, 0, 0},
+		"a majority":          {3, 2, 1, time.Minute, 0},
+		"a long lateness":     {5, 1, 1, 5 * time.Minute, 4 * time.Minute},
+		"slow reporters":      {5, 1, 12, time.Minute, 0},
+		"a delay for all":     {5, 1, 1, time.Minute, 20 * time.Minute},
+		"slow and two clocks": {5, 2, 7, 0, 0},
+	} {
+		for _, batch := range []int{1, 10} {
+			f := minutely(t, c.sensors, c.lateness, today.Add(-c.delay))
+			for minute := 1; minute <= 40; minute++ {
+				now := today.Add(time.Duration(minute) * time.Minute)
+				for n := 0; n < batch*c.fast && minute%batch == 0; n++ { // each in a message of its own
+					now = now.Add(time.Millisecond)
+					f.sendAt(n%c.fast, now.Add(time.Duration(10-batch+1+n/c.fast)*time.Minute), now)
+				}
+				for sensor := c.fast; sensor < c.sensors && minute%c.every == 0; sensor++ {
+					if f.sendAt(sensor, now.Add(-c.delay), now).Late {
+						t.Fatalf("%s, batches of %d: sensor %d is late at minute %d", name, batch, sensor, minute)
+					}
+				}
+			}
+			if open := f.config.Grid.Start(f.Next); open.Before(today.Add(39*time.Minute - c.delay - c.lateness)) {
+				t.Errorf("%s, batches of %d: %v is still open", name, batch, open)
+			}
+		}
+	}
+}
+
+func TestOneSensorsBacklogClosesNoStepForTheOthers(t *testing.T) {
+	f := minutely(t, 8, time.Minute, start)
+	for sensor := range 4 { // half of them, with a message each
+		for minute := 1; minute <= 100; minute++ {
+			f.sendAt(sensor, start.Add(time.Duration(minute)*time.Minute), today.Add(time.Duration(sensor+1)))
+		}
+	}
+	if f.sendAt(7, start.Add(time.Minute), today.Add(time.Second)).Late {
+		t.Error("another sensor's next reading is late")
+	}
+}
+
+func TestALoneSensorCarriesAReplayOn(t *testing.T) {
+	survivor := newFeed(t, hourly, 10)
+	survivor.hours(0, 5, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+	for h := 6; h <= 20; h++ {
+		survivor.sendAt(0, hour(float64(h)), today.Add(time.Duration(h)))
+	}
+	survivor.wantClosedThrough(18)
+
+	for _, listed := range []int{1, 10} {
+		only := newFeed(t, hourly, listed)
+		only.hours(0, 20, 0)
+		only.wantClosedThrough(18)
+	}
+}
