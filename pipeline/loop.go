@@ -72,6 +72,9 @@ func (l *loop) run(ctx context.Context) error {
 		l.network.Beat()
 		return l.writer.Flush(ctx)
 	}
+	if l.daemon.influx != nil {
+		l.driver.Lookup = (&lookup{loop: l}).values
+	}
 	defer l.driver.Close()
 	defer l.writer.Close()
 	l.reader = l.daemon.broker.NewReader(l.share.Subjects, position, l.network.Log)

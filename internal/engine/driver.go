@@ -19,6 +19,8 @@ type Sink func(ctx context.Context, points []storage.Point) error
 type Driver struct {
 	// Waiting is called each second while the driver waits for a fit. It may be nil.
 	Waiting func(context.Context) error
+	// Lookup is nil if storage cannot be read.
+	Lookup Lookup
 
 	engine *Engine
 	sink   Sink
@@ -55,6 +57,9 @@ func (d *Driver) Close() {
 func (d *Driver) Add(ctx context.Context, r sensor.Reading, stored time.Time) error {
 	if !stored.IsZero() {
 		if err := d.Tick(ctx, stored); err != nil {
+			return err
+		}
+		if err := d.refusePartial(ctx, r, stored); err != nil {
 			return err
 		}
 	}
@@ -112,6 +117,9 @@ func (d *Driver) advance(ctx context.Context) error {
 // closeStep takes a step's readings through every stage after admission.
 func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	e := d.engine
+	if err := d.keepStoredValues(ctx, step); err != nil {
+		return err
+	}
 	if step.Stray {
 		e.writeBeforeStart(step)
 		return nil
