@@ -79,7 +79,7 @@ func (m *membership) join(ctx context.Context) (*cluster.Member, error) {
 		return nil, err
 	}
 	member, err := cluster.Join(ctx, js, cluster.Options{
-		Name: c.Name, Replicas: replicas, Lease: c.Lease, WriteTimeout: m.config.InfluxDB.Timeout,
+		Name: c.Name, Replicas: replicas, Lease: c.Lease, MaxBytes: int64(m.config.NATS.MaxBytes), WriteTimeout: m.config.InfluxDB.Timeout,
 		Dropped: func(ctx context.Context, network string) (time.Time, error) {
 			return m.broker.Dropped(ctx, m.loaded(network).Subjects)
 		},

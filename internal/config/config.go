@@ -37,10 +37,12 @@ type HTTP struct {
 
 // NATS says where readings come from.
 type NATS struct {
-	Servers []URL         // none: an embedded server
-	Listen  string        // the embedded server's address
-	Stream  string        // the stream to create, unless one already holds the subjects
-	MaxAge  time.Duration // how long that stream keeps a message
+	Servers  []URL         // none: an embedded server
+	Listen   string        // the embedded server's address
+	Stream   string        // the stream to create, unless one already holds the subjects
+	MaxAge   time.Duration // how long that stream keeps a message
+	MaxBytes int           // how large that stream may grow; 0 is not set
+	Domain   string        // of JetStream, or empty for the connected server's own
 
 	MQTT       bool   // the embedded server takes MQTT clients too
 	MQTTListen string // at this address

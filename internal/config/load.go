@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"ekmcd/internal/input/payload"
 	"ekmcd/internal/input/timetext"
 )
 
@@ -124,6 +126,12 @@ func (n *NATS) read(s *section) {
 		s.problem("stream", `%q is empty, or holds a space or one of . * > / \`, n.Stream)
 	}
 	s.duration("max_age", &n.MaxAge, time.Second, 36500*day)
+	s.integer("max_bytes", &n.MaxBytes, payload.MaxSize, math.MaxInt) // at least one message
+	s.text("domain", &n.Domain)
+	if n.Domain != "" && !streamName.MatchString(n.Domain) {
+		s.problem("domain", `%q holds a space or one of . * > / \`, n.Domain)
+	}
+	s.needs("domain", "servers")
 
 	s.boolean("mqtt", &n.MQTT)
 	if n.MQTT && len(n.Servers) > 0 {

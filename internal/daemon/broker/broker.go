@@ -87,7 +87,11 @@ func connect(c config.NATS, log *slog.Logger, options ...nats.Option) (*Broker, 
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS at %v: %w", c.Servers, err)
 	}
-	b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(ackTimeout))
+	if timeout := jetstream.WithPublishAsyncTimeout(ackTimeout); c.Domain == "" {
+		b.js, err = jetstream.New(b.conn, timeout)
+	} else {
+		b.js, err = jetstream.NewWithDomain(b.conn, c.Domain, timeout)
+	}
 	return b, err
 }
 

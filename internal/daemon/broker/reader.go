@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,20 +17,23 @@ const (
 	prefetchMessages = 4096
 	prefetchBytes    = 32 << 20
 
+	// optionalAnswerWait limits a request that can be done without. A user who may not make it gets no answer.
+	optionalAnswerWait = 2 * time.Second
 	// pollEvery is how often an idle reader asks the server what it is missing.
 	pollEvery = time.Second
 	// maxStalledPolls is how many polls in a row may find messages that do not arrive.
 	maxStalledPolls = 3
 	// clockMargin allows for a message that has its stored time but is not yet counted as pending.
 	clockMargin = 2 * time.Second
-	// consumerExpiry is when the server deletes the consumer of a daemon that was killed.
-	consumerExpiry = 5 * time.Minute
 )
 
 // ErrUnsubscribed is the Err of a reader that is new or closed.
 var ErrUnsubscribed = errors.New("not subscribed")
 
-var errLost = errors.New("messages were lost on their way from the server")
+var (
+	errLost             = errors.New("messages were lost on their way from the server")
+	errTransformChanged = errors.New("the stream's subject transform has changed")
+)
 
 // A Message is a message of a stream.
 type Message struct {
@@ -63,13 +67,16 @@ type Reader struct {
 	narrowed []string // the filters instead, if not nil
 	log      *slog.Logger
 
-	stream   jetstream.Stream
-	consumer jetstream.Consumer
-	messages jetstream.MessagesContext
-	received uint64    // from this consumer
-	heard    time.Time // the last message or poll, by our clock
-	stalls   int
-	gaps     []gap // not yet checked
+	stream    jetstream.Stream
+	selection selection // from the stream; a consumer can be sent more than that
+	consumer  jetstream.Consumer
+	created   time.Time // the consumer, by our clock
+	undeleted consumerName
+	messages  jetstream.MessagesContext
+	received  uint64    // from this consumer
+	heard     time.Time // the last message or poll, by our clock
+	stalls    int
+	gaps      []gap // not yet checked
 }
 
 // NewReader returns a reader that has yet to subscribe.
@@ -103,14 +110,12 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.stream = stream
-	c := r.resume(ctx, stream.CachedInfo())
-	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, consumerExpiry
-	c.Description, c.FilterSubjects = "ekmcd", r.subjects
-	if r.narrowed != nil {
-		c.FilterSubjects = r.narrowed
+	r.stream, r.selection = stream, selectFrom(stream.CachedInfo().Config, r.subjects)
+	filters := r.selection.filters()
+	if r.narrowed != nil && r.selection.transform == nil {
+		filters = r.narrowed
 	}
-	r.consumer, err = stream.CreateConsumer(ctx, c)
+	err = r.createConsumer(ctx, r.resume(ctx, stream.CachedInfo()), filters)
 	if err == nil {
 		r.messages, err = r.consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(prefetchMessages, prefetchBytes))
 	}
@@ -151,7 +156,7 @@ func (r *Reader) renumbered(ctx context.Context) bool {
 	if r.Position.Sequence == 0 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // a user who may not ask gets no answer
+	ctx, cancel := context.WithTimeout(ctx, optionalAnswerWait)
 	defer cancel()
 	m, err := r.stream.GetMsg(ctx, r.Position.Sequence)
 	return err == nil && !m.Time.Equal(r.Position.Stored)
@@ -171,7 +176,10 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 				err = r.advance(m)
 			}
 			r.Err = err
-			if r.Err != nil || !yield(Message{m.Subject(), m.Data(), r.Position.Stored}) {
+			if r.Err != nil {
+				return
+			}
+			if subject, ok := r.selection.subject(m.Subject()); ok && !yield(Message{subject, m.Data(), r.Position.Stored}) {
 				return
 			}
 		}
@@ -211,7 +219,7 @@ func (r *Reader) CompleteBefore(ctx context.Context) time.Time {
 	if r.Pending == 0 {
 		r.stalls = 0
 		r.pass(last)
-		return info.TimeStamp.Add(-clockMargin)
+		return r.serverTime(info, r.heard).Add(-clockMargin)
 	}
 	r.stalls++
 	if r.stalls > maxStalledPolls {
@@ -229,6 +237,9 @@ func (r *Reader) poll(ctx context.Context) (last uint64, consumer *jetstream.Con
 	if err != nil {
 		return 0, nil, err
 	}
+	if !slices.Equal(selectFrom(stream.Config, r.subjects).filters(), r.selection.filters()) {
+		return 0, nil, errTransformChanged
+	}
 	consumer, err = r.consumer.Info(ctx)
 	return stream.State.LastSeq, consumer, err
 }
@@ -238,11 +249,6 @@ func (r *Reader) Close(ctx context.Context) {
 	if r.messages != nil {
 		r.messages.Stop()
 	}
-	if r.consumer != nil && r.broker.Err() == nil {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		info := r.consumer.CachedInfo()
-		_ = r.broker.js.DeleteConsumer(ctx, info.Stream, info.Name) // if this fails, it expires
-	}
+	r.deleteConsumer(ctx)
 	r.consumer, r.messages, r.Err = nil, nil, ErrUnsubscribed
 }

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"ekmcd/internal/daemon/broker"
 )
 
 // Options say how to join a cluster.
@@ -24,6 +26,8 @@ type Options struct {
 	Name     string // that its buckets' names begin with
 	Replicas int
 	Lease    time.Duration
+	// MaxBytes limits the checkpoints' bucket, if the account requires a limit on every stream.
+	MaxBytes int64
 	// WriteTimeout is how long after it was sent a write may still take effect.
 	WriteTimeout time.Duration
 	// Dropped returns a stored time after which a network's stream has dropped no message.
@@ -65,19 +69,37 @@ func Join(ctx context.Context, js jetstream.JetStream, o Options, log *slog.Logg
 	}
 	m.records, err = js.KeyValue(ctx, o.Name+"_records")
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		m.records, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: o.Name + "_records", Replicas: o.Replicas})
+		err = m.createBucket(maxKeyValueBytes, func(maxBytes int64) (err error) {
+			m.records, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: o.Name + "_records", Replicas: o.Replicas, MaxBytes: maxBytes})
+			return err
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s_records: %w", o.Name, err)
 	}
 	m.objects, err = js.ObjectStore(ctx, m.objectBucket())
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		m.objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: m.objectBucket(), Replicas: o.Replicas})
+		err = m.createBucket(o.MaxBytes, func(maxBytes int64) (err error) {
+			m.objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: m.objectBucket(), Replicas: o.Replicas, MaxBytes: maxBytes})
+			return err
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s: %w", m.objectBucket(), err)
 	}
 	return m, m.checkBuckets(ctx)
+}
+
+// maxKeyValueBytes is room for thousands of leases or records, and little of an account's storage.
+const maxKeyValueBytes = 16 << 20
+
+// createBucket sets a size limit only if the account requires one, since a full bucket refuses checkpoints.
+func (m *Member) createBucket(limit int64, create func(maxBytes int64) error) error {
+	err := create(0)
+	if broker.NeedsLimit(err) && m.options.MaxBytes > 0 {
+		err = create(min(limit, m.options.MaxBytes))
+	}
+	return broker.ExplainLimit(err)
 }
 
 // checkBuckets returns [ErrBucketGone] unless the buckets are those that it first saw.
@@ -108,7 +130,11 @@ func (m *Member) openLeases(ctx context.Context) (err error) {
 	c := jetstream.KeyValueConfig{Bucket: m.options.Name + "_leases", TTL: m.options.Lease, Replicas: m.options.Replicas}
 	m.leases, err = m.js.KeyValue(ctx, c.Bucket)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		m.leases, err = m.js.CreateKeyValue(ctx, c)
+		err = m.createBucket(maxKeyValueBytes, func(maxBytes int64) (err error) {
+			c.MaxBytes = maxBytes
+			m.leases, err = m.js.CreateKeyValue(ctx, c)
+			return err
+		})
 	}
 	if err != nil {
 		return err
@@ -117,6 +143,7 @@ func (m *Member) openLeases(ctx context.Context) (err error) {
 	case err != nil || status.TTL() == c.TTL:
 		return err
 	case status.Values() == 0 || status.TTL() == 0:
+		c.MaxBytes = status.Config().MaxBytes
 		_, err = m.js.UpdateKeyValue(ctx, c)
 		return err
 	default:
