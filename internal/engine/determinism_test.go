@@ -162,7 +162,7 @@ func TestTheStateStopsGrowing(t *testing.T) {
 	size := func(part sim.Series) int {
 		readings := slices.Collect(part.Readings())
 		for n, reading := range readings {
-			r.send(readings[rng.IntN(n+1)])
+			r.sendLate(readings[rng.IntN(n+1)])
 			if rng.IntN(8) > 0 {
 				r.send(reading, reading)
 			}

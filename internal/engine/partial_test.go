@@ -30,6 +30,16 @@ func (r *harness) sendHour(h int, ids ...string) {
 	}
 }
 
+// sendLate is send for readings of which some may be too late.
+func (r *harness) sendLate(readings ...sensor.Reading) {
+	r.t.Helper()
+	for _, reading := range readings {
+		if err := r.Add(r.t.Context(), reading, stored); !errors.Is(err, engine.ErrTooLate) {
+			r.check(err)
+		}
+	}
+}
+
 // lookup answers from the harness's points.
 func (r *harness) lookup(_ context.Context, measurement string, at time.Time) (map[string]float64, error) {
 	values := map[string]float64{}

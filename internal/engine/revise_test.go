@@ -170,6 +170,7 @@ func TestMoreRevisableStepsOverwriteNoReading(t *testing.T) {
 	r.play(rows(truth.Fail(0, 5, 6), 0, 60))
 	s.ReviseSteps = 100
 	r.check(r.Reconfigure(t.Context(), s, r.sensors))
+	r.Lookup = r.lookup // a history that is never retrained does not record the gap
 	r.send(reading(truth, 0, 5))
 	r.play(rows(truth, 60, 80))
 	for _, p := range r.points {
@@ -196,7 +197,7 @@ func TestRevisionsAreWholeAndSurviveRestarts(t *testing.T) {
 						arrivals[row+delay] = append(arrivals[row+delay], late)
 					}
 				}
-				r.send(arrivals[row]...)
+				r.sendLate(arrivals[row]...)
 				if row%9 == 8 {
 					r.sensors = slices.Clone(r.sensors)
 					r.sensors[0].Hidden, r.sensors[1].X = !r.sensors[0].Hidden, r.sensors[1].X+100
