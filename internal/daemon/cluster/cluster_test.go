@@ -350,3 +350,15 @@ func TestALayoutIsEvenAndLasting(t *testing.T) {
 		t.Error("sensors at one place are not in one shard")
 	}
 }
+
+func TestBucketsInAnAccountThatRequiresMaxBytes(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartLimitedNATS(t).URL)
+	o, log := Options{Name: "test", Replicas: 1, Lease: time.Minute}, slog.New(slog.DiscardHandler)
+	if _, err := Join(t.Context(), js, o, log); err == nil || !strings.Contains(err.Error(), "nats.max_bytes") {
+		t.Errorf("without a limit: %v", err)
+	}
+	o.MaxBytes = 1 << 26
+	_, err := Join(t.Context(), js, o, log)
+	check(t, err)
+	join(t, js) // with another length of lease, which changes that bucket
+}

@@ -33,6 +33,16 @@ func StartNATS(t T, edits ...func(*server.Options)) *NATS {
 	return n
 }
 
+// StartLimitedNATS starts a server whose account, like a hosted one, requires a size limit on every stream.
+func StartLimitedNATS(t T) *NATS {
+	t.Helper()
+	return StartNATS(t, func(o *server.Options) {
+		must(t, o.ProcessConfigString(`
+			accounts: {hosted: {users: [{user: u}], jetstream: {max_file: 1G, max_bytes_required: true}}}
+			no_auth_user: u`))
+	})
+}
+
 // Start starts the server again after Stop, with the same address and data.
 func (n *NATS) Start() {
 	n.t.Helper()

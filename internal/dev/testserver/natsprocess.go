@@ -22,6 +22,7 @@ type NATSProcess struct {
 
 	t            T
 	address, dir string
+	program      string // empty for the test binary
 	flags        string
 	process      *exec.Cmd
 }
@@ -29,7 +30,13 @@ type NATSProcess struct {
 // StartNATSProcess runs the test binary again as a server. Its TestMain must call [ServeNATSIfAsked].
 func StartNATSProcess(t T) *NATSProcess {
 	t.Helper()
-	return startNATSProcess(t, "")
+	return startNATSProcess(t, "", "")
+}
+
+// StartDebianNATS runs the nats-server on the PATH, which is to be Debian's.
+func StartDebianNATS(t T) *NATSProcess {
+	t.Helper()
+	return startNATSProcess(t, "nats-server", "")
 }
 
 // StartNATSCluster starts three such servers as a cluster.
@@ -37,16 +44,16 @@ func StartNATSCluster(t T) (nodes []*NATSProcess) {
 	t.Helper()
 	routes := []string{"nats://" + FreeAddress(t), "nats://" + FreeAddress(t), "nats://" + FreeAddress(t)}
 	for i, route := range routes {
-		nodes = append(nodes, startNATSProcess(t, fmt.Sprintf("-name node%d -cluster_name test -cluster %s -routes %s", i, route, strings.Join(routes, ","))))
+		nodes = append(nodes, startNATSProcess(t, "", fmt.Sprintf("-name node%d -cluster_name test -cluster %s -routes %s", i, route, strings.Join(routes, ","))))
 	}
 	return nodes
 }
 
-func startNATSProcess(t T, flags string) *NATSProcess {
+func startNATSProcess(t T, program, flags string) *NATSProcess {
 	t.Helper()
 	address := FreeAddress(t)
 	host, port, _ := net.SplitHostPort(address)
-	n := &NATSProcess{URL: "nats://" + address, t: t, address: address, dir: t.TempDir(), flags: fmt.Sprintf("-js -sd . -a %s -p %s %s", host, port, flags)}
+	n := &NATSProcess{URL: "nats://" + address, t: t, program: program, address: address, dir: t.TempDir(), flags: fmt.Sprintf("-js -sd . -a %s -p %s %s", host, port, flags)}
 	n.Start()
 	t.Cleanup(n.Kill)
 	return n
@@ -58,6 +65,9 @@ func (n *NATSProcess) Start() {
 	self, err := os.Executable()
 	must(n.t, err)
 	n.process = exec.CommandContext(n.t.Context(), self)
+	if n.program != "" {
+		n.process = exec.CommandContext(n.t.Context(), n.program, strings.Fields(n.flags)...)
+	}
 	n.process.Dir, n.process.Env = n.dir, append(os.Environ(), natsFlags+"="+n.flags)
 	_, err = n.process.StdinPipe() // the server ends when this does
 	must(n.t, err)
