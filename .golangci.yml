@@ -3,6 +3,8 @@ version: "2"
 run:
   build-tags:
     - browser
+    - debian
+    - telegraf
 
 linters:
   default: standard
