@@ -19,7 +19,9 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/writer"
 	"ekmcd/storage"
+	"ekmcd/window"
 )
 
 // stopTimeout is how long a stop may wait for running fits and the last write. It is less than systemd allows.
@@ -80,7 +82,7 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	if err != nil {
 		return err
 	}
-	d.write = (&storage.File{Path: filepath.Join(c.StateDir, "points.lp")}).Write
+	d.write = (&storage.File{Path: d.pointsFile()}).Write
 	if c.InfluxDB.URL != "" {
 		d.influx, err = c.InfluxDB.Open()
 		if err != nil {
@@ -110,6 +112,16 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	}
 	d.supervise()
 	return group.Wait()
+}
+
+func (d *daemon) pointsFile() string { return filepath.Join(d.config.StateDir, "points.lp") }
+
+// storedReadings returns where the overwrite protection of one network looks.
+func (d *daemon) storedReadings(grid window.Grid) writer.Readings {
+	if d.influx != nil {
+		return d.influx
+	}
+	return &writer.FileReadings{Path: d.pointsFile(), Grid: grid}
 }
 
 // A job runs networks until the daemon has stopped. Its error needs an operator, and stops the daemon.

@@ -3,12 +3,10 @@ package pipeline
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -35,19 +33,18 @@ func (h *harness) purge(natsURL string) {
 
 // interpose puts a proxy before InfluxDB, which answers in its place when status returns one.
 func (h *harness) interpose(db *testserver.InfluxDB, status func(*http.Request) int) {
-	target, err := url.Parse(db.URL)
-	check(h.t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if code := status(r); code != 0 {
+	h.useProxy(db, func(w http.ResponseWriter, r *http.Request) bool {
+		code := status(r)
+		if code != 0 {
 			w.WriteHeader(code)
-		} else {
-			proxy.ServeHTTP(w, r)
 		}
-	}))
-	h.t.Cleanup(server.Close)
+		return code != 0
+	})
+}
+
+func (h *harness) useProxy(db *testserver.InfluxDB, intercept testserver.Intercept) {
 	h.useInfluxDB(db)
-	h.config.InfluxDB.URL = server.URL
+	h.config.InfluxDB.URL = db.Proxy(intercept)
 }
 
 // requireMeasured requires that the first points are the readings of the first steps.
@@ -84,22 +81,10 @@ func TestNoAnswerToAWriteCostsAReading(t *testing.T) {
 	h.awaitLog("no such bucket")
 }
 
-func TestATokenThatMayOnlyWriteIsEnough(t *testing.T) {
-	t.Parallel()
-	s, db := hourly(10), testserver.StartInfluxDB(t)
-	h := newHarness(t, s.Sensors)
-	h.interpose(db, func(r *http.Request) int { return map[string]int{"/query": http.StatusForbidden}[r.URL.Path] })
-	h.start()
-	h.publish(s)
-	h.awaitEnd(s)
-	requireMeasured(t, db.Points("air"), s, 8)
-	h.awaitLog("InfluxDB cannot be read")
-}
-
 // The stream loses 20 steps that are stored, and then a late reading takes the engine back to their start.
 func TestNoEstimateReplacesAReadingThatTheStreamHasLost(t *testing.T) {
 	t.Parallel()
-	for _, checkpoint := range []string{"damaged", "older"} {
+	for _, checkpoint := range []string{"damaged", "older", "damaged, with the limit of InfluxDB 3 Core"} {
 		t.Run(checkpoint, func(t *testing.T) {
 			t.Parallel()
 			all := hourly(30)
@@ -109,6 +94,9 @@ func TestNoEstimateReplacesAReadingThatTheStreamHasLost(t *testing.T) {
 			db, nats := testserver.StartInfluxDB(t), testserver.StartNATS(t)
 			h := newHarness(t, all.Sensors)
 			h.useInfluxDB(db)
+			if strings.HasSuffix(checkpoint, "Core") {
+				h.useProxy(db, testserver.LimitRange(http.StatusOK))
+			}
 			h.config.NATS.Servers = []config.URL{config.NewURL(nats.URL)}
 			h.config.Networks[0].History = filepath.Join(t.TempDir(), "history.csv")
 			check(t, os.WriteFile(h.config.Networks[0].History, early.CSV(), 0o600))

@@ -254,7 +254,7 @@ func TestSecretsStayOutOfTheLog(t *testing.T) {
 	h := oneSensor(t)
 	h.config.NATS.Servers = []config.URL{config.NewURL("nats://" + secret + "@" + address.Host)}
 	h.config.InfluxDB.URL, h.config.InfluxDB.Token = testserver.StartInfluxDB(t).URL, config.NewSecret("user:"+secret)
-	h.start()
+	h.startWithoutWaiting() // without a first history, /readyz fails
 	h.awaitLog("msg=ready nats=nats://" + address.Host)
 	h.awaitLog("InfluxDB refuses the token")
 	h.stop()

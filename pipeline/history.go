@@ -2,12 +2,11 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"runtime/debug"
 
 	"ekmcd/internal/config"
-	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -29,38 +28,64 @@ func checkHistories(log *slog.Logger, networks []config.Network) error {
 }
 
 // newEngine starts an engine on its first history: the configured file, else InfluxDB, else none.
-func newEngine(ctx context.Context, c config.Network, db *storage.InfluxDB, r retry.Retrier) (e *engine.Engine, err error) {
+func (l *loop) newEngine(ctx context.Context) (*engine.Engine, error) {
+	c, log := l.share.Network, l.network.Log
 	s := c.Settings
 	switch file, _, problems := c.ReadHistory(); {
 	case problems != nil:
 		return nil, problems
 	case file != nil:
-		r.Log.Info("first history read", "from", c.History)
+		log.Info("first history read", "from", c.History)
 		defer debug.FreeOSMemory() // the table is several times the size of the history
 		return engine.New(s, c.Sensors, file.Readings()), nil
-	case db == nil:
-		r.Log.Info("no first history; learning while running")
+	case l.daemon.influx == nil:
+		log.Info("no first history; learning while running")
 		return engine.New(s, c.Sensors, nil), nil
 	}
-	err = r.Do(ctx, "reading a first history", func(ctx context.Context) (failure error) {
+	return l.awaitStoredHistory(ctx)
+}
+
+// awaitStoredHistory starts an engine on what InfluxDB holds, or on nothing if that takes writes and refuses
+// the queries. After any other failure it tries again, since a network reads its first history only once.
+func (l *loop) awaitStoredHistory(ctx context.Context) (e *engine.Engine, err error) {
+	db, log, tracker := l.daemon.influx, l.network.Log, l.network.Status
+	tracker.Raise(status.AwaitingHistory, "it is being read from InfluxDB")
+	defer tracker.Clear(status.AwaitingHistory)
+	err = l.retrier.Do(ctx, "reading a first history", func(ctx context.Context) error {
 		var readings int
-		e = engine.New(s, c.Sensors, func(yield func(sensor.Reading) bool) {
-			// What hidden sensors report is stored aside, and trains their models.
-			for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
-				failure = err
-				if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
-					return
-				}
-				readings++
-			}
+		refused, err := db.TryReading(ctx, func() (err error) {
+			e, readings, err = storedHistory(ctx, db, l.share.Network)
+			return err
 		})
-		if errors.As(failure, new(storage.QueryError)) {
-			r.Log.Warn("no first history; learning while running", "error", failure)
-			e, failure = engine.New(s, c.Sensors, nil), nil
-		} else if failure == nil {
-			r.Log.Info("first history read", "from", "InfluxDB", "readings", readings)
+		switch {
+		case refused:
+			log.Warn("no first history; learning while running", "error", err)
+			tracker.Raise(status.NoHistory, err.Error())
+			e = engine.New(l.share.Settings, l.share.Sensors, nil)
+		case err != nil:
+			tracker.Raise(status.AwaitingHistory, err.Error())
+			return err
+		default:
+			log.Info("first history read", "from", "InfluxDB", "readings", readings)
+			l.writer.Protection.Readable = true
 		}
-		return failure
+		return nil
 	})
 	return e, err
+}
+
+// storedHistory makes one attempt to start an engine on what InfluxDB holds.
+func storedHistory(ctx context.Context, db *storage.InfluxDB, c config.Network) (e *engine.Engine, readings int, failure error) {
+	s := c.Settings
+	e = engine.New(s, c.Sensors, func(yield func(sensor.Reading) bool) {
+		// What hidden sensors report is stored aside, and trains their models.
+		for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
+			failure = err
+			if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+				return
+			}
+			readings++
+		}
+	})
+	return e, readings, failure
 }

@@ -34,6 +34,7 @@ type loop struct {
 	driver      *engine.Driver
 	writer      writer.Writer
 	checkpoints checkpointer
+	backlog     backlog
 	clock       time.Time // the stored time of the last tick
 }
 
@@ -46,7 +47,7 @@ func newLoop(running context.Context, d *daemon, n *network, a assignment) *loop
 			return a.whileOwner(ctx, func(ctx context.Context) error { return d.write(ctx, batch) })
 		},
 		Stored: l.stored, Retrier: l.retrier, Reporter: n.Reporter,
-		Protection: writer.Protection{InfluxDB: d.influx, Grid: l.share.Settings.Grid},
+		Protection: writer.Protection{Stored: d.storedReadings(l.share.Settings.Grid)},
 	}
 	return l
 }
@@ -61,8 +62,11 @@ func (l *loop) run(ctx context.Context) error {
 		return err
 	}
 	e, position, err := l.checkpoints.open(ctx, l.share.Network, &l.writer.Protection)
+	l.backlog.counted(position, l.share)
+	defer l.backlog.watch(ctx, l.daemon.broker, l.network.Reporter)()
+	l.network.Status.Expect(l.share.Settings.Lateness)
 	if errors.Is(err, storage.ErrNoCheckpoint) {
-		e, err = newEngine(ctx, l.share.Network, l.daemon.influx, l.retrier)
+		e, err = l.newEngine(ctx)
 	}
 	if err != nil {
 		return err
@@ -112,6 +116,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	for m := range l.reader.For(ctx, passLength) {
 		busy, l.checkpoints.changed = true, true
 		l.network.Messages.Inc()
+		l.backlog.took(l.reader.Position)
 		refused := refusals{reporter: l.network.Reporter, reports: l.share.reports, message: m}
 		readings, undecoded := l.share.Decoder.Decode(m.Subject, m.Data, m.Stored)
 		for _, r := range undecoded {
@@ -142,6 +147,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	}
 
 	err = l.writer.Flush(ctx) // InfluxDB now has every point so far
+	l.backlog.counted(l.reader.Position, l.share)
 	l.network.Update(l.driver, l.reader.Pending, l.network.config.Load().Sensors[0])
 	return busy, err
 }

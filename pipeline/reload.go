@@ -131,6 +131,7 @@ func (l *loop) takeReload(ctx context.Context) error {
 	}
 	l.reader.Narrow(ctx, l.share.filters)
 	l.network.ForgetUnknown()
+	l.network.Status.Expect(l.share.Settings.Lateness)
 	if err := l.checkpoint(ctx); err != nil {
 		return err
 	}

@@ -31,7 +31,14 @@ func TestAReloadAppliesWhatItCanAndNamesTheRest(t *testing.T) {
 	h.config = *c
 	h.start()
 
+	unlisted := hourly(1)
+	unlisted.Sensors[0].ID = "unlisted"
+	h.publish(unlisted)
+	testserver.Eventually(t, "an unknown sensor is listed", func() bool { return len(h.status().Unknown) == 1 })
 	reload("log_level = 'debug'", "step = '1h'\nmax = -5", "msg=reloaded")
+	if unknown := h.status().Unknown; unknown != nil {
+		t.Errorf("after a reload, the unknown sensors are %q", unknown)
+	}
 	h.awaitLog("need a restart\" keys=[log_level]")
 	reload("", "step = '1h'\nmaks = -6", "network[air].maks: unknown key")
 	reload("", "step = '2h'\nmax = -7", "keys=[network[air].step]")

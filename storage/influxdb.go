@@ -1,22 +1,20 @@
 package storage
 
 import (
-	"bytes"
-	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
+	"io"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
-	"strings"
+	"path"
+	"sync/atomic"
 	"time"
 
 	influxdb2 "github.com/influxdata/influxdb-client-go/v2"
-	"github.com/influxdata/influxdb-client-go/v2/api"
-	influxhttp "github.com/influxdata/influxdb-client-go/v2/api/http"
 )
+
+// maxRedirects is the limit that net/http has by default.
+const maxRedirects = 10
 
 // InfluxDBOptions say where points go.
 type InfluxDBOptions struct {
@@ -30,9 +28,9 @@ type InfluxDBOptions struct {
 
 // InfluxDB is a bucket of an InfluxDB server. It is safe for concurrent use.
 type InfluxDB struct {
-	client influxdb2.Client
-	writer api.WriteAPIBlocking
-	bucket string
+	client               influxdb2.Client
+	organization, bucket string
+	gzipRefused          atomic.Pointer[time.Time] // when the server last took a request only uncompressed
 }
 
 // NewInfluxDB does not contact the server.
@@ -42,94 +40,40 @@ func NewInfluxDB(o InfluxDBOptions) (*InfluxDB, error) {
 	}
 	options := influxdb2.DefaultOptions().SetApplicationName("ekmcd").SetTLSConfig(o.TLS)
 	options.HTTPClient().Timeout = o.Timeout
+	options.HTTPClient().CheckRedirect = followIfMoved
 	client := influxdb2.NewClientWithOptions(o.URL, o.Token, options)
-	return &InfluxDB{client, client.WriteAPIBlocking(o.Organization, o.Bucket), o.Bucket}, nil
+	return &InfluxDB{client: client, organization: o.Organization, bucket: o.Bucket}, nil
 }
 
 // Close releases idle connections.
 func (db *InfluxDB) Close() { db.client.Close() }
 
-// An UnavailableError says that InfluxDB did not serve a request, and may later.
-type UnavailableError struct {
-	Status     int           // HTTP status; 0 without an answer
-	RetryAfter time.Duration // how long the server asked us to wait, if it did
-	Cause      string
+// followIfMoved follows a redirect only if it repeats the request at another address.
+// One that leads to a sign-in page, or turns a write into a GET, is the answer itself.
+func followIfMoved(next *http.Request, earlier []*http.Request) error {
+	first := earlier[0]
+	if next.Method != first.Method || path.Base(next.URL.Path) != path.Base(first.URL.Path) || len(earlier) >= maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }
 
-func (e *UnavailableError) Error() string {
-	switch {
-	case e.Status == 0:
-		return "InfluxDB does not answer: " + e.Cause
-	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
-		return "InfluxDB refuses the token: " + e.Cause
-	case e.Status == http.StatusNotFound, strings.Contains(e.Cause, "retention policy not found"):
-		return "InfluxDB has no such bucket: " + e.Cause
-	}
-	return fmt.Sprintf("InfluxDB answers %d: %s", e.Status, e.Cause)
+// A reply is a response whose body has been read.
+type reply struct {
+	*http.Response
+	body []byte
 }
 
-func unavailable(answer *influxhttp.Error) *UnavailableError {
-	return &UnavailableError{answer.StatusCode, time.Duration(answer.RetryAfter) * time.Second, answer.Error()}
-}
-
-// Write stores the points in order. Its errors are [*RejectedError] and [*UnavailableError].
-func (db *InfluxDB) Write(ctx context.Context, points []Point) error {
-	var rejected RejectedError
-	if err := db.post(ctx, encode(points, &rejected), &rejected); err != nil {
-		return err
+// do sends a request with the token, and reads the whole response. The client's own write
+// and query calls are of no use here, because they take every status from 200 to 299 for a success.
+func (db *InfluxDB) do(request *http.Request) (reply, error) {
+	response, err := db.client.HTTPService().DoHTTPRequestWithResponse(request, nil)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return reply{}, failure.Err // without the URL, which holds the whole query
+	} else if err != nil {
+		return reply{}, err
 	}
-	return rejected.orNil()
-}
-
-// post sends whole lines, halving them when the server finds them too many or one of them malformed.
-func (db *InfluxDB) post(ctx context.Context, lines []byte, rejected *RejectedError) error {
-	if len(lines) == 0 {
-		return nil
-	}
-	err := db.writer.WriteRecord(ctx, string(lines))
-	answer, ok := errors.AsType[*influxhttp.Error](err)
-	if !ok {
-		return err
-	}
-
-	// A 400 can also be about the request, such as its organization, and must then cost no points.
-	cause := answer.Error()
-	invalid := answer.StatusCode == http.StatusBadRequest || answer.StatusCode == http.StatusUnprocessableEntity
-	malformed := invalid && strings.Contains(cause, "pars")
-	tooLarge := answer.StatusCode == http.StatusRequestEntityTooLarge
-	first, second := halve(lines)
-	switch {
-	case invalid && strings.Contains(cause, "partial write"):
-		rejected.add(dropped(cause), cause)
-		return nil
-	case (malformed || tooLarge) && len(second) > 0:
-		if err := db.post(ctx, first, rejected); err != nil {
-			return err
-		}
-		return db.post(ctx, second, rejected)
-	case malformed:
-		rejected.add(1, cause)
-		return nil
-	}
-	return unavailable(answer)
-}
-
-// halve splits lines near their middle. The second half is empty if there is only one line.
-func halve(lines []byte) (first, second []byte) {
-	end := bytes.LastIndexByte(lines[:len(lines)/2], '\n')
-	if end < 0 {
-		end = bytes.IndexByte(lines, '\n')
-	}
-	return lines[:end+1], lines[end+1:]
-}
-
-var droppedCount = regexp.MustCompile(`dropped=(\d+)`)
-
-// dropped returns how many points a partial write lost: what its message says, and at least one.
-func dropped(message string) int {
-	n := 0
-	if m := droppedCount.FindStringSubmatch(message); m != nil {
-		n, _ = strconv.Atoi(m[1])
-	}
-	return max(n, 1)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return reply{response, body}, err
 }

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"math"
-	"net/http"
-	"net/http/httptest"
 	"reflect"
 	"slices"
 	"strings"
@@ -115,42 +112,6 @@ func TestWrite(t *testing.T) {
 			t.Errorf("got %v, want an UnavailableError that says %q", err, cause)
 		}
 	}
-}
-
-// InfluxDB 2 cannot be built with Go alone, so this mocks the answers in which it differs from 1.8.
-func TestWriteToMockedInfluxDB2(t *testing.T) {
-	var stored int
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		switch lines := string(body); {
-		case strings.Contains(lines, "malformed"):
-			http.Error(w, "unable to parse", http.StatusBadRequest)
-		case strings.Contains(lines, "conflict"):
-			http.Error(w, "partial write: field type conflict dropped=4", http.StatusUnprocessableEntity)
-		case strings.Contains(lines, "orgless"):
-			http.Error(w, "Please provide either orgID or org", http.StatusBadRequest)
-		case strings.Contains(lines, "throttled"):
-			w.Header().Set("Retry-After", "7")
-			w.WriteHeader(http.StatusTooManyRequests)
-		default:
-			stored += strings.Count(lines, "\n")
-		}
-	}))
-	defer server.Close()
-	write := func(odd string) error {
-		points := slices.Repeat([]storage.Point{measured("m", "a", 0, 1)}, 21)
-		points[13].Sensor = odd
-		return client(t, server.URL, "", "b").Write(t.Context(), points)
-	}
-
-	rejected(t, write("malformed"), 1)
-	rejected(t, write("conflict"), 4)
-	for odd, wait := range map[string]time.Duration{"throttled": 7 * time.Second, "orgless": 0} {
-		if err, ok := errors.AsType[*storage.UnavailableError](write(odd)); !ok || err.RetryAfter != wait {
-			t.Errorf("%s: got %#v, want a retry after %v", odd, err, wait)
-		}
-	}
-	same(t, stored, 20)
 }
 
 func TestMeasured(t *testing.T) {

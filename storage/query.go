@@ -2,16 +2,8 @@ package storage
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"maps"
-	"net/http"
-	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,12 +17,13 @@ const (
 	spanGrowth = 8
 	// maxSpan keeps the times of a query within what nanoseconds can count.
 	maxSpan = 10 * 365 * 24 * time.Hour
+	// maxSilence is how far back a server that limits a query's range is searched for the next older point.
+	// A search that finds nothing takes 137 queries.
+	maxSilence = 365 * 24 * time.Hour
 )
 
-// A QueryError says that InfluxDB took a query and would not run it: asking again will not help.
-type QueryError string
-
-func (e QueryError) Error() string { return "InfluxDB refuses the query: " + string(e) }
+// earliest is close to the oldest time that InfluxDB can store.
+var earliest = time.Date(1678, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // A Selection names a numeric field, and the tag that holds its sensors' ids.
 type Selection struct {
@@ -41,33 +34,28 @@ type Selection struct {
 // Read returns, in time order, the selected values from one time up to another. It sets only the
 // Sensor, Time and Value of a point. Its errors are those of Measured.
 func (db *InfluxDB) Read(ctx context.Context, s Selection, from, to time.Time) ([]Point, error) {
-	where := fmt.Sprintf("time >= %d AND time < %d", from.UnixNano(), to.UnixNano())
+	q := query{field: quote(s.Field), from: quote(s.Measurement), rest: "GROUP BY " + quote(s.Tag)}
 	if s.Measured {
-		where += ` AND "imputed" = false`
+		q.where = onlyMeasured
 	}
-	return db.query(ctx, fmt.Sprintf(`SELECT "%s" FROM "%s" WHERE %s GROUP BY "%s"`,
-		identifier.Replace(s.Field), identifier.Replace(s.Measurement), where, identifier.Replace(s.Tag)))
+	return db.newScanner().scan(ctx, q, from, to)
 }
 
 // Measured yields, in time order, the measured values of the newest steps that have any, however
-// old they are. It sets only the Sensor, Time and Value of a point, and ends at the first error,
+// old they are. Only on a server that limits a query's range does it stop at a year without any.
+// It sets only the Sensor, Time and Value of a point, and ends at the first error,
 // a [QueryError] or an [*UnavailableError].
 func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, measurements ...string) iter.Seq2[Point, error] {
-	quoted := make([]string, len(measurements))
-	for i, m := range measurements {
-		quoted[i] = `"` + identifier.Replace(m) + `"`
-	}
-	measured := "FROM " + strings.Join(quoted, ",") + ` WHERE "imputed" = false`
-
 	return func(yield func(Point, error) bool) {
-		counts, err := db.countNewest(ctx, measured, grid, steps)
+		s, values := db.newScanner(), measuredValues(measurements...)
+		counts, err := s.countNewest(ctx, values, grid, steps)
 		if err != nil {
 			yield(Point{}, err)
 			return
 		}
+		values.rest = `GROUP BY "sensor"`
 		for from, to := range pages(counts, steps) {
-			points, err := db.query(ctx, fmt.Sprintf(`SELECT "value" %s AND time >= %d AND time < %d GROUP BY "sensor"`,
-				measured, from.UnixNano(), to.Add(grid.Step).UnixNano()))
+			points, err := s.scan(ctx, values, from, to.Add(grid.Step))
 			if err != nil {
 				yield(Point{}, err)
 				return
@@ -81,22 +69,90 @@ func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, m
 	}
 }
 
+// MeasuredThrough returns a time after which the measurements have no measured point so far: that of
+// the newest, or the present if the server will not search so far. It is zero if they have none.
+// Its errors are those of Measured.
+func (db *InfluxDB) MeasuredThrough(ctx context.Context, measurements ...string) (time.Time, error) {
+	s, now := db.newScanner(), time.Now().UTC()
+	newest, err := s.newestAtOnce(ctx, measuredValues(measurements...), now)
+	if s.limited() {
+		return now, err
+	}
+	return newest, err
+}
+
+const (
+	onlyMeasured = `"imputed" = false`
+	onlyNewest   = "ORDER BY time DESC LIMIT 1"
+)
+
+func measuredValues(measurements ...string) query {
+	quoted := make([]string, len(measurements))
+	for i, m := range measurements {
+		quoted[i] = quote(m)
+	}
+	return query{field: `"value"`, from: strings.Join(quoted, ","), where: onlyMeasured}
+}
+
+// newestAtOnce asks for the time of the newest value before a time in one query. If that is too much
+// for the server, it finds nothing, and the scanner is limited from then on.
+func (s *scanner) newestAtOnce(ctx context.Context, values query, before time.Time) (time.Time, error) {
+	values.rest = onlyNewest
+	found, failure := s.db.run(ctx, values, earliest, before)
+	if failure != nil {
+		if err := s.blameRange(ctx, values, before, failure); err != nil {
+			return time.Time{}, err
+		}
+		found, failure = s.db.run(ctx, values, earliest, before) // a passing failure must not hide old points
+	}
+	if failure != nil {
+		s.span = coreSpan
+	}
+	return lastTime(found), nil
+}
+
+// newest returns the time of the newest value before a time, or the zero time.
+func (s *scanner) newest(ctx context.Context, values query, before time.Time) (time.Time, error) {
+	if !s.limited() {
+		if newest, err := s.newestAtOnce(ctx, values, before); err != nil || !s.limited() {
+			return newest, err
+		}
+	}
+	values.rest = onlyNewest
+	for to := before; before.Sub(to) < maxSilence; to = to.Add(-coreSpan) {
+		// These answers are short, so what a slow link did to the span does not apply.
+		found, err := s.db.newScanner().scan(ctx, values, to.Add(-coreSpan), to)
+		if err != nil || len(found) > 0 {
+			return lastTime(found), err
+		}
+	}
+	return time.Time{}, nil
+}
+
+func lastTime(points []Point) time.Time {
+	if len(points) == 0 {
+		return time.Time{}
+	}
+	return points[len(points)-1].Time
+}
+
 // countNewest counts the points of the newest steps that have any. One query would read all that is
 // stored, and outlast its timeout on a large network, so it goes back a few pages at a time.
-func (db *InfluxDB) countNewest(ctx context.Context, measured string, grid window.Grid, steps int) (counts []Point, err error) {
-	before, seek := "now()", true
+func (s *scanner) countNewest(ctx context.Context, values query, grid window.Grid, steps int) (counts []Point, err error) {
+	count := values
+	count.field, count.rest = `count("value")`, fmt.Sprintf("GROUP BY time(%dns, %dns) fill(none)", grid.Step, grid.Offset)
+	before, seek := time.Now(), true
 	var last int64 // the newest step that is still to be counted
 	for span := int64(1); steps > 0; {
 		if seek {
-			newest, err := db.query(ctx, fmt.Sprintf(`SELECT "value" %s AND time < %s ORDER BY time DESC LIMIT 1`, measured, before))
-			if err != nil || len(newest) == 0 {
+			newest, err := s.newest(ctx, values, before)
+			if err != nil || newest.IsZero() {
 				return counts, err
 			}
-			last = grid.Index(newest[len(newest)-1].Time)
+			last = grid.Index(newest)
 		}
-		from := grid.Start(last + 1 - span).UnixNano()
-		found, err := db.query(ctx, fmt.Sprintf(`SELECT count("value") %s AND time >= %d AND time < %d GROUP BY time(%dns, %dns) fill(none)`,
-			measured, from, grid.Start(last+1).UnixNano(), grid.Step, grid.Offset))
+		from := grid.Start(last + 1 - span)
+		found, err := s.scan(ctx, count, from, grid.Start(last+1))
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +163,7 @@ func (db *InfluxDB) countNewest(ctx context.Context, measured string, grid windo
 				steps--
 			}
 		}
-		counts, last, before, seek = append(found, counts...), last-span, strconv.FormatInt(from, 10), len(found) == 0
+		counts, last, before, seek = append(found, counts...), last-span, from, len(found) == 0
 		if points < pageSize && !seek {
 			span = min(spanGrowth*span, int64(steps), int64(grid.Steps(maxSpan)))
 		}
@@ -116,6 +172,8 @@ func (db *InfluxDB) countNewest(ctx context.Context, measured string, grid windo
 }
 
 var identifier = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+func quote(name string) string { return `"` + identifier.Replace(name) + `"` }
 
 // pages yields the first and last step of each page of the newest steps.
 // The counts are in time order, and a step has one for each measurement.
@@ -143,79 +201,4 @@ func pages(counts []Point, steps int) iter.Seq2[time.Time, time.Time] {
 			first, size = i+1, 0
 		}
 	}
-}
-
-// A chunk is one JSON document of the answer to a query that selects one number.
-type chunk struct {
-	Error   string
-	Results []struct {
-		Error  string
-		Series []struct {
-			Tags   map[string]string // the one that the query groups by, if any
-			Values [][2]json.Number  // time, number
-		}
-	}
-}
-
-// query runs InfluxQL, the one language that all versions of InfluxDB share, and sorts the rows by time.
-func (db *InfluxDB) query(ctx context.Context, q string) ([]Point, error) {
-	database, policy, _ := strings.Cut(db.bucket, "/")
-	// Without chunks, a server with a row limit would cut the answer short.
-	params := url.Values{"q": {q}, "db": {database}, "rp": {policy}, "epoch": {"ns"}, "chunked": {"true"}}
-	service := db.client.HTTPService()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, service.ServerURL()+"query?"+params.Encode(), nil)
-	if err != nil {
-		return nil, err
-	}
-
-	var chunks []chunk
-	answer := service.DoHTTPRequest(request, nil, func(response *http.Response) error {
-		defer response.Body.Close()
-		for decoder := json.NewDecoder(response.Body); ; {
-			var c chunk
-			if err := decoder.Decode(&c); errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			chunks = append(chunks, c)
-		}
-	})
-	if answer == nil {
-		return rows(chunks)
-	}
-	switch failure, unanswered := errors.AsType[*url.Error](answer.Err); {
-	case unanswered: // its text would repeat the whole query
-		return nil, &UnavailableError{Cause: failure.Err.Error()}
-	case answer.StatusCode == http.StatusBadRequest, answer.StatusCode == http.StatusForbidden:
-		return nil, QueryError(answer.Error())
-	}
-	return nil, unavailable(answer)
-}
-
-func rows(chunks []chunk) ([]Point, error) {
-	var points []Point
-	for _, c := range chunks {
-		if c.Error != "" {
-			return nil, QueryError(c.Error)
-		}
-		for _, result := range c.Results {
-			if result.Error != "" {
-				return nil, QueryError(result.Error)
-			}
-			for _, series := range result.Series {
-				sensor := strings.Join(slices.Collect(maps.Values(series.Tags)), "")
-				for _, row := range series.Values {
-					nanos, badTime := row[0].Int64()
-					value, badValue := row[1].Float64()
-					if err := errors.Join(badTime, badValue); err != nil {
-						return nil, QueryError(err.Error())
-					}
-					points = append(points, Point{Sensor: sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(points, func(p, q Point) int { return p.Time.Compare(q.Time) })
-	return points, nil
 }

@@ -37,7 +37,7 @@ func (db *InfluxDB) WriteRecords(ctx context.Context, records []Record) error {
 			e.ClearErr()
 		}
 	}
-	if err := db.post(ctx, e.Bytes(), &rejected); err != nil {
+	if _, err := db.post(ctx, e.Bytes(), &rejected); err != nil {
 		return err
 	}
 	return rejected.orNil()

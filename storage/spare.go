@@ -2,53 +2,99 @@ package storage
 
 import (
 	"context"
-	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 )
 
-// sensorsPerQuery keeps a query's URL and its answer short.
-const sensorsPerQuery = 50
+const (
+	// sensorsPerQuery keeps a query's URL and its answer short.
+	sensorsPerQuery = 50
+	// maxNamedSensors limits the number of queries. For more sensors than this, one query asks for all.
+	maxNamedSensors = 10 * sensorsPerQuery
+)
 
 var literal = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
 
 // Spare returns the points without those estimates, stamped no later than through, that would
 // overwrite a measured point. The estimates must be of one measurement. Its errors are those of Measured.
 func (db *InfluxDB) Spare(ctx context.Context, points []Point, through time.Time) ([]Point, error) {
-	unchecked := map[string][]Point{}
-	for _, p := range points {
-		if p.Imputed && !p.Time.After(through) {
-			unchecked[p.Sensor] = append(unchecked[p.Sensor], p)
-		}
-	}
-	if len(unchecked) == 0 {
+	atRisk := func(p Point) bool { return p.Imputed && !p.Time.After(through) }
+	estimates := slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return !atRisk(p) })
+	if len(estimates) == 0 {
 		return points, nil
 	}
+	measured, err := db.MeasuredAt(ctx, estimates[0].Measurement, estimates)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return atRisk(p) && measured(p) }), nil
+}
 
+// MeasuredAt returns a function that reports, for each of the points, whether a measurement has a
+// measured point of the same sensor and time. Its errors are those of Measured.
+func (db *InfluxDB) MeasuredAt(ctx context.Context, measurement string, points []Point) (func(Point) bool, error) {
 	type cell struct {
 		sensor string
 		nanos  int64
 	}
-	measured := map[cell]bool{}
-	for sensors := range slices.Chunk(slices.Sorted(maps.Keys(unchecked)), sensorsPerQuery) {
-		var names []string
-		var times []int64
-		for _, sensor := range sensors {
-			names = append(names, `"sensor" = '`+literal.Replace(sensor)+`'`)
-			for _, p := range unchecked[sensor] {
-				times = append(times, p.Time.UnixNano())
+	measured, s := map[cell]bool{}, db.newScanner()
+	for condition, times := range sensorGroups(points) {
+		q := measuredValues(measurement)
+		q.where, q.rest = q.where+condition, `GROUP BY "sensor"`
+		for first, last := range runs(times) {
+			found, err := s.scan(ctx, q, first, last.Add(1))
+			if err != nil {
+				return nil, err
+			}
+			for _, p := range found {
+				measured[cell{p.Sensor, p.Time.UnixNano()}] = true
 			}
 		}
-		found, err := db.query(ctx, fmt.Sprintf(`SELECT "value" FROM "%s" WHERE "imputed" = false AND (%s) AND time >= %d AND time <= %d GROUP BY "sensor"`,
-			identifier.Replace(unchecked[sensors[0]][0].Measurement), strings.Join(names, " OR "), slices.Min(times), slices.Max(times)))
-		if err != nil {
-			return nil, err
+	}
+	return func(p Point) bool { return measured[cell{p.Sensor, p.Time.UnixNano()}] }, nil
+}
+
+// sensorGroups yields, for each group of the points' sensors, what to add to a query's condition, and their times.
+func sensorGroups(points []Point) iter.Seq2[string, []time.Time] {
+	timesOf := map[string][]time.Time{}
+	for _, p := range points {
+		timesOf[p.Sensor] = append(timesOf[p.Sensor], p.Time)
+	}
+	return func(yield func(string, []time.Time) bool) {
+		if len(timesOf) > maxNamedSensors {
+			yield("", slices.Concat(slices.Collect(maps.Values(timesOf))...))
+			return
 		}
-		for _, p := range found {
-			measured[cell{p.Sensor, p.Time.UnixNano()}] = true
+		for sensors := range slices.Chunk(slices.Sorted(maps.Keys(timesOf)), sensorsPerQuery) {
+			var names []string
+			var times []time.Time
+			for _, sensor := range sensors {
+				names, times = append(names, `"sensor" = '`+literal.Replace(sensor)+`'`), append(times, timesOf[sensor]...)
+			}
+			if !yield(" AND ("+strings.Join(names, " OR ")+")", times) {
+				return
+			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Imputed && measured[cell{p.Sensor, p.Time.UnixNano()}] }), nil
+}
+
+// runs sorts the times, and yields the first and last of each run that has no long gap.
+// So one very late point does not have all the time in between read.
+func runs(times []time.Time) iter.Seq2[time.Time, time.Time] {
+	slices.SortFunc(times, time.Time.Compare)
+	return func(yield func(first, last time.Time) bool) {
+		first := 0
+		for i, t := range times {
+			if i+1 < len(times) && times[i+1].Sub(t) < coreSpan {
+				continue
+			}
+			if !yield(times[first], t) {
+				return
+			}
+			first = i + 1
+		}
+	}
 }

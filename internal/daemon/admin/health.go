@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 )
@@ -42,8 +43,21 @@ func (s *Server) healthy() error {
 	return nil
 }
 
-// ready returns nil if messages published to the subjects will not be lost.
+// ready returns nil if the daemon is receiving, and no network waits for its first history.
 func (s *Server) ready() error {
+	if err := s.receiving(); err != nil {
+		return err
+	}
+	for _, n := range s.Networks {
+		if p := n.Status.Problem(status.AwaitingHistory); !p.Since.IsZero() {
+			return fmt.Errorf("network %s is %s", n.Name, p)
+		}
+	}
+	return nil
+}
+
+// receiving returns nil if messages published to the subjects will not be lost.
+func (s *Server) receiving() error {
 	if s.Daemon.Err() != nil {
 		return errors.New("stopping")
 	}
@@ -70,7 +84,7 @@ func (s *Server) Supervise(onReady func()) {
 	var lastKeepAlive, lastStatus time.Time
 	var line string
 	for retry.Sleep(s.Daemon, superviseEvery) {
-		if !announced && s.ready() == nil {
+		if !announced && s.receiving() == nil {
 			announced, started = true, true
 			s.Notify(systemd.SdNotifyReady)
 			onReady()

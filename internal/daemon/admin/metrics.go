@@ -2,10 +2,12 @@ package admin
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
 )
 
@@ -13,7 +15,7 @@ import (
 type Metrics struct {
 	Messages, Missed, Written, Rejected                   prometheus.Counter
 	WriteFailures, CheckpointFailures, DeadLetterFailures prometheus.Counter
-	Checkpointed, pending                                 prometheus.Gauge
+	Checkpointed, BatchLimit, pending                     prometheus.Gauge
 
 	refused       *prometheus.CounterVec
 	unknownSensor *prometheus.GaugeVec
@@ -21,7 +23,7 @@ type Metrics struct {
 	registry      *prometheus.Registry
 }
 
-func (m *Metrics) register(labels prometheus.Labels) {
+func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	m.registry = prometheus.NewRegistry()
 	m.engine.Store(new(engine.Status))
 	add := promauto.With(prometheus.WrapRegistererWith(labels, m.registry))
@@ -39,8 +41,16 @@ func (m *Metrics) register(labels prometheus.Labels) {
 	m.Written = add.NewCounter(counter("points_written_total", "Points that storage took."))
 	m.Rejected = add.NewCounter(counter("points_rejected_total", "Points that storage rejected for good."))
 	m.WriteFailures = add.NewCounter(counter("write_failures_total", "Writes that failed and will be tried again."))
+	m.BatchLimit = add.NewGauge(gauge("write_batch_limit", "The most points in one write. It falls on a slow link."))
 	m.Checkpointed = add.NewGauge(gauge("checkpoint_timestamp_seconds", "When the last checkpoint was saved."))
 	m.CheckpointFailures = add.NewCounter(counter("checkpoint_failures_total", "Checkpoints that could not be saved."))
+
+	add.NewGaugeFunc(gauge("stored_timestamp_seconds", "When storage last took a point."), func() float64 { return seconds(tracker.Network().LastStored) })
+	for _, kind := range status.Kinds() {
+		options := gauge("problem_since_timestamp_seconds", "When a problem began, or 0 if the network does not have it.")
+		options.ConstLabels = prometheus.Labels{"kind": string(kind)}
+		add.NewGaugeFunc(options, func() float64 { return seconds(tracker.Problem(kind).Since) })
+	}
 
 	s := m.engine.Load
 	add.NewCounterFunc(counter("readings_accepted_total", "Readings admitted."), func() float64 { return float64(s().Accepted) })
@@ -56,5 +66,8 @@ func (m *Metrics) register(labels prometheus.Labels) {
 	add.NewGaugeFunc(gauge("sensors_suspect", "Sensors at odds with their neighbours."), func() float64 { return float64(s().Suspect) })
 	add.NewGaugeFunc(gauge("models", "Models in service."), func() float64 { return float64(s().Models) })
 	add.NewGaugeFunc(gauge("fits_pending", "Fits that have yet to take effect."), func() float64 { return float64(s().PendingFits) })
-	add.NewGaugeFunc(gauge("step_timestamp_seconds", "Start of the newest closed step."), func() float64 { return float64(max(s().Step.Unix(), 0)) })
+	add.NewGaugeFunc(gauge("step_timestamp_seconds", "Start of the newest closed step."), func() float64 { return seconds(s().Step) })
 }
+
+// seconds returns a Unix time, which is 0 for the zero time.
+func seconds(t time.Time) float64 { return float64(max(t.Unix(), 0)) }

@@ -50,7 +50,7 @@ func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Report
 	if shard != "" {
 		r.Log, labels["shard"] = r.Log.With("shard", shard), shard
 	}
-	r.register(labels)
+	r.register(labels, r.Status)
 	return r
 }
 
@@ -60,13 +60,20 @@ func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor
 	s := d.Status()
 	if !s.Step.Equal(r.engine.Load().Step) || time.Since(r.updated) > updateEvery {
 		r.updated = time.Now()
-		r.Status.Update(s.Step, pending, d.Sensors(), origin)
+		r.Status.Update(s.Step, d.Sensors(), origin)
 	}
 	r.engine.Store(&s)
-	r.pending.Set(float64(pending))
+	r.SetPending(pending)
 	for range len(r.questions) {
 		(<-r.questions)(d)
 	}
+}
+
+// SetPending takes a new count of the messages that wait in the stream. Any goroutine may call it.
+func (r *Reporter) SetPending(messages uint64) {
+	r.pending.Set(float64(messages))
+	r.Status.SetPending(messages)
+	r.Status.Clear(status.NoBroker)
 }
 
 // inputs asks the loop from another goroutine. It returns nil if the loop is waiting for a fit or a server.
@@ -118,8 +125,9 @@ func (r *Reporter) ListUnknown(id, subject string) {
 	}
 }
 
-// ForgetUnknown takes those ids out of the metrics, since a new sensor list may have them.
+// ForgetUnknown takes those ids out of the metrics and the status, since a new sensor list may have them.
 func (r *Reporter) ForgetUnknown() {
 	clear(r.unknown)
 	r.unknownSensor.Reset()
+	r.Status.ForgetUnknown()
 }

@@ -28,6 +28,8 @@ type Network struct {
 	Refused      map[string]uint64     `json:"refused"`
 	Unknown      []string              `json:"unknown_sensors,omitzero"`
 	StorageError string                `json:"storage_error,omitzero"`
+	LastStored   time.Time             `json:"last_stored,omitzero"` // by the wall clock
+	Problems     []Problem             `json:"problems,omitzero"`
 	Sensors      []engine.SensorStatus `json:"sensors"`
 }
 
@@ -84,6 +86,7 @@ type Tracker struct {
 	mu      sync.Mutex
 	network Network
 	recent  map[string]*[recentSteps]Sample
+	problems
 }
 
 // NewTracker returns an empty tracker. The shard may be empty.
@@ -93,7 +96,7 @@ func NewTracker(name, shard string, grid window.Grid) *Tracker {
 
 // Update replaces the state of the engine. It keeps the slice.
 // The maps need degrees, so a plane is converted to them, with the origin at 0° N, 0° E.
-func (t *Tracker) Update(step time.Time, pending uint64, sensors []engine.SensorStatus, origin sensor.Sensor) {
+func (t *Tracker) Update(step time.Time, sensors []engine.SensorStatus, origin sensor.Sensor) {
 	const metresPerDegree = 111_195
 	for i := range sensors {
 		if site := &sensors[i].Site; !site.Geographic {
@@ -102,14 +105,21 @@ func (t *Tracker) Update(step time.Time, pending uint64, sensors []engine.Sensor
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.network.Step, t.network.Pending, t.network.Sensors = step, pending, sensors
+	t.network.Step, t.network.Sensors = step, sensors
 }
 
-// Forget drops the sensors and their points.
+// SetPending takes a new count of the messages that wait in the stream.
+func (t *Tracker) SetPending(messages uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Pending = messages
+}
+
+// Forget drops the sensors, their points and the problems.
 func (t *Tracker) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.network.Step, t.network.Sensors, t.network.StorageError = time.Time{}, []engine.SensorStatus{}, ""
+	t.network.Step, t.network.Sensors, t.problems = time.Time{}, []engine.SensorStatus{}, problems{}
 	clear(t.recent)
 }
 
@@ -127,15 +137,17 @@ func (t *Tracker) ListUnknown(id string) {
 	t.network.Unknown = append(t.network.Unknown, id)
 }
 
-// Wrote takes the outcome of a write.
-func (t *Tracker) Wrote(points []storage.Point, err error) {
+// ForgetUnknown empties the list of those ids.
+func (t *Tracker) ForgetUnknown() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.network.StorageError = ""
-	if err != nil {
-		t.network.StorageError = err.Error()
-		return
-	}
+	t.network.Unknown = nil
+}
+
+// Remember keeps stored points for the page's chart.
+func (t *Tracker) Remember(points []storage.Point) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for _, p := range points {
 		if p.Measurement != t.network.Name {
 			continue
@@ -156,6 +168,7 @@ func (t *Tracker) Network() Network {
 	defer t.mu.Unlock()
 	n := t.network
 	n.Refused, n.Unknown = maps.Clone(n.Refused), slices.Clone(n.Unknown)
+	n.LastStored, n.Problems, n.StorageError = t.lastStored, t.current(time.Now()), t.raised[WriteFailing].Cause
 	return n
 }
 

@@ -37,17 +37,24 @@ func Fetch(ctx context.Context, url string) (r Report, err error) {
 
 const standingBy = "standing by: this daemon has no shard"
 
-// Line sums the report up, for systemd.
+// Line sums the report up, for systemd. While the daemon is not ready, it leaves out the networks that have no other problem.
 func (r Report) Line() string {
 	var parts []string
-	for _, n := range r.Networks {
-		part := fmt.Sprintf("%s: %d sensors, %d dark, %d suspect", n.Label(), len(n.Sensors), n.Count(engine.Dark), n.Count(engine.Suspect))
-		if n.StorageError != "" {
-			part += ", storage is failing"
-		}
-		parts = append(parts, part)
+	if r.NotReady != "" {
+		parts = append(parts, r.NotReady)
 	}
-	return cmp.Or(r.NotReady, strings.Join(parts, "; "), standingBy)
+	for _, n := range r.Networks {
+		var problems strings.Builder
+		for _, p := range n.Problems {
+			if !strings.Contains(r.NotReady, p.String()) {
+				problems.WriteString(", " + p.String())
+			}
+		}
+		if r.NotReady == "" || problems.Len() > 0 {
+			parts = append(parts, fmt.Sprintf("%s: %d sensors, %d dark, %d suspect%s", n.Label(), len(n.Sensors), n.Count(engine.Dark), n.Count(engine.Suspect), &problems))
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), standingBy)
 }
 
 // WriteTable writes a row for each network, and then whatever needs attention.
@@ -81,8 +88,8 @@ func (n Network) Notes() (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s: %q", what, ids))
 		}
 	}
-	if n.StorageError != "" {
-		notes = append(notes, "storage is failing: "+n.StorageError)
+	for _, p := range n.Problems {
+		notes = append(notes, p.String())
 	}
 	ids := map[engine.State][]string{}
 	for _, s := range n.Sensors {

@@ -4,16 +4,13 @@ package writer
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/storage"
 )
-
-// batchSize is the most points in one request, as InfluxDB recommends.
-const batchSize = 5000
 
 // A Writer sends points in the background while its caller goes on reading. Only one write is in
 // progress at a time, so the points are stored in order. It is not safe for concurrent use.
@@ -27,7 +24,15 @@ type Writer struct {
 	buffered   []storage.Point // not yet sent
 	sending    []storage.Point // the write in progress
 	background sync.WaitGroup
-	results    []error // of the batches tried in the background; read only after it is done
+	attempts   []attempt  // made in the background; read only after it is done
+	limit      batchLimit // belongs to whichever goroutine is writing
+}
+
+// An attempt is one try at writing the first of the points that are left.
+type attempt struct {
+	taken int             // how many points it was for
+	sent  []storage.Point // those that the protection let pass
+	err   error
 }
 
 // Add is the engine's sink. It starts a write when a batch is full.
@@ -35,7 +40,7 @@ type Writer struct {
 func (w *Writer) Add(ctx context.Context, points []storage.Point) error {
 	w.Reporter.Beat()
 	w.buffered = append(w.buffered, points...)
-	if len(w.buffered) >= batchSize {
+	if len(w.buffered) >= maxBatch {
 		return w.startWrite(ctx)
 	}
 	return nil
@@ -62,16 +67,20 @@ func (w *Writer) startWrite(ctx context.Context) error {
 		return err
 	}
 	w.sending, w.buffered = w.buffered, w.sending
+	if n := len(w.sending); n > 0 && w.limit.points() >= min(n, maxBatch) {
+		w.Reporter.Status.Clear(status.SlowLink) // the limit no longer holds anything back
+	}
 	if len(w.sending) == 0 || w.Protection.appliesTo(w.sending) {
 		return nil
 	}
 	w.background.Go(func() {
-		for batch := range slices.Chunk(w.sending, batchSize) {
-			err := w.write(ctx, batch)
-			w.results = append(w.results, err)
-			if err != nil {
+		for left := w.sending; len(left) > 0; {
+			a := w.try(ctx, left, false)
+			w.attempts = append(w.attempts, a)
+			if a.err != nil {
 				return
 			}
+			left = left[a.taken:]
 		}
 	})
 	return nil
@@ -82,37 +91,59 @@ func (w *Writer) finishWrite(ctx context.Context) error {
 	resume := w.Reporter.Pause()
 	w.background.Wait()
 	resume()
-	for batch := range slices.Chunk(w.sending, batchSize) {
-		err := w.Retrier.Do(ctx, "writing points", func(ctx context.Context) (err error) {
-			if len(w.results) > 0 {
-				err, w.results = w.results[0], w.results[1:]
+	for left := w.sending; len(left) > 0; {
+		var a attempt
+		err := w.Retrier.Do(ctx, "writing points", func(ctx context.Context) error {
+			if len(w.attempts) > 0 {
+				a, w.attempts = w.attempts[0], w.attempts[1:]
 			} else {
-				batch, err = w.writeProtected(ctx, batch)
+				a = w.try(ctx, left, true)
 			}
-			w.Reporter.Status.Wrote(batch, err)
-			return err
+			return a.err
 		})
 		if err != nil {
 			return err
 		}
-		w.Stored(batch)
+		w.Reporter.Status.Remember(a.sent)
+		w.Stored(a.sent)
+		left = left[a.taken:]
 	}
 	w.sending = w.sending[:0]
 	return nil
 }
 
-// write makes one attempt, and counts its outcome. It may run in the background.
+// try makes one attempt at the first batch of the points, and reports its outcome. Without protection it may run in the background.
+func (w *Writer) try(ctx context.Context, points []storage.Point, protected bool) attempt {
+	batch := points[:min(len(points), w.limit.points())]
+	a := attempt{taken: len(batch), sent: batch}
+	w.Reporter.Status.BeginWrite()
+	if protected {
+		a.sent, a.err = w.Protection.filter(ctx, w.Reporter, batch)
+	}
+	if a.err == nil {
+		a.err = w.write(ctx, a.sent)
+	}
+	if a.err != nil {
+		w.Reporter.WriteFailures.Inc()
+		w.Reporter.Status.Raise(status.WriteFailing, a.err.Error())
+	}
+	w.limit.adapt(len(batch), a.err, w.Reporter)
+	return a
+}
+
+// write sends a batch, and counts the points that are stored and those that are rejected for good.
 func (w *Writer) write(ctx context.Context, batch []storage.Point) error {
 	written := len(batch)
 	err := w.Send(ctx, batch)
 	if rejected, ok := errors.AsType[*storage.RejectedError](err); ok {
 		written = max(written-rejected.Points, 0)
+		w.Reporter.Status.Raise(status.Rejecting, rejected.Cause)
 		w.Reporter.Rejected.Add(float64(rejected.Points))
 		w.Reporter.Log.Error("storage rejects points for good", "points", rejected.Points, "cause", rejected.Cause)
 	} else if err != nil {
-		w.Reporter.WriteFailures.Inc()
 		return err
 	}
+	w.Reporter.Status.EndWrite(written)
 	w.Reporter.Written.Add(float64(written))
 	return nil
 }

@@ -36,7 +36,7 @@ func valuesOf(points []storage.Point) (values []float64) {
 }
 
 func TestPointsAreStoredOnceAndInOrderWhicheverWriteFails(t *testing.T) {
-	points := make([]storage.Point, 5*batchSize)
+	points := make([]storage.Point, 5*maxBatch)
 	for i := range points {
 		points[i].Value = float64(i)
 	}
@@ -48,7 +48,7 @@ func TestPointsAreStoredOnceAndInOrderWhicheverWriteFails(t *testing.T) {
 			Send: sink.Write, Stored: func(stored []storage.Point) { told = append(told, valuesOf(stored)...) },
 			Retrier: retry.Retrier{Log: reporter.Log, Running: t.Context(), Pause: reporter.Pause}, Reporter: reporter,
 		}
-		for step := range slices.Chunk(points, batchSize*3/2) {
+		for step := range slices.Chunk(points, maxBatch*3/2) {
 			if err := w.Add(t.Context(), step); err != nil {
 				t.Fatal(err)
 			}
