@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
+	"time"
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
@@ -78,9 +79,15 @@ func (l *loop) awaitStoredHistory(ctx context.Context) (e *engine.Engine, err er
 func storedHistory(ctx context.Context, db *storage.InfluxDB, c config.Network) (e *engine.Engine, readings int, failure error) {
 	s := c.Settings
 	e = engine.New(s, c.Sensors, func(yield func(sensor.Reading) bool) {
-		// What hidden sensors report is stored aside, and trains their models.
+		// What hidden sensors report is stored aside, and trains their models. But if the series has a
+		// reading at the same step, the one aside is only a part of it, unless the series is never rewritten.
+		newest := map[string]time.Time{}
 		for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+"_aside") {
 			failure = err
+			if err == nil && s.Rewrite && newest[p.Sensor].Equal(p.Time) { // InfluxDB sorts by measurement, so the series came first
+				continue
+			}
+			newest[p.Sensor] = p.Time
 			if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
 				return
 			}

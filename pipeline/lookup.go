@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"time"
 
 	"ekmcd/storage"
@@ -16,16 +14,19 @@ type lookup struct {
 	start   time.Time                     // of the step
 	asked   time.Time                     // when
 	answers map[string]map[string]float64 // by measurement and sensor
+	refused time.Time                     // when InfluxDB last refused to be read
 }
 
-// answerLifetime is short, since backfill can write to the step meanwhile.
-const answerLifetime = time.Second
+const (
+	answerLifetime  = time.Second // short, since backfill can write to the step meanwhile
+	refusalLifetime = time.Minute // so that a backlog does not ask in vain for each of its steps
+)
 
 func (k *lookup) values(ctx context.Context, measurement string, start time.Time) (map[string]float64, error) {
 	if !start.Equal(k.start) || time.Since(k.asked) > answerLifetime {
 		k.start, k.asked, k.answers = start, time.Now(), map[string]map[string]float64{}
 	}
-	if values, ok := k.answers[measurement]; ok {
+	if values, ok := k.answers[measurement]; ok || time.Since(k.refused) < refusalLifetime {
 		return values, nil
 	}
 	l := k.loop
@@ -35,12 +36,17 @@ func (k *lookup) values(ctx context.Context, measurement string, start time.Time
 	var values map[string]float64
 	err := l.retrier.Do(ctx, "looking up a stored step", func(ctx context.Context) error {
 		selection := storage.Selection{Measurement: measurement, Tag: "sensor", Field: "value", Measured: true}
-		points, err := l.daemon.influx.Read(ctx, selection, start, start.Add(1))
-		if isTemporary(err) {
+		var points []storage.Point
+		refused, err := l.daemon.influx.TryReading(ctx, func() (err error) {
+			points, err = l.daemon.influx.Read(ctx, selection, start, start.Add(1))
 			return err
-		} else if err != nil {
-			l.network.WarnRarely("lookup", "InfluxDB cannot be read, so a late reading may replace a value that backfill wrote", "error", err)
+		})
+		if refused {
+			k.refused = time.Now()
+			l.network.Log.Warn("InfluxDB cannot be read, so a late reading may replace a value that backfill wrote", "error", err)
 			return nil
+		} else if err != nil {
+			return err
 		}
 		values = make(map[string]float64, len(points))
 		for _, p := range points {
@@ -50,10 +56,4 @@ func (k *lookup) values(ctx context.Context, measurement string, start time.Time
 	})
 	k.answers[measurement] = values
 	return values, err
-}
-
-// isTemporary reports whether a query failed because InfluxDB is unreachable or overloaded.
-func isTemporary(err error) bool {
-	u, ok := errors.AsType[*storage.UnavailableError](err)
-	return ok && (u.Status == 0 || u.Status == http.StatusTooManyRequests || u.Status >= http.StatusInternalServerError && u.Status != http.StatusNotImplemented)
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -25,9 +26,13 @@ const (
 	cellsPerChunk  = 2_000_000 // bounds the memory
 	cellsPerPage   = 50_000    // bounds the size of one answer from InfluxDB
 	pointsPerWrite = 5000      // as the daemon writes
+
+	// lookBack is how long before the range first readings are sought, on a server that limits a query's range.
+	// It covers a sensor that works for one season of the year.
+	lookBack = 366 * 24 * time.Hour
 )
 
-// ErrNoReadings says that nothing in or near the range belongs to the network's sensors.
+// ErrNoReadings says that nothing in or near the range belongs to the network's sensors, or that it ends before their first reading.
 var ErrNoReadings = errors.New("InfluxDB has no readings of the network's sensors in or near that range")
 
 // A Job fills the steps that lie wholly between From and To.
@@ -55,9 +60,13 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	grid := j.Settings.Grid
 	first, end := grid.Index(j.From.Add(-1))+1, grid.Index(j.To)
 	length := int64(max(min(cellsPerChunk/len(j.Sensors), j.Settings.HistorySteps/2), 1))
+	starts, err := j.starts(ctx)
+	if err != nil {
+		return r, err
+	}
 	for from := first; from < end; from += length {
 		progress := func(step int64) { j.Progress(int(min(max(step, from), end)-first), int(end-first)) }
-		if err := j.fillChunk(ctx, from, min(from+length, end), &r, progress); err != nil {
+		if err := j.fillChunk(ctx, from, min(from+length, end), starts, &r, progress); err != nil {
 			return r, err
 		}
 		progress(from + length)
@@ -69,13 +78,15 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 }
 
 // fillChunk fills the steps [from, to).
-func (j Job) fillChunk(ctx context.Context, from, to int64, r *Result, progress func(step int64)) error {
+func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]int64, r *Result, progress func(step int64)) error {
 	empty, err := j.emptyCells(ctx, from, to)
 	if err != nil {
 		return err
 	}
+	maps.DeleteFunc(empty, func(c cell, _ bool) bool { return c.step < starts[c.sensor] })
 	if len(empty) == 0 {
-		r.Skipped += int(to - from)
+		networkStart := slices.Min(slices.Collect(maps.Values(starts)))
+		r.Skipped += int(to - min(max(from, networkStart), to))
 		return nil
 	}
 
@@ -176,16 +187,48 @@ func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.
 	}
 }
 
-// page returns the readings in a range of time. Each cell takes them from the first of these that has any:
-// the series' measured values, the measurement <name>_aside, and the user's own measurement.
-func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, error) {
+// selections are where readings are: the series' measured values, the measurement <name>_aside, and the user's own measurement.
+func (j Job) selections() []storage.Selection {
 	selections := []storage.Selection{j.series(j.Settings.Name, true), j.series(j.Settings.Name+"_aside", true)}
 	if j.Source != nil {
 		selections = append(selections, *j.Source)
 	}
+	return selections
+}
+
+// starts returns the step at which each sensor's series may begin: that of its first reading. A sensor that
+// has never reported is virtual, and begins with the first reading of any other.
+func (j Job) starts(ctx context.Context) (map[string]int64, error) {
+	const never = math.MaxInt64
+	starts := map[string]int64{}
+	for _, s := range j.Sensors {
+		starts[s.ID] = never
+	}
+	for _, selection := range j.selections() {
+		oldest, err := j.DB.Oldest(ctx, selection, j.From.Add(-lookBack))
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range oldest {
+			if start, listed := starts[p.Sensor]; listed {
+				starts[p.Sensor] = min(start, j.Settings.Grid.Index(p.Time))
+			}
+		}
+	}
+	networkStart := slices.Min(slices.Collect(maps.Values(starts)))
+	for id, start := range starts {
+		if start == never {
+			starts[id] = networkStart
+		}
+	}
+	return starts, nil
+}
+
+// page returns the readings in a range of time. Each cell takes them from the first of the selections that has any.
+func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, error) {
 	var all []storage.Point
 	owner := map[cell]int{}
-	for n, selection := range selections {
+	for n, selection := range j.selections() {
 		points, err := j.DB.Read(ctx, selection, from, to)
 		if err != nil {
 			return nil, err

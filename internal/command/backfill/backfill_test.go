@@ -125,3 +125,33 @@ func TestParseRange(t *testing.T) {
 		}
 	}
 }
+
+func TestNothingIsEstimatedBeforeASensorsFirstReading(t *testing.T) {
+	truth := sim.New(sensors, time.Date(2014, 5, 1, 0, 0, 0, 0, time.UTC), time.Hour, 1).Take(steps)
+	server, job := setUp(t, truth.Fail(0, 0, 250).Fail(1, 0, 20).Fail(2, 5, 280))
+	job.Settings.HistorySteps, job.Settings.Method.Name = 60, "idw" // so that no chunk sees all of a gap
+	job.Sensors = append(job.Sensors, sensor.Sensor{ID: "virtual", X: 900, Y: 900})
+
+	before := job
+	before.From, before.To = job.From.Add(-10*time.Hour), job.From
+	if r, err := before.Run(t.Context()); !errors.Is(err, backfill.ErrNoReadings) {
+		t.Errorf("before the network's first reading: %+v, %v", r, err)
+	}
+	early, late := job, job
+	early.From, early.To, late.From = before.From, truth.Rows[100].Time, truth.Rows[100].Time
+	for _, part := range []backfill.Job{late, early} {
+		_, err := part.Run(t.Context())
+		check(t, err)
+	}
+	got := map[string]int{}
+	for _, p := range server.Points("air") {
+		got[p.Sensor]++
+	}
+	want := map[string]int{"s00": steps - 250, "s01": steps - 20, "s02": steps, "s03": steps, "s04": steps, "virtual": steps}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if r, err := job.Run(t.Context()); err != nil || r != (backfill.Result{Skipped: steps}) {
+		t.Errorf("again: %+v, %v", r, err)
+	}
+}

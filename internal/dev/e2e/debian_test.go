@@ -77,6 +77,7 @@ sensor_token = 2
 		args := []string{"-h", host, "-p", port, "-u", "device", "-P", "secret", "-t", "air/a", "-m",
 			fmt.Sprintf(`{"time":%d,"value":%d}`, start.Unix()+int64(hour)*3600, hour)}
 		args = append(args, strings.Fields(flags[hour%len(flags)])...)
+		//nolint:misspell // the program's name
 		if output, err := exec.CommandContext(t.Context(), "mosquitto_pub", args...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %v: %s", args, err, output)
 		}

@@ -21,11 +21,8 @@ func TestARepeatReplacesNoValueThatWasStoredBesideTheDaemon(t *testing.T) {
 	s.publish("air", live)
 	s.points("air", live)
 
-	db, err := storage.NewInfluxDB(storage.InfluxDBOptions{URL: s.influx.URL, Token: testserver.Token, Bucket: testserver.Bucket, Timeout: time.Minute})
-	check(t, err)
-	defer db.Close()
 	whole := storage.Point{Measurement: "air", Sensor: "s00", Time: past.Rows[0].Time, Value: 600, Method: "measured"}
-	check(t, db.Write(t.Context(), []storage.Point{whole})) // as backfill does
+	s.store(whole)
 
 	s.publish("air", sim.Series{Sensors: past.Sensors, Rows: past.Rows[:1]})
 	s.awaitMetric(`ekmcd_refused_total{network="air",reason="too_late"} 1`)
@@ -37,4 +34,33 @@ func TestARepeatReplacesNoValueThatWasStoredBesideTheDaemon(t *testing.T) {
 	if aside := s.influx.Points("air_aside"); len(aside) != 1 || aside[0].Value != past.Rows[0].Values[0] {
 		t.Errorf("aside: %+v", aside)
 	}
+}
+
+func TestAFirstHistoryTakesTheSeriesBeforeWhatIsAside(t *testing.T) {
+	t.Parallel()
+	past := hourly(3, 10, 1)
+	s := newSite(t)
+	s.write("sensors.csv", past.SensorsCSV())
+	s.write("config.toml", []byte(s.config+"[[network]]\nname = 'air'\nsubjects = ['in']\nsensors = 'sensors.csv'\nstep = '1h'\n"))
+	whole := storage.Point{Measurement: "air", Sensor: "s00", Time: past.Rows[0].Time, Value: 600, Method: "measured"}
+	part := whole
+	part.Measurement, part.Value = "air_aside", 100
+	s.store(whole, part)
+	s.start()
+
+	// If the history had the part, a stream with the same part would seem to agree with storage, and replace the whole.
+	past.Rows[0].Values[0] = part.Value
+	s.publish("air", past)
+	if got := s.points("air", past)[0]; got.Value != whole.Value {
+		t.Errorf("the stored value became %+v", got)
+	}
+}
+
+// store writes points as backfill does.
+func (s *site) store(points ...storage.Point) {
+	s.t.Helper()
+	db, err := storage.NewInfluxDB(storage.InfluxDBOptions{URL: s.influx.URL, Token: testserver.Token, Bucket: testserver.Bucket, Timeout: time.Minute})
+	check(s.t, err)
+	defer db.Close()
+	check(s.t, db.Write(s.t.Context(), points))
 }
