@@ -54,7 +54,7 @@ type harness struct {
 }
 
 func newHarness(t *testing.T, sensors []sensor.Sensor) *harness {
-	h := &harness{t: t, config: Config(config.Defaults()), reload: make(chan os.Signal)}
+	h := &harness{t: t, config: config.Defaults(), reload: make(chan os.Signal)}
 	h.config.StateDir, h.config.HTTP.Listen, h.config.NATS.Listen = t.TempDir(), testserver.FreeAddress(t), testserver.FreeAddress(t)
 	h.config.Networks = []config.Network{{
 		Settings: engine.Defaults("air", time.Hour), Subjects: []string{"air.>"}, Sensors: sensors,
