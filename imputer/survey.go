@@ -48,8 +48,12 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	case n.Lag < 0:
 		return nil, fmt.Errorf("the lag is %d, below 0", n.Lag)
 	}
-	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(series.History(h), len(n.Sites)), IDW: spatial.PlainIDW})
-	screener := fault.Screener{History: series.History(h), Index: s.Index, Absent: absent, Detect: n.Screen}
+	screener := fault.Screener{History: series.History(h), Absent: absent, Detect: n.Screen}
+	if n.Screen {
+		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites))
+	}
+	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(screener.History, len(n.Sites)), IDW: spatial.PlainIDW})
+	screener.Index = s.Index
 	if err := screener.Complete(ctx, &s.Screening, earlier); err != nil {
 		return nil, err
 	}
@@ -67,12 +71,15 @@ func orNone(absent []bool, sensors int) []bool {
 	return absent
 }
 
-func (s *Survey) profile(sensor int) *fault.Profile {
+// screening returns an empty one for a nil survey.
+func (s *Survey) screening() *fault.Screening {
 	if s == nil {
-		return new(fault.Screening).Profile(sensor)
+		return new(fault.Screening)
 	}
-	return s.survey.Profile(sensor)
+	return &s.survey.Screening
 }
+
+func (s *Survey) profile(sensor int) *fault.Profile { return s.screening().Profile(sensor) }
 
 // Labelled returns at how many steps the survey found a value of the sensor to trust.
 // A nil survey has found none.
@@ -97,14 +104,22 @@ type Fault struct {
 }
 
 // Screen takes the values of the next step, NaN for a sensor that is dark or not to be checked.
+// Without a survey, it finds only error codes such as −9999, and values that are absurd beside the others.
 func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
-	if s == nil || !s.network.Screen {
+	if s != nil && !s.network.Screen {
+		m.states = nil
 		return nil
 	}
-	for _, f := range m.states.Screen(&s.survey.Screening, values) {
+	for _, f := range m.states.Screen(s.screening(), values) {
 		faults = append(faults, Fault(f))
 	}
 	return faults
+}
+
+// ScreenLate reports whether a reading that came after its step was screened is absurd, or a spike.
+// value returns each sensor's at that step, this one's too, or NaN.
+func (m *Monitor) ScreenLate(s *Survey, sensor int, value func(sensor int) float64) bool {
+	return (s == nil || s.network.Screen) && m.states.ScreenLate(s.screening(), sensor, value)
 }
 
 // Suspect reports whether a sensor's last reading was suspect.

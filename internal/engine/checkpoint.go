@@ -114,6 +114,9 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 		e.dropModels()
 	}
 	e.dropExcessModels()
+	if !s.DetectFaults {
+		e.monitor = imputer.Monitor{}
+	}
 	if err := open.read("window", e.loadWindow); err != nil {
 		return nil, err
 	}

@@ -163,6 +163,7 @@ func (d *Driver) estimateRuns(ctx context.Context) error {
 }
 
 func (d *Driver) flush(ctx context.Context) error {
+	d.logFailures()
 	points := d.engine.points
 	if len(points) == 0 {
 		return nil

@@ -46,11 +46,12 @@ type Engine struct {
 	surveyOutdated bool   // the next survey must start from nothing, as after a change of method
 
 	// A checkpoint does not hold these.
-	end     int64           // of a file: no step after it is estimated
-	runs    []run           // not yet made into points
-	points  []storage.Point // not yet handed out
-	counts  Counts
-	dropped error // why Restore dropped the models, if it could not read them
+	end      int64           // of a file: no step after it is estimated
+	runs     []run           // not yet made into points
+	points   []storage.Point // not yet handed out
+	counts   Counts
+	failures []failure // not yet logged
+	dropped  error     // why Restore dropped the models, if it could not read them
 }
 
 // longAgo is before any step, and safe to subtract.
@@ -75,6 +76,9 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 
 // historyIsFixed reports whether the first history is all that is ever trained on.
 func (e *Engine) historyIsFixed() bool { return e.hasFirstHistory && e.settings.RetrainEvery == 0 }
+
+// firstStep returns the step at which the series began, once it has.
+func (e *Engine) firstStep() int64 { return e.sensors[0].roles[0].from }
 
 // delay is how many steps after its own close a step is first estimated.
 func (e *Engine) delay() int64 { return int64(e.settings.Lag - e.settings.Method.Horizon) }

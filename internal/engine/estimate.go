@@ -43,6 +43,7 @@ type run struct {
 	from        *snapshot
 	model       *imputer.Model // nil without one
 	modelled    []imputer.Estimate
+	err         error // the model's panic
 }
 
 // planEstimates adds the runs for the step L before the newest, and the early ones for the H steps after that.
@@ -91,7 +92,10 @@ func (e *Engine) estimateBatch() {
 	for points := int64(0); n < len(e.runs) && points < maxPointsPerBatch; n++ {
 		points += e.runs[n].last - e.runs[n].first + 1
 	}
-	parallel.For(n, min(runtime.GOMAXPROCS(0), n/minRunsPerWorker), func(job int) { e.runs[job].applyModel(e.settings.Level) })
+	parallel.For(n, min(runtime.GOMAXPROCS(0), n/minRunsPerWorker), func(job int) {
+		r := &e.runs[job]
+		r.err = contain(func() { r.applyModel(e.settings.Level) })
+	})
 	for _, r := range e.runs[:n] {
 		e.writeRun(r)
 	}
@@ -110,10 +114,11 @@ func (r *run) applyModel(level float64) {
 
 // writeRun writes the model's estimates, or else the fallback's.
 func (e *Engine) writeRun(r run) {
+	e.fail(r.sensor, "an estimate", r.err)
 	for i, step := r.sensor, r.first; step <= r.last; step++ {
 		if r.modelled != nil && finite(r.modelled[step-r.first]) {
 			e.writeEstimate(i, step, r.modelled[step-r.first])
-		} else if v, ok := r.from.field.Estimate(i, step, e.settings.Level); ok && finite(v) {
+		} else if v, ok := e.fallback(r.from.field, i, step); ok {
 			e.writeEstimate(i, step, v)
 		} else if !e.settings.Rewrite {
 			e.skipped.Set(step, i, 1)
@@ -121,6 +126,12 @@ func (e *Engine) writeRun(r run) {
 			e.lateInputs[step] = len(e.sensors)
 		}
 	}
+}
+
+// fallback returns a sensor's estimate without a model.
+func (e *Engine) fallback(field *imputer.Field, i int, step int64) (v imputer.Estimate, ok bool) {
+	e.fail(i, "an estimate", contain(func() { v, ok = field.Estimate(i, step, e.settings.Level) }))
+	return v, ok && finite(v)
 }
 
 func finite(v imputer.Estimate) bool {

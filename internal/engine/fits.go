@@ -22,6 +22,7 @@ type fit struct {
 	// run sets the result. It touches nothing else of the engine's, so it can run beside it.
 	run    func(context.Context)
 	done   chan struct{} // closed by the driver when run has ended
+	err    error         // its panic
 	survey *imputer.Survey
 	model  *imputer.Model
 }
@@ -114,10 +115,11 @@ func (e *Engine) surveyDelay() int64 {
 	return int64(1 + max(len(e.sensors)/(sensorsPerFit*e.settings.FitsPerStep), len(e.sensors)/sensorsPerStep))
 }
 
-// putInService puts a finished fit into service.
+// putInService makes a finished fit the network's survey or its sensor's model, if it has a result, and counts it.
 func (e *Engine) putInService(f *fit) {
 	e.pending = slices.DeleteFunc(e.pending, func(p *fit) bool { return p == f })
 	f.run = nil
+	e.fail(f.sensor, "a fit", f.err)
 	if f.isSurvey() {
 		if !f.empty {
 			e.surveyFit = f

@@ -38,6 +38,19 @@ func (e *Engine) writeMeasured(i int, start time.Time, v float64, aside bool) {
 	}
 }
 
+// writeSuspect writes a reading untouched, with what was expected, unless its sensor is only an input.
+func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64, aside bool) {
+	if e.sensors[i].Foreign {
+		return
+	}
+	p := e.measured(i, e.settings.Grid.Start(step), v)
+	if expected, ok := e.fallback(field, i, step); ok {
+		p.Expected = e.settings.bound(expected.Value)
+	}
+	p.Suspect = true
+	e.write(p, aside)
+}
+
 // measured counts and returns the point of a reading, in the step that has the given start.
 func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
 	e.counts.Measured++

@@ -10,6 +10,9 @@ import (
 
 // screen returns those of a closed step's values that estimates may be made from, and the faults among the others.
 func (e *Engine) screen(step window.Step) (inputs []float64, faults []imputer.Fault) {
+	if e.settings.DetectFaults && e.currentSurvey() == nil && step.Index == e.firstStep() {
+		e.screenShortPast()
+	}
 	inputs = slices.Clone(step.Values)
 	for i := range inputs {
 		s := &e.sensors[i]
@@ -20,7 +23,9 @@ func (e *Engine) screen(step window.Step) (inputs []float64, faults []imputer.Fa
 			e.screenPast(i)
 		}
 	}
-	faults = e.monitor.Screen(e.currentSurvey(), inputs)
+	if e.settings.DetectFaults {
+		faults = e.monitor.Screen(e.currentSurvey(), inputs)
+	}
 	for _, f := range faults {
 		inputs[f.Sensor] = math.NaN()
 	}
@@ -34,4 +39,39 @@ func (e *Engine) screenPast(i int) {
 			e.recent.Set(step, i, math.NaN())
 		}
 	}
+}
+
+// screenShortPast does the same for a first history that is too short for a survey.
+func (e *Engine) screenShortPast() {
+	steps, rows := e.recent.Snapshot()
+	for t, row := range rows {
+		values := make([]float64, len(row))
+		for i, v := range row {
+			values[i] = float64(v)
+		}
+		for _, f := range new(imputer.Monitor).Screen(nil, values) {
+			e.recent.Set(steps[t], f.Sensor, math.NaN())
+		}
+	}
+}
+
+// screenLate reports whether the new value of a step that has closed is suspect, beside that step's inputs.
+func (e *Engine) screenLate(i int, step int64, v float64) bool {
+	return e.settings.DetectFaults && e.monitor.ScreenLate(e.currentSurvey(), i, func(j int) float64 {
+		switch {
+		case j == i:
+			return v
+		case e.recent.Has(step, j):
+			return e.window.Value(step, j)
+		}
+		return math.NaN()
+	})
+}
+
+// surveyed reports whether a survey, in service or pending, has been given a step. Models trust whatever is added to it.
+func (e *Engine) surveyed(step int64) bool {
+	given := func(f *fit) bool { // the survey of the first history is due long ago
+		return f != nil && f.isSurvey() && (step <= f.through || f.due == longAgo && step < e.firstStep())
+	}
+	return given(e.surveyFit) || slices.ContainsFunc(e.pending, given)
 }

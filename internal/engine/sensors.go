@@ -25,6 +25,8 @@ type sensorState struct {
 	fitting         bool
 	reviewDue       bool  // whether a survey has come since the model was last reviewed
 	reviewedThrough int64 // the last step that a review has seen
+
+	failed bool // a fit or an estimate has panicked; a checkpoint does not hold this
 }
 
 // dropModel lets the sensor request a model as soon as it needs one. The caller removes its pending fit.
@@ -77,7 +79,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 	}
 	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.sensors)), Step: e.settings.Grid.Step, Lag: e.settings.Lag, Screen: e.settings.DetectFaults, Method: e.settings.Method, Parallel: e.settings.Parallel}
 	e.network.Roads = e.roads(sensors)
-	clockCounts := make([]bool, len(e.sensors))
+	movesWatermark := make([]bool, len(e.sensors))
 	for i := range e.sensors {
 		s, role := &e.sensors[i], reporting
 		if _, listed := e.indices[s.ID]; !listed {
@@ -91,7 +93,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 		if role != s.role(next) {
 			s.roles, s.darkSince = append(s.roles, roleChange{next, role}), next
 		}
-		s.retired, clockCounts[i], e.network.Sites[i] = role == unlisted, role == reporting, s.Position()
+		s.retired, movesWatermark[i], e.network.Sites[i] = role == unlisted, role == reporting, s.Position()
 	}
-	e.window.SetVoters(clockCounts)
+	e.window.SetVoters(movesWatermark)
 }

@@ -13,6 +13,7 @@ type Counts struct {
 	Accepted, Repeated, Late uint64 // readings
 	Measured, Estimated      uint64 // points
 	Fits, Replaced, Kept     uint64 // models: all, and the reviews that replaced and kept the model in service
+	Failed                   uint64 // fits and estimates that panicked
 }
 
 // Status is an engine's state in brief.

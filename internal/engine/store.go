@@ -65,7 +65,7 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 			}
 			left--
 			e.recent.Set(step, f.Sensor, math.NaN())
-			if (step == e.now || e.settings.Rewrite) && !e.sensors[f.Sensor].Foreign {
+			if step == e.now || e.settings.Rewrite {
 				marked = append(marked, reading{f.Sensor, step, v})
 			}
 		}
@@ -75,12 +75,7 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 	}
 	field := e.snapshot().field
 	for _, r := range marked {
-		p := e.measured(r.sensor, e.settings.Grid.Start(r.step), r.value)
-		if v, ok := field.Estimate(r.sensor, r.step, e.settings.Level); ok && finite(v) {
-			p.Expected = e.settings.bound(v.Value)
-		}
-		p.Suspect = true
-		e.write(p, false)
+		e.writeSuspect(field, r.sensor, r.step, r.value, false)
 	}
 }
 
@@ -98,7 +93,7 @@ func (e *Engine) skipLongGaps() {
 
 func (e *Engine) maxGap() int64 { return int64(e.settings.Grid.Steps(e.settings.MaxGap)) }
 
-// storeLate takes the new value of a step that has closed. It is not screened, but is no input if its sensor is suspect.
+// storeLate takes the new value of a step that has closed. It is no input if it or its sensor is suspect.
 func (e *Engine) storeLate(i int, a window.Admission) {
 	s, step, v := &e.sensors[i], a.Step, a.Value
 	e.counts.Late++
@@ -106,7 +101,8 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	if a.First {
 		s.newReadings++
 	}
-	if !e.historyIsFixed() {
+	suspect := e.screenLate(i, step, v)
+	if !e.historyIsFixed() && !(suspect && e.surveyed(step)) {
 		e.history.Set(step, i, v)
 	}
 	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
@@ -114,9 +110,15 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 		return
 	}
 	unwritten := e.skipped.Has(step, i) || a.First && step > e.estimated && e.window.Holds(step)
-	e.writeMeasured(i, e.settings.Grid.Start(step), v, !unwritten && !e.settings.Rewrite)
+	aside := !unwritten && !e.settings.Rewrite
+	if suspect {
+		e.recent.Set(step, i, math.NaN())
+		e.writeSuspect(e.snapshot().field, i, step, v, aside)
+	} else {
+		e.writeMeasured(i, e.settings.Grid.Start(step), v, aside)
+	}
 
-	if !e.monitor.Suspect(i) {
+	if !suspect && !e.monitor.Suspect(i) {
 		e.recent.Set(step, i, v)
 		if a.First && e.settings.Rewrite && e.oldestRevisable() <= step && step <= e.estimated {
 			e.lateInputs[step]++

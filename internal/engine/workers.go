@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"runtime"
-	"runtime/debug"
 	"slices"
 )
 
@@ -33,13 +32,7 @@ func (d *Driver) run(f *fit) {
 	case <-d.fitting.Done():
 		return
 	}
-	// A replay would meet the same panic again, so it must not stop the readings from being stored.
-	defer func() {
-		if cause := recover(); cause != nil {
-			d.log.Error("a fit failed; please report this", "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	f.run(d.fitting)
+	f.err = contain(func() { f.run(d.fitting) })
 }
 
 // collectFits waits for the fits of one kind that are due, and puts them into service.

@@ -25,7 +25,7 @@ type ModelV1 struct {
 // Version implements [Part].
 func (ModelV1) Version() uint8 { return 1 }
 
-// The pieces of a [ModelV1].
+//nolint:revive // these are the pieces of a [ModelV1].
 type (
 	CoreV1 struct {
 		Lag       int

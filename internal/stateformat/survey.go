@@ -19,7 +19,7 @@ type MonitorV1 []FaultStateV1
 // Version implements [Part].
 func (MonitorV1) Version() uint8 { return 1 }
 
-// The pieces of a [SurveyV1] and a [MonitorV1].
+//nolint:revive // these are the pieces of a [SurveyV1] and a [MonitorV1].
 type (
 	ProfileV1 struct {
 		Labelled   int

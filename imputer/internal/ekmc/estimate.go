@@ -3,6 +3,7 @@ package ekmc
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"ekmcd/imputer/internal/calibrate"
 	"ekmcd/imputer/internal/series"
@@ -52,7 +53,12 @@ type Estimate struct {
 
 // Estimate returns estimates for the steps from first to last, of whose windows the last h steps are still to come.
 func (m *Model) Estimate(recent series.History, first, last int64, h int, level float64) []Estimate {
-	h = min(h, len(m.Calibrations)-1)
+	estimates := m.estimate(recent, first, last, min(h, len(m.Calibrations)-1), level)
+	m.interpolateSlow(estimates, recent, first, level)
+	return estimates
+}
+
+func (m *Model) estimate(recent series.History, first, last int64, h int, level float64) []Estimate {
 	from, to := m.extent(recent, first, last)
 	from -= int64(h)
 	steps := make([]int64, to-from+1)
@@ -65,13 +71,20 @@ func (m *Model) Estimate(recent series.History, first, last int64, h int, level 
 		floor = 0
 	}
 	low, high := c.Errors.Errors.Bounds(level)
+	climate, greatest := sync.OnceValue(func() climate { return m.climate(recent) }), sync.OnceValue(m.greatestStandOut)
+	whole := len(steps) - 1 - 2*m.Core.Lag // extent ends L steps after the newest
 	estimates := make([]Estimate, last-first+1)
 	for i, e := range m.evidence(p, int(first-from), int(last-from), h) {
-		z := c.Blend.Z(e)
+		t, z := int(first-from)+i, c.Blend.Z(e)
 		size := c.Errors.Size(e, z)
-		estimates[i] = Estimate{max(scale.From(z), floor), max(scale.From(z+low*size), floor), max(scale.From(z+high*size), floor), m.Method, nil}
-		if m.Levels != nil {
-			estimates[i].Levels = m.Levels.Field.Chances(m.Levels.caseOf(z, size, p.Row(int(first-from)+i)))
+		own := band{z, z + low*size, z + high*size}
+		b := m.followEvent(own, p.Row(t), greatest)
+		if before, after := blackoutAges(p, t, whole); min(before, after) > validatedAge {
+			b = climate().inBlackout(b, m.Core.usualZ(steps[t]), before, after, level)
+		}
+		estimates[i] = Estimate{max(scale.From(b.z), floor), max(scale.From(b.lower), floor), max(scale.From(b.upper), floor), m.Method, nil}
+		if m.Levels != nil && b == own {
+			estimates[i].Levels = m.Levels.Field.Chances(m.Levels.caseOf(z, size, p.Row(t)))
 		}
 	}
 	return estimates
@@ -189,7 +202,7 @@ func trim(p series.Panel, row, lag int) series.Panel {
 			end = max(end, t+lag+1)
 			break
 		}
-		if t >= end && slices.ContainsFunc(p.Row(t), func(v float32) bool { return stats.Known(float64(v)) }) {
+		if t >= end && p.HasAny(t) {
 			end = t + 1
 		}
 	}

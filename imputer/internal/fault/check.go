@@ -61,12 +61,17 @@ type Check struct {
 // Neighbours returns the sensors that the target is compared with.
 func (c *Check) Neighbours() []int32 { return c.Sensors[1:c.Size] }
 
-// values returns those of the check's sensors in a row of the network.
-func (c *Check) values(row []float32) (values [CheckSize]float32) {
+// gather returns the values of the check's sensors.
+func (c *Check) gather(value func(sensor int) float64) (values [CheckSize]float32) {
 	for j, sensor := range c.Sensors[:c.Size] {
-		values[j] = float32(series.Value(row, int(sensor)))
+		values[j] = float32(value(int(sensor)))
 	}
 	return values
+}
+
+// values returns those of the check's sensors in a row of the network.
+func (c *Check) values(row []float32) [CheckSize]float32 {
+	return c.gather(func(sensor int) float64 { return series.Value(row, sensor) })
 }
 
 // A draft is a check whose errors are not yet sorted, since another may take its place.

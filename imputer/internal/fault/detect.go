@@ -38,15 +38,31 @@ func (s *State) stuck() bool { return s.Surprise > stuckSurprise }
 
 // detect takes a sensor's next reading, with those of its neighbours, and updates s.
 // It returns how many readings are now found faulty: this one, and those before it.
-func (c *Check) detect(s *State, values []float32) (faulty int) {
+// The trusted values are all of them, less those of neighbours that are suspect.
+func (c *Check) detect(s *State, all *[CheckSize]float32, trusted [CheckSize]float32) (faulty int) {
+	if math.Abs(c.z(all, 0)) > wildZ {
+		trusted = c.withoutBeyond(trusted, wildZ) // a wild neighbour would make any value look possible
+	}
 	var v prediction
+	values := trusted[:]
 	c.predict(&v, values)
+	if math.Abs(v.residual) > c.LargeResidual { // it may only be outside an event that some neighbours are in
+		var outside prediction
+		calm := c.withoutBeyond(trusted, wildZ/2)
+		c.predict(&outside, calm[:])
+		if math.Abs(outside.residual) < math.Abs(v.residual) {
+			v = outside
+		}
+	}
 	wasStuck := s.stuck()
 	stuck := c.updateRun(s, &v, values)
 	if !stuck && v.reporting >= minNeighbours {
 		c.updateDrift(s, &v)
 	}
 	s.Suspect = stuck || s.Drifting || v.reporting >= minNeighbours && c.isSpike(&v, values[0])
+	if s.Suspect && !stuck && c.shared(all, c.medianZ(all)) {
+		s.Suspect, s.Drifting, s.Bias = false, false, 0
+	}
 	switch {
 	case stuck && !wasStuck:
 		return s.Run

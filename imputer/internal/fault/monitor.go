@@ -2,6 +2,7 @@ package fault
 
 import (
 	"math"
+	"slices"
 
 	"ekmcd/internal/stats"
 )
@@ -19,6 +20,10 @@ type Fault struct {
 func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 	*m = append(*m, make([]State, max(len(values)-len(*m), 0))...)
 	states := *m
+	values, faults = withoutAbsurd(s, values)
+	for _, f := range faults {
+		states[f.Sensor].Suspect = true
+	}
 	var suspects []int
 	excluded := make([]bool, len(values))
 	for sensor := range excluded {
@@ -32,8 +37,8 @@ func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 		case p.Labelled < minScreened:
 			states[sensor] = State{}
 		default:
-			seen := states.comparedValues(&p.Check, values, excluded)
-			if faulty := p.Check.detect(&states[sensor], seen[:]); faulty > 0 {
+			all := p.Check.gather(func(j int) float64 { return values[j] })
+			if faulty := p.Check.detect(&states[sensor], &all, states.trusted(&p.Check, all, excluded)); faulty > 0 {
 				faults = append(faults, Fault{sensor, faulty})
 			}
 		}
@@ -53,21 +58,38 @@ func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 	return faults
 }
 
-// comparedValues returns the values of a check's sensors, without those of excluded neighbours.
-// But if most of the neighbours that still move are excluded, what they report is an event, and it counts.
-func (m Monitor) comparedValues(c *Check, values []float64, excluded []bool) (seen [CheckSize]float32) {
-	seen[0] = float32(values[c.Sensors[0]])
-	anyExcluded := false
-	for j, sensor := range c.Neighbours() {
-		seen[1+j], anyExcluded = float32(values[sensor]), anyExcluded || excluded[sensor]
+// withoutAbsurd returns the values with NaN for the absurd ones, and those as faults. It does not change its argument.
+func withoutAbsurd(s *Screening, values []float64) (sound []float64, faults []Fault) {
+	value := func(sensor int) float64 { return values[sensor] }
+	sound, limits := slices.Clone(values), s.limitsAt(len(values), value)
+	for sensor, v := range values {
+		if (v < limits.Low || v > limits.High) && s.absurd(limits, sensor, len(values), value) {
+			sound[sensor], faults = math.NaN(), append(faults, Fault{sensor, 1})
+		}
 	}
-	if !anyExcluded {
-		return seen
+	return sound, faults
+}
+
+// ScreenLate reports whether a reading that came after its step was screened is absurd, or a spike. It changes no state.
+func (m Monitor) ScreenLate(s *Screening, sensor int, value func(sensor int) float64) bool {
+	if s.absurd(s.limitsAt(len(m), value), sensor, len(m), value) {
+		return true
+	}
+	p := s.Profile(sensor)
+	values := p.Check.gather(value)
+	return p.Labelled >= minScreened && p.Check.detect(new(State), &values, values) > 0
+}
+
+// trusted returns the values of a check's sensors without those of excluded neighbours.
+// But if most of the neighbours that still move are excluded, what they report is an event, and it counts.
+func (m Monitor) trusted(c *Check, values [CheckSize]float32, excluded []bool) [CheckSize]float32 {
+	if !slices.ContainsFunc(c.Neighbours(), func(sensor int32) bool { return excluded[sensor] }) {
+		return values
 	}
 	majority := 0
-	for _, sensor := range c.Neighbours() {
+	for j, sensor := range c.Neighbours() {
 		switch {
-		case !stats.Known(values[sensor]) || m[sensor].stuck():
+		case !stats.Known(float64(values[1+j])) || m[sensor].stuck():
 		case excluded[sensor]:
 			majority++
 		default:
@@ -76,8 +98,8 @@ func (m Monitor) comparedValues(c *Check, values []float64, excluded []bool) (se
 	}
 	for j, sensor := range c.Neighbours() {
 		if excluded[sensor] && (majority <= 0 || m[sensor].stuck()) {
-			seen[1+j] = float32(math.NaN())
+			values[1+j] = float32(math.NaN())
 		}
 	}
-	return seen
+	return values
 }

@@ -92,7 +92,9 @@ func (c *Check) soundRows(p series.Panel, s *State) []int {
 	*s = State{}
 	rows := make([]int, 0, len(p.Steps))
 	for t := range p.Steps {
-		faulty := c.detect(s, p.Row(t))
+		var values [CheckSize]float32
+		copy(values[:], p.Row(t))
+		faulty := c.detect(s, &values, values)
 		rows = append(rows, t)
 		for len(rows) > 0 && rows[len(rows)-1] > t-faulty {
 			rows = rows[:len(rows)-1]

@@ -23,6 +23,7 @@ const profiledPerStep, minProfiled = 4, 100
 type Screening struct {
 	Through  int64 // the last step that it saw
 	Profiles []Profile
+	limits   Limits
 }
 
 // A Profile is what a screening knows of one sensor.
@@ -62,7 +63,7 @@ func (s *Screening) Trusted(h series.History) series.Screened {
 
 // Count returns the screening of a history that is not empty, before any check: it trusts every reading.
 func Count(h series.History, sensors int) Screening {
-	s := Screening{h.Steps[len(h.Steps)-1], make([]Profile, sensors)}
+	s := Screening{Through: h.Steps[len(h.Steps)-1], Profiles: make([]Profile, sensors)}
 	for sensor, count := range h.Count(sensors) {
 		s.Profiles[sensor].Readings, s.Profiles[sensor].Labelled = int(count), int(count)
 	}
@@ -71,10 +72,11 @@ func Count(h series.History, sensors int) Screening {
 
 // A Screener completes the screening that [Count] began.
 type Screener struct {
-	History series.History
-	Index   *space.Index // of the sensors that have readings
-	Absent  []bool       // by sensor: not to be relied on as a neighbour
-	Detect  bool         // whether to look for faults, or only to fit the checks
+	History series.History  // without its absurd values
+	Absurd  map[int][]int64 // the steps of those, by sensor
+	Index   *space.Index    // of the sensors that have readings
+	Absent  []bool          // by sensor: not to be relied on as a neighbour
+	Detect  bool            // whether to look for faults, or only to fit the checks
 }
 
 // Complete profiles the sensors of s, on all processors. If there is an earlier screening, it uses one,
@@ -99,6 +101,10 @@ func (r Screener) Complete(ctx context.Context, s, earlier *Screening) error {
 			s.Profiles[fresh[n]] = r.profile(fresh[n])
 		}
 	})
+	for sensor, steps := range r.Absurd {
+		s.Profiles[sensor].Distrusted = s.Profiles[sensor].Distrusted.With(steps)
+	}
+	s.SetLimits()
 	return ctx.Err()
 }
 
@@ -166,7 +172,7 @@ func (p *Profile) extend(h series.History, through int64) (oftenFaulty bool) {
 			continue
 		}
 		values := p.Check.values(h.Rows[t])
-		if faulty := p.Check.detect(&p.State, values[:]); faulty > 0 {
+		if faulty := p.Check.detect(&p.State, &values, values); faulty > 0 {
 			p.distrust(h, t, faulty)
 			faults += min(faulty, readings+1)
 		}

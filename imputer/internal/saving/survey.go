@@ -39,6 +39,7 @@ func RestoreSurvey(f *stateformat.SurveyV1) spatial.Learnt {
 		Screening: fault.Screening{Through: f.Through, Profiles: each(f.Sensors, restoreProfile)},
 		Kriging:   restoreKriging("kriging", &f.Kriging), IDW: restoreKriging("idw", f.IDW),
 	}
+	l.SetLimits()
 	if m := f.GASM; m != nil {
 		l.Fitted = &method.GASM{
 			Sigma: m.Smoothing.Sigma, Tau: m.Smoothing.Tau, Threshold: m.Switch.Threshold, Width: m.Switch.Width,

@@ -83,6 +83,7 @@ func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) Cycle {
 			both[s] = (h[0].Sum + h[1].Sum) / (h[0].Weight + h[1].Weight + emptySlot)
 		}
 		for _, x := range [][]float64{even, odd, both} {
+			fillEmptySlots(x, halves[j*slots:][:slots])
 			floats.AddConst(-floats.Sum(x)/float64(slots), x)
 		}
 		agreed, total = agreed+floats.Dot(even, odd), total+floats.Dot(both, both)
@@ -91,6 +92,24 @@ func fitCycle(period float64, slots int, steps []int64, z *mat.Dense) Cycle {
 	share := min(max(agreed/(total+1e-12), 0), 1)
 	c.Usual.Scale(share*share, c.Usual)
 	return c
+}
+
+// fillEmptySlots interpolates x round the period, at the times of day at which a slow sensor never reports.
+func fillEmptySlots(x []float64, halves [][2]stats.Mean) {
+	n := len(x)
+	distance := func(slot, direction int) (d int) {
+		for ; d < n; d++ {
+			if h := halves[(slot+direction*d+n)%n]; h[0].Weight+h[1].Weight > emptySlot {
+				break
+			}
+		}
+		return d
+	}
+	for slot := range x {
+		if before, after := distance(slot, -1), distance(slot, 1); before > 0 && before < n {
+			x[slot] = (float64(after)*x[(slot-before+n)%n] + float64(before)*x[(slot+after)%n]) / float64(before+after)
+		}
+	}
 }
 
 // slots returns the two slots that a step lies between, and the share of the second.

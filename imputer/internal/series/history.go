@@ -14,6 +14,10 @@ import (
 // Reach is how many steps on either side of an estimate are of use to it. It bounds an estimate's cost.
 const Reach = 100
 
+// Fade returns how far an estimate has moved to what is usual, from 0 to 1, when the nearest reading of any use is so many
+// steps away. It has got there at the end of the reach, where that reading is lost from sight, and so does not jump.
+func Fade(age float64) float64 { return min(max(2*age/Reach-1, 0), 1) }
+
 // A History has a row for each of its steps, which ascend and may leave holes.
 // A row has a value for each sensor, unless it is from before that sensor was added.
 type History struct {

@@ -76,6 +76,11 @@ func (p Panel) Row(t int) []float32 { return p.Values[t*len(p.Sensors):][:len(p.
 // Target returns the target's value in row t.
 func (p Panel) Target(t int) float64 { return float64(p.Values[t*len(p.Sensors)]) }
 
+// HasAny reports whether any sensor has a value in row t.
+func (p Panel) HasAny(t int) bool {
+	return slices.ContainsFunc(p.Row(t), func(v float32) bool { return stats.Known(float64(v)) })
+}
+
 // Column returns a copy of the values of the j-th sensor.
 func (p Panel) Column(j int) []float64 {
 	values := make([]float64, len(p.Steps))

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,6 +20,23 @@ func (s Spans) Contain(step int64) bool {
 		return int(min(max(step, s.First), s.Last) - step)
 	})
 	return ok
+}
+
+// With returns the spans with some more steps.
+func (s Spans) With(steps []int64) (joined Spans) {
+	all := slices.Clone(s)
+	for _, step := range steps {
+		all = append(all, Span{step, step})
+	}
+	slices.SortFunc(all, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
+	for _, span := range all {
+		if last := len(joined) - 1; last >= 0 && span.First-1 <= joined[last].Last {
+			joined[last].Last = max(joined[last].Last, span.Last)
+		} else {
+			joined = append(joined, span)
+		}
+	}
+	return joined
 }
 
 // A Screened history hides the readings that were found faulty. It is a [Source].

@@ -1,6 +1,7 @@
 package spatial
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"ekmcd/imputer/internal/calibrate"
 	"ekmcd/imputer/internal/series"
+	"ekmcd/imputer/internal/temporal"
 	"ekmcd/internal/space"
 	"ekmcd/internal/stats"
 )
@@ -19,9 +21,10 @@ const (
 	// The share of the variance that the sensor's own readings can take away; not all, since the decay is assumed.
 	explainable = 0.5
 
-	uncalibratedWidening = 1.5  // of a normal interval, since the scatter of a few neighbours understates the error
-	minRelativeWidth     = 0.01 // of an uncalibrated interval, for neighbours that read the same
-	staleSteps           = 8    // in which old readings lose most of their use
+	uncalibratedWidening = 1.5                     // of a normal interval, since the scatter of a few neighbours understates the error
+	minRelativeWidth     = 0.01                    // of an uncalibrated interval, for neighbours that read the same
+	slowHistory          = 4 * temporal.MaxCadence // steps that show the rhythm of even the slowest sensor
+	staleSteps           = 8                       // in which old readings lose most of their use
 )
 
 var siteErrors, passingErrors = decaying(siteShare), decaying(0)
@@ -67,6 +70,9 @@ type Field struct {
 
 // Estimate returns the value and interval of a sensor that is dark at a step, or an empty method if no sensor has reported yet.
 func (f *Field) Estimate(sensor int, step int64, level float64) (value, lower, upper float64, method string) {
+	if p, ok := f.interpolate(sensor, step, level); ok {
+		return p.Value, p.Lower, p.Upper, temporal.Method
+	}
 	row, found := slices.BinarySearch(f.Recent.Steps, step)
 	if !found {
 		row = max(row-1, 0)
@@ -76,16 +82,36 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (value, lower, u
 			if f.UseOwn {
 				f.correct(&e, sensor, step)
 			}
-			low, high := e.interval(level, math.Abs(float64(step-f.Recent.Steps[row])))
+			low, high := e.age(level, math.Abs(float64(step-f.Recent.Steps[row])))
 			return e.Scale.From(e.Z), e.Scale.From(low), e.Scale.From(high), e.Method
 		}
 	}
 	return 0, 0, 0, ""
 }
 
+// interpolate estimates a sensor that reports only every few steps from its own readings, if they may be used.
+func (f *Field) interpolate(sensor int, step int64, level float64) (temporal.Point, bool) {
+	if !f.UseOwn {
+		return temporal.Point{}, false
+	}
+	near := f.Recent.Between(step-slowHistory, step+series.Reach)
+	interpolator, slow := temporal.Learn(func(yield func(int64, float64) bool) {
+		for t, step := range slices.Backward(near.Steps) {
+			if v := series.Value(near.Rows[t], sensor); stats.Known(v) && !yield(step, v) {
+				return
+			}
+		}
+	})
+	if !slow {
+		return temporal.Point{}, false
+	}
+	return interpolator.Estimate(step, level, func(step int64) (temporal.Point, bool) { return temporal.Reading(near, sensor, step) })
+}
+
 func (f *Field) estimate(sensor, row int) (Estimate, bool) {
 	for _, estimator := range f.Estimators {
 		if e, ok := estimator.Estimate(f, sensor, row); ok {
+			e.Scale = cmp.Or(e.Scale, series.Unscaled)
 			return e, true
 		}
 	}
@@ -150,13 +176,15 @@ func (f *Field) correct(e *Estimate, sensor int, step int64) {
 	e.Z, e.Width = e.Z+correction, e.Width*math.Sqrt(1-explainable+explainable*unexplained)
 }
 
-// interval returns its bounds as z. It widens with the age, in steps, of the readings that e was made from.
-func (e Estimate) interval(level, age float64) (low, high float64) {
+// age takes how many steps old the readings are that e was made from, and returns the bounds of its interval as z.
+// With age the interval widens, and at last the estimate fades to the mean.
+func (e *Estimate) age(level, age float64) (low, high float64) {
 	if e.Errors == nil {
 		high = uncalibratedWidening * distuv.UnitNormal.Quantile((1+level)/2)
 		low, e.Width = -high, max(e.Width, minRelativeWidth*math.Abs(e.Z))*math.Sqrt(1+min(age, series.Reach))
 	} else {
 		low, high = e.Errors.Bounds(level)
+		e.Z *= 1 - series.Fade(age)
 		e.Width += max(1-e.Width, 0) * (1 - math.Exp(-age/staleSteps)) // towards all that z ever varies
 	}
 	return e.Z + low*e.Width, e.Z + high*e.Width
