@@ -118,7 +118,7 @@ func (s *Screening) limitsAt(sensors int, value func(sensor int) float64) Limits
 }
 
 // absurd reports whether a sensor's value is, given those of the others at its step.
-// One far above the range is not if neighbours share it. Nothing falls so far below.
+// One far above the range is not if some neighbours share it, as in smoke. One far below is not if most do.
 func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int) float64) bool {
 	v := value(sensor)
 	if l.isCode(v, sensors, value) {
@@ -129,7 +129,7 @@ func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int)
 	}
 	c := &s.Profile(sensor).Check
 	values := c.gather(value)
-	return v < l.Low || c.Size == 0 || !c.shared(&values, 0)
+	return c.Size == 0 || !c.shared(&values, 0) || v < l.Low && c.medianZ(&values) > c.z(&values, 0)/eventRatio
 }
 
 // WithoutAbsurd returns a history in which the absurd values are dark, and the steps of those, by sensor. It does not change h.

@@ -13,7 +13,8 @@ const (
 	wildZ = 8 // from the neighbours' median; no ordinary disagreement comes near
 	// To share an event, a neighbour must depart by this much in z, and by so many of the target's large residuals.
 	eventZ, eventResiduals = 1, 2.5
-	eventRatio             = 5 // between the departures of sensors that share one, which weakens with distance
+	copyDeviation          = 0.03 // in z; a sensor that its neighbours predict so well reads what they do
+	eventRatio             = 5    // between the departures of sensors that share one, which weakens with distance
 )
 
 // z returns that of the j-th of the check's sensors.
@@ -33,10 +34,12 @@ func (c *Check) medianZ(values *[CheckSize]float32) float64 {
 }
 
 // shared reports whether two neighbours, or the only one, depart from a base z much as the target does.
-// One must be among the nearest, since an event covers an area. And not all may read the same, as faulty devices do.
+// One must be among the nearest, since an event covers an area. And not all may read the same, as faulty
+// devices do, unless they always have.
 func (c *Check) shared(values *[CheckSize]float32, base float64) bool {
-	own, least := c.z(values, 0)-base, max(eventZ, eventResiduals*c.LargeResidual/math.Sqrt(c.Precision[0]))
-	reporting, sharing, adjacent, varied := 0, 0, false, false
+	deviation := 1 / math.Sqrt(c.Precision[0])
+	own, least := c.z(values, 0)-base, max(eventZ, eventResiduals*c.LargeResidual*deviation)
+	reporting, sharing, adjacent, varied := 0, 0, false, deviation < copyDeviation
 	for j := 1; j < c.Size; j++ {
 		departure := c.z(values, j) - base
 		if !stats.Known(departure) {

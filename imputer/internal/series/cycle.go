@@ -105,6 +105,13 @@ func fillEmptySlots(x []float64, halves [][2]stats.Mean) {
 		}
 		return d
 	}
+	reported := 0
+	for slot := range x {
+		reported += 1 - min(distance(slot, 1), 1)
+	}
+	if 2*reported > n { // the empty slots are only a gap
+		return
+	}
 	for slot := range x {
 		if before, after := distance(slot, -1), distance(slot, 1); before > 0 && before < n {
 			x[slot] = (float64(after)*x[(slot-before+n)%n] + float64(before)*x[(slot+after)%n]) / float64(before+after)

@@ -61,6 +61,7 @@ func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	add.NewCounterFunc(counter("fits_total", "Models fitted."), func() float64 { return float64(s().Fits) })
 	add.NewCounterFunc(counter("models_replaced_total", "Fits that replaced the model in service."), func() float64 { return float64(s().Replaced) })
 	add.NewCounterFunc(counter("models_kept_total", "Fits that lost to the model in service."), func() float64 { return float64(s().Kept) })
+	add.NewCounterFunc(counter("estimator_failures_total", "Fits and estimates that failed with a panic."), func() float64 { return float64(s().Failed) })
 	add.NewGaugeFunc(gauge("sensors", "Sensors in the list."), func() float64 { return float64(s().Sensors) })
 	add.NewGaugeFunc(gauge("sensors_dark", "Sensors without a reading."), func() float64 { return float64(s().Dark) })
 	add.NewGaugeFunc(gauge("sensors_suspect", "Sensors at odds with their neighbours."), func() float64 { return float64(s().Suspect) })

@@ -62,6 +62,9 @@ func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor
 		r.updated = time.Now()
 		r.Status.Update(s.Step, d.Sensors(), origin)
 	}
+	if s.Failed > r.engine.Load().Failed {
+		r.Status.Raise(status.EstimatorFailing, "a fit or an estimate met a bug; the log names the sensor")
+	}
 	r.engine.Store(&s)
 	r.SetPending(pending)
 	for range len(r.questions) {

@@ -14,28 +14,30 @@ type Kind string
 
 // The kinds of problem.
 const (
-	AwaitingHistory Kind = "awaiting_history"
-	NoHistory       Kind = "no_history"
-	NoBroker        Kind = "no_broker"
-	NothingStored   Kind = "nothing_stored"
-	Rejecting       Kind = "points_rejected"
-	SlowLink        Kind = "slow_link"
-	Unprotected     Kind = "unprotected"
-	WriteFailing    Kind = "write_failing"
+	AwaitingHistory  Kind = "awaiting_history"
+	EstimatorFailing Kind = "estimator_failing"
+	NoHistory        Kind = "no_history"
+	NoBroker         Kind = "no_broker"
+	NothingStored    Kind = "nothing_stored"
+	Rejecting        Kind = "points_rejected"
+	SlowLink         Kind = "slow_link"
+	Unprotected      Kind = "unprotected"
+	WriteFailing     Kind = "write_failing"
 )
 
 var kinds = map[Kind]struct {
 	text  string
 	event bool // nothing says when it is over, so it is shown for a while after it last happened
 }{
-	AwaitingHistory: {"waiting for its first history", false},
-	NoHistory:       {"running without a first history", true},
-	NoBroker:        {"waiting messages cannot be counted", false},
-	NothingStored:   {"nothing stored", false},
-	Rejecting:       {"storage rejects points", true},
-	SlowLink:        {"writing smaller batches", false},
-	Unprotected:     {"writing without overwrite protection", true},
-	WriteFailing:    {"storage is failing", false},
+	AwaitingHistory:  {"waiting for its first history", false},
+	EstimatorFailing: {"making simpler estimates", true},
+	NoHistory:        {"running without a first history", true},
+	NoBroker:         {"waiting messages cannot be counted", false},
+	NothingStored:    {"nothing stored", false},
+	Rejecting:        {"storage rejects points", true},
+	SlowLink:         {"writing smaller batches", false},
+	Unprotected:      {"writing without overwrite protection", true},
+	WriteFailing:     {"storage is failing", false},
 }
 
 // Kinds returns every kind.

@@ -136,7 +136,7 @@ func checkDashboardLinks(t *testing.T, tutorial, influxDB string) {
 		check(t, err)
 		network := values.Get("var-network")
 		variables := strings.NewReplacer("${network:raw}", network, "${network:regex}", network,
-			"${sensor:regex}", values.Get("var-sensor"), "$__interval", "1s",
+			"${sensor:regex}", values.Get("var-sensor"), "$__interval", "1s", "${__to}", strconv.FormatInt(time.Now().UnixMilli(), 10),
 			"$timeFilter", "time >= "+influxTime(values.Get("from"))+" AND time <= "+influxTime(values.Get("to")))
 		finds := func(q, text string) {
 			q = variables.Replace(q)
