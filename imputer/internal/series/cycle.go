@@ -105,11 +105,16 @@ func fillEmptySlots(x []float64, halves [][2]stats.Mean) {
 		}
 		return d
 	}
-	reported := 0
-	for slot := range x {
-		reported += 1 - min(distance(slot, 1), 1)
+	var reported, repeated int
+	for _, h := range halves {
+		if h[0].Weight+h[1].Weight > emptySlot {
+			reported++
+		}
+		if min(h[0].Weight, h[1].Weight) > emptySlot {
+			repeated++
+		}
 	}
-	if 2*reported > n { // the empty slots are only a gap
+	if 2*reported > n || 2*repeated <= reported { // the empty slots are a gap, and no rhythm
 		return
 	}
 	for slot := range x {
