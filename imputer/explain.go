@@ -40,7 +40,7 @@ func Explain(ctx context.Context, n Network, h History, cut int, b Brief) (*Expl
 	if n.Method.modeller() == nil {
 		return nil, fmt.Errorf("the method %s fits no model for a sensor, so there is none to explain", n.Method.Name)
 	}
-	early := History{h.Steps[:cut], h.Rows[:cut]}
+	early := History{h.Steps[:cut], h.Rows[:cut], h.Others}
 	s, err := NewSurvey(ctx, n, early, b.Absent)
 	if err != nil {
 		return nil, err

@@ -43,10 +43,17 @@ type Network struct {
 	Screen   bool // whether to look for faults
 	Method   Method
 	Parallel bool // whether one fit may use two processors; it changes no result
+
+	Kind       Kind
+	Attributes [][]float64 // of each site, such as its elevation; NaN where unknown. It may be nil
+	Others     []Kind      // of the other quantities that the sites measure, as in [History.Others]
 }
 
 func (n Network) spatial() spatial.Network {
-	s := spatial.Network{Sites: n.Sites, Step: n.Step, Lag: n.Lag}
+	s := spatial.Network{Sites: n.Sites, Step: n.Step, Lag: n.Lag, Kind: series.Kind(n.Kind), Attributes: n.Attributes}
+	for _, kind := range n.Others {
+		s.Others = append(s.Others, series.Kind(kind))
+	}
 	if n.Method.NeedsRoads() {
 		for _, p := range n.Roads {
 			s.Roads = append(s.Roads, spatial.RoadPosition(p))
@@ -58,6 +65,14 @@ func (n Network) spatial() spatial.Network {
 // A History has a row for each of its steps, which ascend and may leave holes.
 // A row has a value for each sensor; a sensor is dark where that is NaN, or the row is too short.
 type History struct {
+	Steps []int64
+	Rows  [][]float32
+	// Others are the histories of the network's other quantities, with the same sensors. A counter's has what it gained in each step.
+	Others []Table
+}
+
+// A Table has the steps and rows of one quantity, as a [History] does.
+type Table = struct {
 	Steps []int64
 	Rows  [][]float32
 }

@@ -80,7 +80,7 @@ func BenchmarkSurveyed(b *testing.B) {
 	}
 
 	// A tenth of the sensors have gone dark, over the last 20 steps.
-	recent := History{h.Steps[:200], slices.Clone(h.Rows[:200])}
+	recent := History{Steps: h.Steps[:200], Rows: slices.Clone(h.Rows[:200])}
 	for t := 180; t < 200; t++ {
 		recent.Rows[t] = slices.Clone(h.Rows[t])
 		for i := 0; i < citySensors; i += 10 {

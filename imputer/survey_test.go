@@ -153,7 +153,7 @@ func TestArgumentsThatDoNotFitAreAnError(t *testing.T) {
 		absent []bool
 	}{
 		"0 steps and 0 rows":   {n, History{}, nil},
-		"60 steps and 59 rows": {n, History{h.Steps, h.Rows[1:]}, nil},
+		"60 steps and 59 rows": {n, History{Steps: h.Steps, Rows: h.Rows[1:]}, nil},
 		"only 4 of 5":          {n, h, make([]bool, 4)},
 		`no method "magic"`:    {unknown, h, nil},
 		"lag is -1":            {negative, h, nil},

@@ -23,6 +23,10 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	f.StringVar(&in.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
 	f.StringVar(&in.Readings, "readings", "", "the `file` of readings, wide or long")
 	own(f)
+	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) (err error) {
+		s.Kind, err = imputer.ParseKind(name)
+		return err
+	})
 	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
 	f.Float64Var(&s.Level, "level", s.Level, "the `share` of true values that lower and upper should enclose")
 	f.Float64Var(&s.Min, "min", s.Min, "the least `value` that an estimate may have")

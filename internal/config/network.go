@@ -70,6 +70,7 @@ func readSettings(s *section) engine.Settings {
 	e.Grid.Offset = (e.Grid.Offset + step) % step
 	s.integer("lag", &e.Lag, 0, engine.MaxLag)
 	s.duration("lateness", &e.Lateness, 0, engine.MaxStep)
+	set(s, "kind", &e.Kind, imputer.ParseKind)
 	oneOf(s, "aggregate", &e.Aggregate, window.Mean, window.Sum, window.Min, window.Max, window.Last)
 	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
 	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)

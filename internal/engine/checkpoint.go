@@ -109,8 +109,8 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 	if saved.grid != s.Grid {
 		return nil, fmt.Errorf("%w: %v and %v", ErrOtherGrid, saved.grid.Step, saved.grid.Offset)
 	}
-	if saved.lag != s.Lag || !reflect.DeepEqual(saved.method, s.Method) {
-		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag
+	if saved.lag != s.Lag || saved.kind != s.Kind || !reflect.DeepEqual(saved.method, s.Method) {
+		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag || saved.kind != s.Kind
 		e.dropModels()
 	}
 	e.dropExcessModels()

@@ -43,20 +43,25 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	for _, f := range e.pending {
 		saved.Pending = append(saved.Pending, saveFit(f))
 	}
-	return stateformat.Write(to, stateformat.EngineV1{State: saved, Blocks: revisions})
+	part := stateformat.EngineV2{EngineV1: stateformat.EngineV1{State: saved, Blocks: revisions}}
+	if e.settings.Kind != imputer.Continuous {
+		part.Kind = e.settings.Kind.String()
+	}
+	return stateformat.Write(to, &part)
 }
 
 // savedWith is what the part "engine" holds besides the engine's own fields.
 type savedWith struct {
 	grid      window.Grid
 	lag       int
+	kind      imputer.Kind
 	method    imputer.Method
 	revisions map[string]map[int64]uint64 // of the blocks of each history
 }
 
 // load reads the part "engine" into an empty engine.
 func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
-	var part stateformat.EngineV1
+	var part stateformat.EngineV2
 	if err := stateformat.Read(from, &part); err != nil {
 		return err
 	}
@@ -68,6 +73,12 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 			Name: m.Name, Kernel: m.Kernel, Rank: m.Rank, Horizon: m.Horizon, Alone: m.Alone, Levels: m.Levels, PriorOnly: m.PriorOnly,
 		},
 		revisions: part.Blocks,
+	}
+	if part.Kind != "" {
+		with.kind, err = imputer.ParseKind(part.Kind)
+		if err != nil {
+			return err
+		}
 	}
 	e.started, e.now, e.estimated, e.hasFirstHistory = saved.Started, saved.Now, saved.Live, saved.FirstHistory
 	e.serial, e.nextSurvey, e.surveyOutdated = saved.Serial, saved.NextSurvey, saved.Resurvey

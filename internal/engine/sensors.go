@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
 )
 
@@ -77,7 +76,11 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 	if e.started {
 		next = e.now + 1
 	}
-	e.network = imputer.Network{Sites: make([]imputer.Position, len(e.sensors)), Step: e.settings.Grid.Step, Lag: e.settings.Lag, Screen: e.settings.DetectFaults, Method: e.settings.Method, Parallel: e.settings.Parallel}
+	all := make([]sensor.Sensor, len(e.sensors))
+	for i := range all {
+		all[i] = e.sensors[i].Sensor
+	}
+	e.network = e.settings.Network(all)
 	e.network.Roads = e.roads(sensors)
 	movesWatermark := make([]bool, len(e.sensors))
 	for i := range e.sensors {
@@ -93,7 +96,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 		if role != s.role(next) {
 			s.roles, s.darkSince = append(s.roles, roleChange{next, role}), next
 		}
-		s.retired, movesWatermark[i], e.network.Sites[i] = role == unlisted, role == reporting, s.Position()
+		s.retired, movesWatermark[i] = role == unlisted, role == reporting
 	}
 	e.window.SetVoters(movesWatermark)
 }

@@ -24,6 +24,8 @@ type Settings struct {
 	Lag       int           // L
 	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate window.Aggregate
+	Kind      imputer.Kind
+	Uses      []Used // the other quantities that are inputs, sorted by name
 
 	HistorySteps int           // how many steps are kept to train on
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
@@ -41,6 +43,13 @@ type Settings struct {
 
 	// Owns reports whether a sensor, even a retired one, belongs to this shard. The others are Foreign. It may be nil.
 	Owns func(sensor.Sensor) bool
+}
+
+// Used describes another network on the same grid, whose readings are inputs.
+type Used struct {
+	Name      string
+	Kind      imputer.Kind
+	Aggregate window.Aggregate
 }
 
 // Defaults returns the settings of a network that sets only its name and step.
@@ -79,6 +88,17 @@ func (s *Settings) boundLevels(probabilities []float64) {
 			probabilities[k], probabilities[k+1] = probabilities[k]+probabilities[k+1], 0
 		}
 	}
+}
+
+// Network returns what the imputer must know of these settings and some sensors, but for their roads.
+func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
+	n := imputer.Network{
+		Sites: sensor.Positions(sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method, Parallel: s.Parallel, Kind: s.Kind,
+	}
+	for _, used := range s.Uses {
+		n.Others = append(n.Others, used.Kind)
+	}
+	return n
 }
 
 // window keeps the steps that a revision or the longest lag can reach, with a margin of two.

@@ -49,4 +49,6 @@ type Reading struct {
 	Sensor string
 	Time   time.Time
 	Value  float64
+	// Quantity names the used network that the reading is of. It is empty for the network's own.
+	Quantity string
 }

@@ -139,7 +139,7 @@ func WithoutAbsurd(h series.History, sensors int) (series.History, map[int][]int
 		sample = append(sample, float64(v))
 	}
 	l, found, exempt := limitsOf(sample, absurdWidths), map[int][]int64{}, map[int]bool{}
-	clean, low, high := series.History{Steps: h.Steps, Rows: slices.Clone(h.Rows)}, float32(l.Low), float32(l.High)
+	clean, low, high := series.History{Steps: h.Steps, Rows: slices.Clone(h.Rows), Others: h.Others}, float32(l.Low), float32(l.High)
 	for t, row := range h.Rows {
 		for sensor, v := range row[:min(len(row), sensors)] {
 			if !(v < low || v > high) {

@@ -21,6 +21,13 @@ func Fade(age float64) float64 { return min(max(2*age/Reach-1, 0), 1) }
 // A History has a row for each of its steps, which ascend and may leave holes.
 // A row has a value for each sensor, unless it is from before that sensor was added.
 type History struct {
+	Steps  []int64
+	Rows   [][]float32
+	Others []Table // of the network's other quantities, with the same sensors
+}
+
+// A Table has the steps and rows of one quantity.
+type Table = struct {
 	Steps []int64
 	Rows  [][]float32
 }
@@ -36,11 +43,11 @@ func Value(row []float32, sensor int) float64 {
 // Has reports whether a sensor has a value in row t.
 func (h History) Has(t, sensor int) bool { return stats.Known(Value(h.Rows[t], sensor)) }
 
-// Between returns the part of h from the step first to the step last.
+// Between returns the part of h from the step first to the step last. The other quantities stay whole.
 func (h History) Between(first, last int64) History {
 	from, _ := slices.BinarySearch(h.Steps, first)
 	to, _ := slices.BinarySearch(h.Steps, last+1)
-	return History{h.Steps[from:to], h.Rows[from:to]}
+	return History{h.Steps[from:to], h.Rows[from:to], h.Others}
 }
 
 // Panel returns some sensors at some steps, which ascend.

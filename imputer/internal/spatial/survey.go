@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ekmcd/imputer/internal/fault"
+	"ekmcd/imputer/internal/series"
 	"ekmcd/internal/space"
 	"ekmcd/internal/stats"
 )
@@ -24,6 +25,10 @@ type Network struct {
 	Roads []RoadPosition // of each site, if the method needs them
 	Step  time.Duration
 	Lag   int // L
+
+	Kind       series.Kind
+	Attributes [][]float64   // of each site; NaN where unknown. It may be nil
+	Others     []series.Kind // of the other quantities
 }
 
 // A RoadPosition is like the public imputer.RoadPosition.

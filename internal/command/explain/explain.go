@@ -76,7 +76,7 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 	s, id := n.Settings, n.Sensors[target].ID
 	from, cut, to := n.split(target)
 	e, err := imputer.Explain(ctx,
-		imputer.Network{Sites: sensor.Positions(n.Sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method},
+		s.Network(n.Sensors),
 		n.History(from, to), cut-from, imputer.Brief{Target: target, Absent: n.absent(cut, to)})
 	if err != nil {
 		return report{}, fmt.Errorf("sensor %q: %w", id, err)
