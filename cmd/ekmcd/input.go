@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,8 +24,9 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	f.StringVar(&in.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
 	f.StringVar(&in.Readings, "readings", "", "the `file` of readings, wide or long")
 	own(f)
-	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) (err error) {
-		s.Kind, err = imputer.ParseKind(name)
+	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) error {
+		kind, err := imputer.ParseKind(name)
+		s.SetKind(kind)
 		return err
 	})
 	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
@@ -74,7 +76,7 @@ func checkInput(in batch.Input) error {
 	case !(s.Min <= s.Max):
 		return usagef("--min is %v, above --max", s.Min)
 	}
-	if problems := append(s.Method.Check(s.Lag), s.Method.Ignored()...); len(problems) > 0 {
+	if problems := slices.Concat(s.Method.Check(s.Lag), s.Method.Ignored(), s.CheckKind()); len(problems) > 0 {
 		return usagef("--%s %s", strings.Replace(problems[0].Key, "transfer", "no-transfer", 1), problems[0].Cause)
 	}
 	return nil

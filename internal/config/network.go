@@ -19,7 +19,6 @@ import (
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/internal/sensor"
-	"ekmcd/window"
 )
 
 func (c *Config) readNetworks(s *section) {
@@ -71,7 +70,8 @@ func readSettings(s *section) engine.Settings {
 	s.integer("lag", &e.Lag, 0, engine.MaxLag)
 	s.duration("lateness", &e.Lateness, 0, engine.MaxStep)
 	set(s, "kind", &e.Kind, imputer.ParseKind)
-	oneOf(s, "aggregate", &e.Aggregate, window.Mean, window.Sum, window.Min, window.Max, window.Last)
+	e.SetKind(e.Kind)
+	oneOf(s, "aggregate", &e.Aggregate, engine.Aggregates(e.Kind)...)
 	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
 	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)
 	s.integer("fits_per_step", &e.FitsPerStep, 1, sensor.MaxCount)
@@ -111,7 +111,7 @@ func readMethod(s *section, e *engine.Settings) {
 		m.Levels = append(m.Levels, bound)
 		return nil
 	})
-	for _, p := range append(m.Check(e.Lag), m.Ignored()...) {
+	for _, p := range slices.Concat(m.Check(e.Lag), m.Ignored(), e.CheckKind()) {
 		s.problem(p.Key, "%s", p.Cause)
 	}
 }
