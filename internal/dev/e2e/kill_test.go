@@ -69,7 +69,7 @@ func (f feed) send(t *testing.T, js jetstream.JetStream, from, to int, pause tim
 	for step := from; step < to; step++ {
 		readings := []payload{}
 		for _, r := range f.messages[step] {
-			readings = append(readings, payload(r))
+			readings = append(readings, payload{r.Sensor, r.Time, r.Value})
 		}
 		data, _ := json.Marshal(readings) // the values are finite
 		for acknowledged := false; !acknowledged && t.Context().Err() == nil; time.Sleep(pause) {
