@@ -24,6 +24,10 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	f.StringVar(&in.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
 	f.StringVar(&in.Readings, "readings", "", "the `file` of readings, wide or long")
 	own(f)
+	f.Func("with", "a `file` of another quantity at the same sites, to estimate from; KIND=FILE unless continuous; may be repeated", func(text string) error {
+		in.With = append(in.With, batch.ParseWith(text))
+		return nil
+	})
 	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) error {
 		kind, err := imputer.ParseKind(name)
 		s.SetKind(kind)

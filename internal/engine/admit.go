@@ -30,8 +30,12 @@ func (e *Engine) admit(r sensor.Reading, stored time.Time) (i int, a window.Admi
 func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 	w := window.New(e.settings.window())
 	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
+	used := e.newUsedLoader()
+	defer used.finish()
 	for r := range readings {
-		if i, ok := e.indices[r.Sensor]; ok {
+		if r.Quantity != "" {
+			used.add(r)
+		} else if i, ok := e.indices[r.Sensor]; ok {
 			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
 				e.history.Set(a.Step, i, a.Value)
 				e.sensors[i].reported = true
@@ -47,6 +51,9 @@ func (e *Engine) begin(step int64) {
 	for i := range e.sensors {
 		s := &e.sensors[i]
 		s.roles, s.darkSince = []roleChange{{step, s.role(step)}}, step
+	}
+	for _, u := range e.used {
+		u.begin(step)
 	}
 	steps, rows := e.history.Snapshot()
 	for t, past := range steps {

@@ -28,7 +28,11 @@ type blocks interface {
 
 // histories returns what is saved in blocks, by the names of their parts, which belong to the state format.
 func (e *Engine) histories() map[string]blocks {
-	return map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
+	all := map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
+	for _, u := range e.used {
+		all[u.partName("closed")], all[u.partName("history")], all[u.partName("recent")] = u.window, u.history, u.recent
+	}
+	return all
 }
 
 // results returns the fits that have a result, whether in service or pending.
@@ -62,6 +66,9 @@ func (d *Driver) Checkpoint(ctx context.Context) ([]storage.Part, error) {
 		{Name: "engine", Write: func(w io.Writer) error { return e.save(w, revisions) }},
 		{Name: "window", Write: e.window.Save},
 	}
+	for _, u := range e.used {
+		parts = append(parts, storage.Part{Name: u.partName("window"), Write: u.window.Save})
+	}
 	for name, h := range e.histories() {
 		revisions[name] = h.Blocks()
 		for number, revision := range revisions[name] {
@@ -94,7 +101,7 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 }
 
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
-// If the lag or the method has changed, or a model or survey is of an older version, the models are fitted again.
+// If the lag, the method or the used quantities have changed, or a model or survey is of an older version, the models are fitted again.
 // Its error is [storage.ErrDamaged] only if that of open is. Any other part that cannot be read must be left alone.
 func Restore(s Settings, sensors []sensor.Sensor, open Opener) (*Engine, error) {
 	return restore(s, sensors, open, nil)
@@ -121,6 +128,10 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 		return nil, err
 	}
 	e.setSensors(sensors)
+	e.setUsed()
+	if err := e.loadUsedWindows(open); err != nil {
+		return nil, err
+	}
 
 	for name, h := range e.histories() {
 		for _, number := range slices.Sorted(maps.Keys(saved.revisions[name])) {

@@ -59,6 +59,12 @@ func (d *Driver) Add(ctx context.Context, r sensor.Reading, stored time.Time) er
 		if err := d.Tick(ctx, stored); err != nil {
 			return err
 		}
+	}
+	if r.Quantity != "" {
+		d.engine.admitUsed(r, stored)
+		return nil
+	}
+	if !stored.IsZero() {
 		if err := d.refusePartial(ctx, r, stored); err != nil {
 			return err
 		}
@@ -128,6 +134,7 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 		e.begin(step.Index)
 	}
 	e.now = step.Index
+	e.closeUsed()
 	if err := d.collectFits(ctx, (*fit).isSurvey); err != nil {
 		return err
 	}

@@ -8,11 +8,13 @@
 // A reading goes forward through these files, which driver.go calls in this order: admit.go puts it in its step.
 // When the step closes, screen.go looks for faults, store.go keeps the values and writes their points, schedule.go
 // requests fits, estimate.go estimates the dark sensors, and revise.go has earlier estimates made again.
+// used.go holds the other quantities that the network uses as inputs.
 package engine
 
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
@@ -30,6 +32,9 @@ type Engine struct {
 	recent  *window.History // what estimates are made from: neither hidden nor suspect sensors
 	history *window.History // what models are trained on: all that was measured
 	skipped *window.History // marks where the series has been left without a point
+
+	used       []*usedSeries // as in Settings.Uses
+	usedSerial uint64        // of the newest of them
 
 	sensors         []sensorState // a retired sensor keeps its place
 	started         bool
@@ -67,9 +72,11 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 		skipped: window.NewHistory(revisable),
 	}
 	e.setSensors(sensors)
-	if history != nil {
-		e.loadHistory(history)
+	e.setUsed()
+	if history == nil {
+		history = slices.Values([]sensor.Reading{})
 	}
+	e.loadHistory(history)
 	e.hasFirstHistory = e.history.Len() > 0
 	return e
 }

@@ -31,7 +31,7 @@ func snapshotOf(from *window.History) (h imputer.History) {
 }
 
 func (e *Engine) snapshot() *snapshot {
-	recent := snapshotOf(e.recent)
+	recent := e.recentSnapshot()
 	return &snapshot{recent, imputer.NewField(e.network, e.currentSurvey(), recent)}
 }
 

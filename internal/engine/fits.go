@@ -67,7 +67,7 @@ func (e *Engine) darkNow() []bool {
 // requestSurvey asks for a survey, which goes into service at the given step.
 func (e *Engine) requestSurvey(due int64) {
 	f, network := e.newFit(wholeNetwork, due), e.network
-	history, absent := snapshotOf(e.history), e.absent()
+	history, absent := e.trainingSnapshot(), e.absent()
 	old := e.currentSurvey()
 	if e.surveyOutdated {
 		old, e.surveyOutdated = nil, false

@@ -47,6 +47,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
 	}
+	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
 	return stateformat.Write(to, &part)
 }
 
@@ -80,6 +81,9 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 			return err
 		}
 	}
+	if err := e.loadUsed(part); err != nil {
+		return err
+	}
 	e.started, e.now, e.estimated, e.hasFirstHistory = saved.Started, saved.Now, saved.Live, saved.FirstHistory
 	e.serial, e.nextSurvey, e.surveyOutdated = saved.Serial, saved.NextSurvey, saved.Resurvey
 	maps.Copy(e.lateInputs, saved.Backfilled)
@@ -104,6 +108,26 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	}
 	e.surveyFit, err = loadFit(saved.Survey)
 	return err
+}
+
+func (e *Engine) saveUsed() (saved []stateformat.UsedV2) {
+	for _, u := range e.used {
+		saved = append(saved, stateformat.UsedV2{Name: u.Name, Kind: u.Kind.String(), Serial: u.serial})
+	}
+	return saved
+}
+
+// loadUsed gives the engine the series that were saved, still empty.
+func (e *Engine) loadUsed(part stateformat.EngineV2) error {
+	e.used, e.usedSerial = nil, part.UsedSerial
+	for _, saved := range part.Used {
+		kind, err := imputer.ParseKind(saved.Kind)
+		if err != nil {
+			return err
+		}
+		e.used = append(e.used, e.newUsedSeries(Used{Name: saved.Name, Kind: kind}, saved.Serial))
+	}
+	return nil
 }
 
 func (e *Engine) loadWindow(from io.Reader) (err error) {

@@ -63,7 +63,7 @@ func (e *Engine) requestFits() {
 	}
 	missing = e.makeRoom(missing)
 	reviews = slices.DeleteFunc(reviews, func(i int) bool { return e.sensors[i].modelFit == nil }) // its model has just been dropped
-	history, dark := sync.OnceValue(func() imputer.History { return snapshotOf(e.history) }), sync.OnceValue(e.darkNow)
+	history, dark := sync.OnceValue(e.trainingSnapshot), sync.OnceValue(e.darkNow)
 	all := slices.Concat(missing, outdated, reviews)
 	for n, i := range all[:min(len(all), e.settings.FitsPerStep)] {
 		e.requestModel(n >= len(missing)+len(outdated), history(), imputer.Brief{Target: i, Absent: absent, Dark: dark()})

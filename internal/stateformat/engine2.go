@@ -4,6 +4,17 @@ package stateformat
 type EngineV2 struct {
 	EngineV1
 	Kind string // empty for continuous
+
+	Used       []UsedV2 // in the order by which models know them
+	UsedSerial uint64   // the newest that has been given
+}
+
+// UsedV2 is another quantity that a network uses. Its parts are "used-Serial-window", and the
+// blocks of "used-Serial-closed", "used-Serial-history" and "used-Serial-recent".
+type UsedV2 struct {
+	Name   string
+	Kind   string
+	Serial uint64
 }
 
 // Version is 2.

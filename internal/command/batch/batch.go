@@ -18,8 +18,9 @@ import (
 type Job struct {
 	Settings    engine.Settings
 	Sensors     []sensor.Sensor
-	Readings    iter.Seq[sensor.Reading] // in time order
-	Train       iter.Seq[sensor.Reading] // all that models are fitted on; may be nil
+	Readings    iter.Seq[sensor.Reading]   // in time order
+	Train       iter.Seq[sensor.Reading]   // all that models are fitted on; may be nil
+	With        []iter.Seq[sensor.Reading] // of each of Settings.Uses, in time order, at the steps of both
 	First, Last time.Time
 	// Live says that no estimate may use a reading more than L steps after it. Without Train,
 	// models are then learnt along the way, as in the daemon; otherwise from all the readings.
@@ -74,7 +75,7 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 		history = job.Readings
 	}
 	if history != nil {
-		settings.RetrainEvery = 0
+		settings.RetrainEvery, history = 0, job.withHistory(history)
 	}
 	settings.Rewrite, settings.Parallel = !job.Live, true
 
@@ -84,7 +85,7 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 	grid := settings.Grid
 	first, last := grid.Index(job.First), grid.Index(job.Last)
 	step := first
-	for r := range job.Readings {
+	for r := range job.allReadings() {
 		if next := grid.Index(r.Time); next > step {
 			if err := d.CloseBefore(ctx, r.Time); err != nil {
 				return err

@@ -17,6 +17,7 @@ import (
 type Input struct {
 	Sensors, Readings string
 	Train             string // may be empty
+	With              []With
 	Table             table.Options
 
 	Step     time.Duration   // 0: inferred from the times
@@ -50,6 +51,9 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	}
 	job.Settings = in.Settings
 	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
+	if err := in.readWith(&job, stderr); err != nil {
+		return job, nil, err
+	}
 	return job, readings, readings.CheckSpan(grid)
 }
 

@@ -19,8 +19,12 @@ func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) 
 		if !existing.Mode().IsRegular() {
 			return writeDevice(path, write)
 		}
-		for _, input := range []string{in.Sensors, in.Readings, in.Train} {
-			if info, err := os.Stat(input); err == nil && os.SameFile(info, existing) {
+		inputs := []string{in.Sensors, in.Readings, in.Train}
+		for _, with := range in.With {
+			inputs = append(inputs, with.Path)
+		}
+		for _, input := range inputs {
+			if sameFile(input, path) {
 				return fmt.Errorf("%s is also an input, and would be lost; choose another file", path)
 			}
 		}
@@ -38,6 +42,12 @@ func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) 
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // writeDevice writes to a pipe or a device, which must not be replaced.

@@ -25,13 +25,16 @@ type Data struct {
 	Steps    []int64         // those with a reading
 	Rows     [][]float64     // for each step, each sensor's mean reading or NaN
 
+	// With are the readings of the other quantities, Settings.Uses. No mask hides them.
+	With []iter.Seq[sensor.Reading]
+
 	Shards, Halo int                   // how to cut the network, as a cluster would; 0 shards is one
 	Progress     func(done, total int) // of a run, in steps; may be nil
 }
 
 // Load takes the readings of a job, which must have at least one.
 func Load(job batch.Job) Data {
-	d := Data{Settings: job.Settings, Sensors: slices.Clone(job.Sensors)}
+	d := Data{Settings: job.Settings, Sensors: slices.Clone(job.Sensors), With: job.With}
 	places := map[string]int{}
 	for i := range d.Sensors {
 		d.Hidden = append(d.Hidden, d.Sensors[i].Hidden)
@@ -81,6 +84,9 @@ func (d Data) History(from, to int) imputer.History {
 			h.Rows[t] = append(h.Rows[t], float32(v))
 		}
 	}
+	if from < to {
+		h.Others = engine.UsedTables(d.Settings, d.Sensors, d.With, d.Steps[from], d.Steps[to-1])
+	}
 	return h
 }
 
@@ -121,7 +127,7 @@ func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, erro
 		denied := func(row, sensor int) bool { return !read[sensor] || hide(row, sensor) }
 		estimates, err := batch.Impute(ctx, batch.Job{
 			Settings: d.Settings, Sensors: sensors, Live: !settled, Progress: d.Progress,
-			Train: d.readings(0, cut, denied), Readings: d.readings(cut, len(d.Rows), denied),
+			Train: d.readings(0, cut, denied), Readings: d.readings(cut, len(d.Rows), denied), With: d.With,
 			First: grid.Start(d.Steps[cut]), Last: grid.Start(d.Steps[len(d.Steps)-1]),
 		})
 		if err != nil {
