@@ -127,6 +127,7 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 	if err := open.read("window", e.loadWindow); err != nil {
 		return nil, err
 	}
+	e.adoptAttributes(sensors)
 	e.setSensors(sensors)
 	e.setUsed()
 	if err := e.loadUsedWindows(open); err != nil {

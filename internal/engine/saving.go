@@ -44,6 +44,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 		saved.Pending = append(saved.Pending, saveFit(f))
 	}
 	part := stateformat.EngineV2{EngineV1: stateformat.EngineV1{State: saved, Blocks: revisions}}
+	part.Attributes = e.network.Attributes
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
 	}
@@ -99,6 +100,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 		}
 		e.sensors = append(e.sensors, loaded)
 	}
+	e.loadAttributes(part.Attributes)
 	for _, f := range saved.Pending {
 		loaded, err := loadFit(f)
 		if err != nil {

@@ -94,6 +94,7 @@ func (s *Settings) boundLevels(probabilities []float64) {
 func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
 	n := imputer.Network{
 		Sites: sensor.Positions(sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method, Parallel: s.Parallel, Kind: s.Kind,
+		Attributes: sensor.AttributeTable(sensors),
 	}
 	for _, used := range s.Uses {
 		n.Others = append(n.Others, used.Kind)

@@ -25,6 +25,8 @@ type Sensor struct {
 	Road     string
 	Along    float64
 	HasAlong bool
+
+	Attributes Attributes
 }
 
 // Position returns where the sensor is.

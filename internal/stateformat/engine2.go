@@ -3,7 +3,8 @@ package stateformat
 // EngineV2 adds what a network of stations needs to the part "engine".
 type EngineV2 struct {
 	EngineV1
-	Kind string // empty for continuous
+	Kind       string      // empty for continuous
+	Attributes [][]float64 // by sensor; NaN where unknown
 
 	Used       []UsedV2 // in the order by which models know them
 	UsedSerial uint64   // the newest that has been given

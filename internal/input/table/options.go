@@ -22,6 +22,7 @@ type Options struct {
 	TimeFormat string
 
 	IDColumn, LatColumn, LonColumn, XColumn, YColumn string
+	Attributes                                       []string
 
 	TimeColumn                []string
 	SensorColumn, ValueColumn string
@@ -65,6 +66,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 	f.StringVar(&o.LonColumn, "lon-column", "", "its `column` of longitudes")
 	f.StringVar(&o.XColumn, "x-column", "", "its `column` of metres east")
 	f.StringVar(&o.YColumn, "y-column", "", "its `column` of metres north")
+	f.StringSliceVar(&o.Attributes, "attributes", nil, "its numeric `columns` that explain how sites differ, such as elevation")
 	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
 	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids")
 	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")

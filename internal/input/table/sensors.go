@@ -23,10 +23,12 @@ type sensorFile struct {
 	geographic       bool
 	mark             mark
 	roads            roadColumns
+	attributes       []int // columns
+	attributeMark    mark
 }
 
 // ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally
-// hidden, road and along.
+// hidden, road, along and the attributes that o names.
 func ReadSensors(path string, o Options) ([]sensor.Sensor, error) {
 	s, err := openCSV(path, o)
 	if err != nil {
@@ -38,6 +40,9 @@ func ReadSensors(path string, o Options) ([]sensor.Sensor, error) {
 func readSensors(s *csvFile) ([]sensor.Sensor, error) {
 	l := sensorFile{csvFile: s}
 	if err := l.findColumns(); err != nil {
+		return nil, err
+	}
+	if err := l.findAttributeColumns(); err != nil {
 		return nil, err
 	}
 	l.roads = l.findRoadColumns()
@@ -137,10 +142,11 @@ func (l *sensorFile) sensor(r record) (sensor.Sensor, error) {
 	}
 	s := sensor.Sensor{ID: r.cell(l.id), Geographic: l.geographic}
 	s.Road, s.Along, s.HasAlong = l.roads.place(r)
-	var errPosition, errHidden error
+	var errPosition, errHidden, errAttributes error
 	s.X, s.Y, errPosition = l.position(r.cell(l.x), r.cell(l.y))
 	s.Hidden, errHidden = hidden(r.cell(l.hidden))
-	if err := cmp.Or(checkID(s.ID), errPosition, errHidden); err != nil {
+	s.Attributes, errAttributes = l.readAttributes(r)
+	if err := cmp.Or(checkID(s.ID), errPosition, errHidden, errAttributes); err != nil {
 		return s, l.errorf(r.line, "sensor %.60q: %v", s.ID, err)
 	}
 	return s, nil
