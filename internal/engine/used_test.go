@@ -76,7 +76,7 @@ func TestUsedReadingsCloseWithTheNetwork(t *testing.T) {
 		readingAt("x", "a", 50, 5), readingAt("x", "b", 50, 6), readingAt("x", "a", 1e6, 7))
 	s.expect(s.engine.recentSnapshot(), "") // they move no time on
 	s.reach(1)
-	s.expect(s.engine.recentSnapshot(), "0:[3]")
+	s.expect(s.engine.recentSnapshot(), "0:[3 NaN]")
 	s.add(readingAt("x", "b", 0, 8), readingAt("x", "a", 0.75, 4)) // late
 	s.reach(2)
 	s.expect(s.engine.recentSnapshot(), "0:[7 8]1:[NaN 4]")
