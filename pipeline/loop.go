@@ -35,6 +35,7 @@ type loop struct {
 	writer      writer.Writer
 	checkpoints checkpointer
 	backlog     backlog
+	unmatched   unmatched
 	clock       time.Time // the stored time of the last tick
 }
 
@@ -119,6 +120,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 		l.backlog.took(l.reader.Position)
 		refused := refusals{reporter: l.network.Reporter, reports: l.share.reports, message: m}
 		readings, undecoded := l.share.Decoder.Decode(m.Subject, m.Data, m.Stored)
+		l.unmatched.count(l.network.Reporter, m.Subject, readings, undecoded)
 		for _, r := range undecoded {
 			refused.add(string(r.Reason), "", r.Detail)
 		}

@@ -53,7 +53,7 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	job := backfill.Job{Settings: n.Settings, Sensors: n.Sensors}
+	job := backfill.Job{Settings: n.Settings, Sensors: n.Sensors, Missing: n.Table.Missing}
 	if job.From, job.To, err = backfill.ParseRange(f.from, f.to, n.Table.Zone, time.Now()); err != nil {
 		return usagef("%v", err)
 	}
@@ -77,6 +77,9 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 	r, err := job.Run(cmd.Context())
 	if err != nil {
 		return fmt.Errorf("after %d points: %w", r.Measured+r.Estimated, err)
+	}
+	if r.Refused > 0 {
+		cmd.PrintErrf("warning: %d readings of %s were not valid, or meant no reading, and were not copied\n", r.Refused, f.source.Measurement)
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %d measured and %d estimated points; %d steps were whole already\n", r.Measured, r.Estimated, r.Skipped)
 	return err

@@ -54,6 +54,9 @@ func decodeCommand() *cobra.Command {
 		out.SetEscapeHTML(false)
 		for _, n := range networks {
 			readings, refusals := n.Try(*subject, data, *stored)
+			if len(readings)+len(refusals) == 0 {
+				cmd.PrintErrf("%s: nothing in this message matches its value_path and where\n", n.Settings.Name)
+			}
 			for _, r := range refusals {
 				cmd.PrintErrf("%s: refused, %s: %s\n", n.Settings.Name, r.Reason, r.Detail)
 			}

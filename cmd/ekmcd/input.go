@@ -13,6 +13,7 @@ import (
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
 )
 
 // inputFlags gives a command that reads a sensor list and a table the flags that all such commands
@@ -31,6 +32,10 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) error {
 		kind, err := imputer.ParseKind(name)
 		s.SetKind(kind)
+		return err
+	})
+	f.Func("valid", "the `range` of valid readings, like -60,60; others count as gaps", func(text string) (err error) {
+		s.Valid, err = sensor.ParseRange(strings.Split(text, ","))
 		return err
 	})
 	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
@@ -72,6 +77,7 @@ func levelsFlag(f *pflag.FlagSet, m *imputer.Method) {
 // checkInput returns what is wrong with the flags of inputFlags, methodFlag and levelsFlag.
 func checkInput(in batch.Input) error {
 	s := in.Settings
+	least, greatest := s.Bounds()
 	switch {
 	case s.Lag < 0 || s.Lag > engine.MaxLag:
 		return usagef("--lag is %d, not from 0 to %d", s.Lag, engine.MaxLag)
@@ -79,6 +85,8 @@ func checkInput(in batch.Input) error {
 		return usagef("--level is %v, not between 0 and 1 like 0.9", s.Level)
 	case !(s.Min <= s.Max):
 		return usagef("--min is %v, above --max", s.Min)
+	case least > greatest:
+		return usagef("--valid has no value between --min and --max")
 	}
 	if problems := slices.Concat(s.Method.Check(s.Lag), s.Method.Ignored(), s.CheckKind()); len(problems) > 0 {
 		return usagef("--%s %s", strings.Replace(problems[0].Key, "transfer", "no-transfer", 1), problems[0].Cause)

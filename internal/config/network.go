@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/spf13/pflag"
@@ -35,7 +34,8 @@ func (c *Config) readNetworks(s *section) {
 			s.require("name", "subjects", "sensors", "step")
 			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s), file: s.file, prefix: s.prefix}
 			set(s, "publish", &n.Publish, literalSubject)
-			n.Decoder = readDecoder(s, n.Table.Zone)
+			n.Table.Rule = n.Settings.Rule()
+			n.Decoder = readDecoder(s, n.Table)
 			n.readFiles(s)
 			if s.checkHistories {
 				_, warnings, problems := n.ReadHistory()
@@ -49,6 +49,7 @@ func (c *Config) readNetworks(s *section) {
 			c.Networks = append(c.Networks, n)
 		})
 	}
+	c.markSharedMessages()
 }
 
 // A network's name is also that of a measurement and of a folder.
@@ -90,6 +91,7 @@ func readSettings(s *section) engine.Settings {
 	if e.Min > e.Max {
 		s.problem("min", "is above max")
 	}
+	readValid(s, &e)
 	set(s, "max_gap", &e.MaxGap, timetext.Interval)
 	readMethod(s, &e)
 	return e
@@ -151,8 +153,8 @@ func readTableOptions(s *section) table.Options {
 	return o
 }
 
-func readDecoder(s *section, zone *time.Location) *payload.Decoder {
-	o := payload.Options{Format: payload.JSON, Zone: zone, Where: map[string]string{}}
+func readDecoder(s *section, files table.Options) *payload.Decoder {
+	o := payload.Options{Format: payload.JSON, Zone: files.Zone, Missing: files.Missing, Rule: files.Rule, Where: map[string]string{}}
 	oneOf(s, "format", &o.Format, payload.JSON, payload.Influx, payload.SenML, payload.Value)
 	onlyFor := func(key string, formats ...payload.Format) string {
 		if s.has(key) && !slices.Contains(formats, o.Format) {

@@ -33,6 +33,9 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 	used := e.newUsedLoader()
 	defer used.finish()
 	for r := range readings {
+		if !e.settings.AllowsStored(r) {
+			continue
+		}
 		if r.Quantity != "" {
 			used.add(r)
 		} else if i, ok := e.indices[r.Sensor]; ok {

@@ -25,7 +25,8 @@ type Settings struct {
 	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate window.Aggregate
 	Kind      imputer.Kind
-	Uses      []Used // the other quantities that are inputs, sorted by name
+	Valid     sensor.Range // of readings, which whoever reads them checks with Rule; it also bounds estimates
+	Uses      []Used       // the other quantities that are inputs, sorted by name
 
 	HistorySteps int           // how many steps are kept to train on
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
@@ -50,6 +51,7 @@ type Used struct {
 	Name      string
 	Kind      imputer.Kind
 	Aggregate window.Aggregate
+	Valid     sensor.Range
 }
 
 // Defaults returns the settings of a network that sets only its name and step.
@@ -74,17 +76,30 @@ func Defaults(name string, step time.Duration) Settings {
 	}
 }
 
-func (s *Settings) bound(v float64) float64 { return min(max(v, s.Min), s.Max) }
+// Bounds returns the least and the greatest value of an estimate.
+func (s Settings) Bounds() (least, greatest float64) {
+	if s.Kind == imputer.Direction { // an arc may cross north, so its ends cannot be clipped
+		return s.Min, s.Max
+	}
+	least, greatest = s.Valid.Ends()
+	return max(least, s.Min), min(greatest, s.Max)
+}
 
-// boundLevels gives the probability of each level that lies wholly beyond Min or Max to the next one in.
+func (s *Settings) bound(v float64) float64 {
+	least, greatest := s.Bounds()
+	return min(max(v, least), greatest)
+}
+
+// boundLevels gives the probability of each level that lies wholly beyond the bounds to the next one in.
 func (s *Settings) boundLevels(probabilities []float64) {
+	least, greatest := s.Bounds()
 	for k, bound := range s.Method.Levels {
-		if bound < s.Min {
+		if bound < least {
 			probabilities[k], probabilities[k+1] = 0, probabilities[k]+probabilities[k+1]
 		}
 	}
 	for k, bound := range slices.Backward(s.Method.Levels) {
-		if bound >= s.Max {
+		if bound >= greatest {
 			probabilities[k], probabilities[k+1] = probabilities[k]+probabilities[k+1], 0
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"ekmcd/imputer"
@@ -43,11 +44,14 @@ type Job struct {
 	From, To time.Time
 	// Source is the user's own measurement, if any. Its readings are copied into the series.
 	Source   *storage.Selection
+	Missing  []string              // the codes in Source that mean no reading
 	Progress func(done, total int) // in steps
+
+	refuse func(sensor.Reading) // is told of each reading that is not valid; may be nil
 }
 
-// A Result counts the points written, and the steps that were whole already.
-type Result struct{ Measured, Estimated, Skipped int }
+// A Result counts the points written, the steps that were whole already, and the readings that were not valid.
+type Result struct{ Measured, Estimated, Skipped, Refused int }
 
 type cell struct {
 	sensor string
@@ -93,6 +97,12 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 	// The history lies around the chunk; its edges have a margin, so that their gaps are seen whole.
 	grid, steps := j.Settings.Grid, int64(j.Settings.HistorySteps)
 	historyEnd := to + (steps-(to-from))/2
+	refused := map[sensor.Reading]bool{} // a reading is read for training too
+	j.refuse = func(reading sensor.Reading) {
+		if empty[cell{reading.Sensor, grid.Index(reading.Time)}] {
+			refused[reading] = true
+		}
+	}
 	var failure error
 	final := map[cell]storage.Point{}
 	err = batch.Run(ctx, batch.Job{
@@ -113,6 +123,7 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		return err
 	}
 
+	r.Refused += len(refused)
 	byTime := func(p, q storage.Point) int { return p.Time.Compare(q.Time) }
 	for points := range slices.Chunk(slices.SortedFunc(maps.Values(final), byTime), pointsPerWrite) {
 		if err := j.DB.Write(ctx, points); err != nil {
@@ -234,6 +245,9 @@ func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, err
 			return nil, err
 		}
 		for _, p := range points {
+			if !j.accepts(selection, p) {
+				continue
+			}
 			c := cell{p.Sensor, j.Settings.Grid.Index(p.Time)}
 			if first, taken := owner[c]; !taken || first == n {
 				owner[c], all = n, append(all, p)
@@ -242,4 +256,19 @@ func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, err
 	}
 	slices.SortStableFunc(all, func(p, q storage.Point) int { return p.Time.Compare(q.Time) })
 	return all, nil
+}
+
+// accepts reports whether a point of a selection is a valid reading.
+func (j Job) accepts(from storage.Selection, p storage.Point) bool {
+	r := sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}
+	if from.Measured {
+		return j.Settings.AllowsStored(r)
+	}
+	if j.Settings.Rule().Check(r.Value) == "" && !sensor.IsMissing(strconv.FormatFloat(r.Value, 'g', -1, 64), j.Missing) {
+		return true
+	}
+	if j.refuse != nil {
+		j.refuse(r)
+	}
+	return false
 }

@@ -155,3 +155,15 @@ func TestNothingIsEstimatedBeforeASensorsFirstReading(t *testing.T) {
 		t.Errorf("again: %+v, %v", r, err)
 	}
 }
+
+func TestInvalidReadingsAreCountedAndEstimated(t *testing.T) {
+	given := sim.New(sensors, time.Date(2014, 5, 1, 0, 0, 0, 0, time.UTC), time.Hour, 1).Take(steps)
+	given.Rows[100].Values[0], given.Rows[200].Values[1] = 65535, -500
+	_, job := setUp(t, given)
+	job.Settings.Valid, job.Missing = sensor.Range{Min: -1000, Max: 1000}, []string{"-501", "-499.0"}
+	got, err := job.Run(t.Context())
+	check(t, err)
+	if want := (backfill.Result{Measured: steps*sensors - 2, Estimated: 2, Refused: 4}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -32,7 +32,9 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	if err := in.Settings.Check(in.Table.Sensors); err != nil {
 		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
 	}
-	if readings, err = ReadTable(in.Readings, in.Table, stderr); err != nil {
+	own := in.Table // the rule is not for the tables of other quantities
+	own.Rule = in.Settings.Rule()
+	if readings, err = ReadTable(in.Readings, own, stderr); err != nil {
 		return job, nil, err
 	}
 	job = Job{Sensors: in.Table.Sensors, Readings: readings.Readings()}
@@ -40,7 +42,7 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 
 	var train *table.Table
 	if in.Train != "" {
-		if train, err = ReadTable(in.Train, in.Table, stderr); err != nil {
+		if train, err = ReadTable(in.Train, own, stderr); err != nil {
 			return job, nil, err
 		}
 		job.Train = train.Readings()

@@ -18,6 +18,7 @@ const (
 	EstimatorFailing Kind = "estimator_failing"
 	NoHistory        Kind = "no_history"
 	NoBroker         Kind = "no_broker"
+	NoReadings       Kind = "no_readings"
 	NothingStored    Kind = "nothing_stored"
 	Rejecting        Kind = "points_rejected"
 	SlowLink         Kind = "slow_link"
@@ -33,6 +34,7 @@ var kinds = map[Kind]struct {
 	EstimatorFailing: {"making simpler estimates", true},
 	NoHistory:        {"running without a first history", true},
 	NoBroker:         {"waiting messages cannot be counted", false},
+	NoReadings:       {"finding no readings in its messages", false},
 	NothingStored:    {"nothing stored", false},
 	Rejecting:        {"storage rejects points", true},
 	SlowLink:         {"writing smaller batches", false},

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"ekmcd/imputer"
+	"ekmcd/internal/angle"
 	"ekmcd/internal/sensor"
 )
 
@@ -48,6 +50,11 @@ type Options struct {
 	// Where skips records that lack these values: at paths in JSON, and in line protocol as
 	// tags or as "measurement".
 	Where map[string]string
+
+	Missing []string    // values that mean no reading
+	Rule    sensor.Rule // a value that breaks it is refused, with the violation as the reason
+	// Shared says that other networks read these messages too, so a record without this value is not refused.
+	Shared bool
 }
 
 // A Reason is a short, stable name for why something was refused. It suits a metric's label.
@@ -82,6 +89,13 @@ func NewDecoder(o Options) *Decoder {
 	if o.Format == Value {
 		o.SensorToken = cmp.Or(o.SensorToken, -1)
 	}
+	return &Decoder{o}
+}
+
+// Sharing returns a decoder like d for messages that other networks read too.
+func (d *Decoder) Sharing() *Decoder {
+	o := d.options
+	o.Shared = true
 	return &Decoder{o}
 }
 
@@ -132,18 +146,21 @@ func (m *message) add(id, value string, at timestamp) {
 		id = token(m.subject, m.SensorToken)
 	}
 	id = strings.TrimSpace(id)
-	v, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	v, err := m.number(value)
 	switch {
+	case value == "" && m.Shared && m.Format != Value:
 	case id == "" && m.SensorToken != 0:
 		m.refuse(NoSensor, "subject %.80q has no token %d", m.subject, m.SensorToken)
 	case id == "":
 		m.refuse(NoSensor, "no sensor at %q", m.SensorPath)
 	case value == "" && m.Format != Value:
 		m.refuse(NoValue, "sensor %.80q: no value at %q", id, cmp.Or(m.ValuePath, "v"))
-	case math.IsNaN(v) || err != nil && meansNoReading(value):
+	case math.IsNaN(v) || err != nil && meansNoReading(value) || sensor.IsMissing(value, m.Missing):
 		m.refuse(NoValue, "sensor %.80q: the value is %.40q", id, value)
 	case err != nil || math.IsInf(v, 0):
 		m.refuse(BadValue, "sensor %.80q: %.40q is not a finite number", id, value)
+	case m.Rule.Check(v) != "":
+		m.refuse(Reason(m.Rule.Check(v)), "sensor %.80q: %s", id, m.Rule.Explain(v))
 	case at.problem != "":
 		m.refuse(BadTime, "sensor %.80q: %s", id, at.problem)
 	default:
@@ -153,6 +170,17 @@ func (m *message) add(id, value string, at timestamp) {
 		// Without the clone, the id would keep the whole payload in memory.
 		m.readings = append(m.readings, sensor.Reading{Sensor: strings.Clone(id), Time: at.first, Value: v})
 	}
+}
+
+// number reads a value, which for a direction may be a compass point.
+func (m *message) number(value string) (float64, error) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil && m.Rule.Kind == imputer.Direction {
+		if degrees, ok := angle.Compass(value); ok {
+			return degrees, nil
+		}
+	}
+	return v, err
 }
 
 func meansNoReading(value string) bool {

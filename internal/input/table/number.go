@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"ekmcd/imputer"
+	"ekmcd/internal/angle"
 )
 
 // A mark is a file's decimal mark. The other one, a space or an apostrophe may group thousands.
@@ -96,6 +99,9 @@ func (t *Table) value(cell string) (v float64, ok bool) {
 		return math.NaN(), true
 	}
 	v, ok = t.mark.parse(cell)
+	if !ok && t.Rule.Kind == imputer.Direction {
+		v, ok = angle.Compass(cell)
+	}
 	if !ok && isMissing(cell) || ok && slices.Contains(t.missingValues, v) {
 		return math.NaN(), true
 	}
@@ -114,19 +120,19 @@ func degrees(cell, hemispheres string) (float64, bool) {
 	if m == nil {
 		return 0, false
 	}
-	var angle float64
+	var total float64
 	for i, part := range m[2:5] {
 		v, ok := point.parse("0" + part)
 		if !ok || i > 0 && v >= 60 {
 			return 0, false
 		}
-		angle += v / math.Pow(60, float64(i))
+		total += v / math.Pow(60, float64(i))
 	}
 	switch m[1] + m[5] {
 	case "", "+", hemispheres[:1]:
-		return angle, true
+		return total, true
 	case "-", hemispheres[1:]:
-		return -angle, true
+		return -total, true
 	}
 	return 0, false
 }

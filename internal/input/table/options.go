@@ -31,6 +31,7 @@ type Options struct {
 	KeepLast                  bool
 
 	Sensors  []sensor.Sensor // if set, a table of readings may name only these
+	Rule     sensor.Rule     // a reading that breaks it is left out, with a warning
 	InConfig bool            // messages name configuration keys instead of flags
 }
 

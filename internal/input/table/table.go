@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"ekmcd/internal/angle"
 	"ekmcd/internal/sensor"
 )
 
@@ -29,6 +30,8 @@ type Table struct {
 	rows        []row   // in the file's order
 	entries     []entry // by time, then sensor
 	times       []int64 // the rows' distinct times, ascending
+
+	refused []entry // the readings that break the rule, in the file's order
 
 	// Warnings are possible mistakes that did not stop the file from being read.
 	Warnings []error
@@ -83,6 +86,7 @@ func readReadings(s *csvFile) (t *Table, err error) {
 		return nil, err
 	}
 	t.warnOfMarkers()
+	t.warnOfRefused()
 	return t, nil
 }
 
@@ -171,16 +175,35 @@ func (t *Table) addRow(r record, timestamp int) error {
 	}
 	for i, column := range t.valueColumns {
 		v, ok := t.value(r.cell(column))
-		if !ok {
-			return t.errorf(r.line, "%.40q in column %q is not a number with a decimal %s; if it means no reading, add it to %s",
-				r.cell(column), t.header.cell(column), t.mark, t.name("missing"))
-		}
-		if !math.IsNaN(v) {
-			t.entries = append(t.entries, entry{int32(len(t.rows)), int32(sensors[i]), v})
+		switch e := (entry{int32(len(t.rows)), int32(sensors[i]), v}); {
+		case !ok:
+			return t.notANumber(r, column)
+		case math.IsNaN(v):
+		case t.Rule.Check(v) != "":
+			t.refused = append(t.refused, e)
+		default:
+			t.entries = append(t.entries, e)
 		}
 	}
 	t.rows = append(t.rows, added)
 	return nil
+}
+
+func (t *Table) notANumber(r record, column int) error {
+	advice := "if it means no reading, add it to " + t.name("missing")
+	if _, ok := angle.Compass(r.cell(column)); ok {
+		advice = "if it is a compass point, set " + t.name("kind") + " to direction; " + advice
+	}
+	return t.errorf(r.line, "%.40q in column %q is not a number with a decimal %s; %s", r.cell(column), t.header.cell(column), t.mark, advice)
+}
+
+// warnOfRefused says how many readings break the rule, and shows the first.
+func (t *Table) warnOfRefused() {
+	if len(t.refused) > 0 {
+		first := t.refused[0]
+		t.Warnings = append(t.Warnings, t.errorf(t.rows[first.row].line, "sensor %q: %s; readings refused in this file: %d",
+			t.sensorIndex.ids[first.sensor], t.Rule.Explain(first.value), len(t.refused)))
+	}
 }
 
 // sortEntries puts the readings in order, and keeps one for each sensor and time.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -175,8 +176,10 @@ func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 		}
 		step := f.grid.Index(fromNanos(at))
 		for i, column := range f.valueColumns {
-			if v, _ := f.value(r.cells[column]); math.IsNaN(v) {
+			if v, _ := f.value(r.cells[column]); math.IsNaN(v) || f.Rule.Check(v) != "" {
 				edit.replace(r, column, f.numberText(f.at(step)[f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]]))
+			} else if f.Rule.Kind == imputer.Direction && !isNumber(r.cells[column]) { // a compass point would stand among estimates in degrees
+				edit.replace(r, column, f.numberText(v))
 			}
 		}
 		for _, i := range lacking {
