@@ -35,7 +35,7 @@ func (b *backlog) took(position broker.Position) {
 func (b *backlog) counted(position broker.Position, s share) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.position, b.subjects, b.filters, b.countedAt = position, s.Subjects, s.filters, time.Now()
+	b.position, b.subjects, b.filters, b.countedAt = position, s.AllSubjects(), s.filters, time.Now()
 }
 
 // watch counts in the background, whenever the loop has not, until the returned function is called.

@@ -72,6 +72,9 @@ func (c *checkpointer) open(ctx context.Context, n config.Network, p *writer.Pro
 	return nil, broker.Position{}, err
 }
 
+// saveSoon makes a checkpoint due at once.
+func (c *checkpointer) saveSoon() { c.changed, c.tried = true, time.Time{} }
+
 func (c *checkpointer) due(fitsRunning bool) bool {
 	period := c.every
 	if fitsRunning && !c.tried.IsZero() {

@@ -91,7 +91,7 @@ func (m *membership) join(ctx context.Context) (*cluster.Member, error) {
 	var firstStarts []config.Network
 	for _, n := range m.config.Networks {
 		name := n.Settings.Name
-		if _, err := m.broker.Bind(ctx, n.Subjects); err != nil {
+		if err := m.bind(ctx, &n); err != nil {
 			return nil, err
 		}
 		layouts[name], err = member.Layout(ctx, name, n.Sensors, c.Shards)
@@ -178,7 +178,7 @@ func (s *shard) share(c config.Network) share {
 		return owners[sensor] == index
 	}}
 	if s.Shard.Count > 1 {
-		own.filters = c.SubjectsOf(c.Sensors)
+		own.filters = c.AllSubjectsOf(c.Sensors)
 	}
 	return own
 }

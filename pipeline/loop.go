@@ -55,10 +55,7 @@ func newLoop(running context.Context, d *daemon, n *network, a assignment) *loop
 
 func (l *loop) run(ctx context.Context) error {
 	// The stream comes first, so that it keeps what is published while the engine starts.
-	err := l.connect(ctx, "binding to a stream", func(ctx context.Context) error {
-		_, err := l.daemon.broker.Bind(ctx, l.share.Subjects)
-		return err
-	})
+	err := l.connect(ctx, "binding to a stream", func(ctx context.Context) error { return l.daemon.bind(ctx, &l.share.Network) })
 	if err != nil {
 		return err
 	}
@@ -68,6 +65,9 @@ func (l *loop) run(ctx context.Context) error {
 	l.network.Status.Expect(l.share.Settings.Lateness)
 	if errors.Is(err, storage.ErrNoCheckpoint) {
 		e, err = l.newEngine(ctx)
+	}
+	if err == nil {
+		err = l.loadNewlyUsed(ctx, e)
 	}
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	defer l.driver.Close()
 	defer l.writer.Close()
-	l.reader = l.daemon.broker.NewReader(l.share.Subjects, position, l.network.Log)
+	l.reader = l.daemon.broker.NewReader(l.share.AllSubjects(), position, l.network.Log)
 	l.reader.Missed = func(messages uint64) {
 		l.network.Missed.Add(float64(messages))
 		l.writer.Protection.Due, l.checkpoints.changed = true, true
@@ -116,8 +116,13 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	l.network.Beat()
 	for m := range l.reader.For(ctx, passLength) {
 		busy, l.checkpoints.changed = true, true
-		l.network.Messages.Inc()
 		l.backlog.took(l.reader.Position)
+		if own, err := l.addUsed(ctx, m); err != nil {
+			return busy, err
+		} else if !own {
+			continue
+		}
+		l.network.Messages.Inc()
 		refused := refusals{reporter: l.network.Reporter, reports: l.share.reports, message: m}
 		readings, undecoded := l.share.Decoder.Decode(m.Subject, m.Data, m.Stored)
 		l.unmatched.count(l.network.Reporter, m.Subject, readings, undecoded)

@@ -40,7 +40,9 @@ func (d *daemon) reload() {
 	if len(postponed) > 0 {
 		d.log.Warn("some changes need a restart", "keys", postponed)
 	}
-	maps.DeleteFunc(networks, func(_ string, next config.Network) bool { return d.mayReload != nil && !d.mayReload(next) })
+	maps.DeleteFunc(networks, func(_ string, next config.Network) bool {
+		return d.mayReload != nil && !d.mayReload(next) || !d.canRead(next)
+	})
 	var taking sync.WaitGroup
 	for _, n := range d.networks {
 		if next, ok := networks[n.Name]; ok {
@@ -83,7 +85,11 @@ func applicable(running, next *Config) (networks map[string]config.Network, post
 		// Other keys and their defaults depend on these, so if one has changed, nothing of the network is applied.
 		sameStep := same(key+".step", old.Settings.Grid.Step, n.Settings.Grid.Step)
 		sameOffset := same(key+".offset", old.Settings.Grid.Offset, n.Settings.Grid.Offset)
-		if same(key+".subjects", old.Subjects, n.Subjects) && sameStep && sameOffset {
+		canUse := usesOnlyRunning(running, n)
+		if !canUse {
+			postponed = append(postponed, key+".uses")
+		}
+		if same(key+".subjects", old.Subjects, n.Subjects) && sameStep && sameOffset && canUse {
 			networks[name] = n
 		}
 	}
@@ -129,6 +135,10 @@ func (l *loop) takeReload(ctx context.Context) error {
 	if err := l.driver.Reconfigure(ctx, l.share.Settings, l.share.Sensors); err != nil {
 		return err
 	}
+	if err := l.loadNewlyUsed(ctx, l.driver); err != nil {
+		return err
+	}
+	l.reader.SetSubjects(ctx, l.share.AllSubjects())
 	l.reader.Narrow(ctx, l.share.filters)
 	l.network.ForgetUnknown()
 	l.network.Status.Expect(l.share.Settings.Lateness)

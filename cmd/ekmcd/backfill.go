@@ -53,7 +53,7 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	job := backfill.Job{Settings: n.Settings, Sensors: n.Sensors, Missing: n.Table.Missing}
+	job := backfill.Job{Settings: n.Settings, Sensors: n.Sensors, Missing: n.Table.Missing, Used: n.Used}
 	if job.From, job.To, err = backfill.ParseRange(f.from, f.to, n.Table.Zone, time.Now()); err != nil {
 		return usagef("%v", err)
 	}

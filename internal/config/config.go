@@ -74,6 +74,7 @@ type Network struct {
 	Subjects []string
 	Sensors  []sensor.Sensor
 	Decoder  *payload.Decoder
+	Used     []Used // as in Settings.Uses
 
 	History string        // the path of a table of readings to train on first, or empty
 	Table   table.Options // how the sensor list and the history are read

@@ -97,6 +97,7 @@ func (c *Config) read(s *section) {
 	s.table("nats", c.NATS.read)
 	s.table("influxdb", c.InfluxDB.read)
 	c.readNetworks(s)
+	c.linkUses(s)
 	c.readCluster(s)
 	for _, n := range c.Networks {
 		if c.NATS.DeadLetter != "" && n.Receives(c.NATS.DeadLetter) {

@@ -93,6 +93,7 @@ func readSettings(s *section) engine.Settings {
 	}
 	readValid(s, &e)
 	set(s, "max_gap", &e.MaxGap, timetext.Interval)
+	e.Uses = readUses(s)
 	readMethod(s, &e)
 	return e
 }

@@ -23,7 +23,7 @@ type usedSeries struct {
 	window  *window.Window // its steps close when the network's do
 	recent  *window.History
 	history *window.History
-	isNew   bool // it was added to a running network, and has not been given a first history
+	isNew   bool // it did not come from a checkpoint
 }
 
 func (e *Engine) newUsedSeries(used Used, serial uint64) *usedSeries {

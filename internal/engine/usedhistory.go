@@ -43,7 +43,7 @@ func (l usedLoader) add(r sensor.Reading) {
 	}
 	a, err := l.windows[u].Add(i, r.Time, r.Value, time.Time{})
 	switch {
-	case err != nil || l.engine.started && a.Step > l.engine.now:
+	case err != nil:
 	case u.Kind == imputer.Counter:
 		l.totals[u][cell{a.Step, i}] = a.Value
 	default:
@@ -63,7 +63,6 @@ func (l usedLoader) finish() {
 		if l.engine.started {
 			u.begin(l.engine.now + 1)
 		}
-		u.isNew = false
 	}
 }
 
@@ -93,9 +92,9 @@ func UsedTables(s Settings, sensors []sensor.Sensor, readings []iter.Seq[sensor.
 	}).trainingSnapshot().Others
 }
 
-// NewlyUsed returns the quantities that [Restore] or [Driver.Reconfigure] has added, which have no history.
-func (d *Driver) NewlyUsed() (names []string) {
-	for _, u := range d.engine.used {
+// NewlyUsed returns the names of the used quantities that did not come from a checkpoint, and so may lack a history.
+func (e *Engine) NewlyUsed() (names []string) {
+	for _, u := range e.used {
 		if u.isNew {
 			names = append(names, u.Name)
 		}
@@ -103,11 +102,26 @@ func (d *Driver) NewlyUsed() (names []string) {
 	return names
 }
 
-// LoadNewlyUsed gives those quantities their first history, in the order that [New] asks for. It must come before any reading.
-func (d *Driver) LoadNewlyUsed(history iter.Seq[sensor.Reading]) {
-	l := d.engine.newUsedLoader()
+// LoadNewlyUsed gives those quantities a first history, in the order that [New] asks for, before any reading is added.
+// It leaves out what is newer than all that the network has of its own: that is for the stream to bring.
+func (e *Engine) LoadNewlyUsed(history iter.Seq[sensor.Reading]) {
+	last := int64(longAgo)
+	if e.started {
+		last = e.now
+	} else if steps, _ := e.history.Snapshot(); len(steps) > 0 {
+		last = steps[len(steps)-1]
+	}
+	l := e.newUsedLoader()
 	for r := range history {
-		l.add(r)
+		if e.settings.Grid.Index(r.Time) <= last {
+			l.add(r)
+		}
 	}
 	l.finish()
 }
+
+// NewlyUsed is [Engine.NewlyUsed], for use after [Driver.Reconfigure].
+func (d *Driver) NewlyUsed() []string { return d.engine.NewlyUsed() }
+
+// LoadNewlyUsed is [Engine.LoadNewlyUsed], for use after [Driver.Reconfigure].
+func (d *Driver) LoadNewlyUsed(history iter.Seq[sensor.Reading]) { d.engine.LoadNewlyUsed(history) }

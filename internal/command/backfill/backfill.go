@@ -18,6 +18,7 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
+	"ekmcd/internal/config"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -41,6 +42,7 @@ type Job struct {
 	DB       *storage.InfluxDB
 	Settings engine.Settings
 	Sensors  []sensor.Sensor
+	Used     []config.Used // as in Settings.Uses
 	From, To time.Time
 	// Source is the user's own measurement, if any. Its readings are copied into the series.
 	Source   *storage.Selection
@@ -109,6 +111,7 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		Settings: j.Settings, Sensors: j.Sensors,
 		Train:    j.readings(ctx, historyEnd-steps, historyEnd, &failure),
 		Readings: j.readings(ctx, from-imputer.Reach, to+imputer.Reach, &failure),
+		With:     j.usedReadings(ctx, min(historyEnd-steps, from-imputer.Reach), max(historyEnd, to+imputer.Reach), &failure),
 		First:    grid.Start(from - imputer.Reach), Last: grid.Start(to + imputer.Reach - 1),
 		Progress: func(done, _ int) { progress(min(from-imputer.Reach+int64(done), to)) },
 	}, func(_ context.Context, points []storage.Point) error {
@@ -196,6 +199,15 @@ func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.
 			}
 		}
 	}
+}
+
+// usedReadings returns what each used network's series has measured in a run of steps.
+func (j Job) usedReadings(ctx context.Context, from, to int64, failure *error) (with []iter.Seq[sensor.Reading]) {
+	for _, used := range j.Used {
+		other := Job{DB: j.DB, Settings: used.Settings, Sensors: used.Sensors, Missing: used.Table.Missing}
+		with = append(with, used.Inputs(other.readings(ctx, from, to, failure)))
+	}
+	return with
 }
 
 // selections are where readings are: the series' measured values, the measurement <name>_aside, and the user's own measurement.

@@ -41,6 +41,7 @@ func (in Input) readWith(job *Job, stderr io.Writer) error {
 		if sameFile(path, in.Readings) || sameFile(path, in.Train) {
 			return fmt.Errorf("--with %s is the quantity that is estimated; name a table of another", path)
 		}
+		options.Rule = sensor.Rule{Kind: with.Kind}
 		t, err := ReadTable(path, options, stderr)
 		if err != nil {
 			return err
@@ -50,7 +51,7 @@ func (in Input) readWith(job *Job, stderr io.Writer) error {
 		if used.Name == "" || slices.ContainsFunc(job.Settings.Uses, taken) {
 			used.Name = path
 		}
-		readings := Named(used.Name, t.Readings())
+		readings := named(used.Name, t.Readings())
 		if !job.overlaps(readings) {
 			return fmt.Errorf("--with %s has no reading of a listed sensor at the steps of %s", path, in.Readings)
 		}
@@ -79,8 +80,8 @@ func (job Job) covers(r sensor.Reading) bool {
 	return grid.Index(job.First) <= step && step <= grid.Index(job.Last)
 }
 
-// Named returns readings as those of a used quantity.
-func Named(quantity string, readings iter.Seq[sensor.Reading]) iter.Seq[sensor.Reading] {
+// named returns readings as those of a used quantity.
+func named(quantity string, readings iter.Seq[sensor.Reading]) iter.Seq[sensor.Reading] {
 	return func(yield func(sensor.Reading) bool) {
 		for r := range readings {
 			r.Quantity = quantity

@@ -84,6 +84,14 @@ func (b *Broker) NewReader(subjects []string, from Position, log *slog.Logger) *
 	return &Reader{Position: from, Err: ErrUnsubscribed, Missed: func(uint64) {}, broker: b, subjects: distinct(subjects), log: log}
 }
 
+// SetSubjects has the reader go on from its Position with these subjects. If they are others, that takes a new subscription.
+func (r *Reader) SetSubjects(ctx context.Context, subjects []string) {
+	if next := distinct(subjects); !slices.Equal(next, r.subjects) {
+		r.Close(ctx)
+		r.subjects = next
+	}
+}
+
 // Narrow limits the reader to some sensors' subjects, given for each sensor; that takes a new subscription.
 // If there are none, or too many for the server, the consumer takes all of the network's.
 func (r *Reader) Narrow(ctx context.Context, filters [][]string) {
