@@ -143,7 +143,7 @@ func awaitClosed(t *testing.T, row sim.Row, count int, members ...*member) {
 
 // staggeredFeed has half the sensors dark for a part of each round. Their readings come in the next, or never.
 func staggeredFeed(truth sim.Series) feed {
-	f := feed{truth, make([][]sensor.Reading, len(truth.Rows))}
+	f := feed{truth: truth, messages: make([][]sensor.Reading, len(truth.Rows))}
 	for step, row := range truth.Rows {
 		for i, v := range row.Values {
 			arrival := step

@@ -172,7 +172,12 @@ func (s *site) awaitMetric(line string) {
 // awaitStep waits until a step of network air is the newest that has closed, and its points are stored.
 func (s *site) awaitStep(row sim.Row) {
 	s.t.Helper()
-	s.awaitMetric(fmt.Sprintf(`ekmcd_step_timestamp_seconds{network="air"} %g`, float64(row.Time.Unix())))
+	s.awaitStepOf("air", row)
+}
+
+func (s *site) awaitStepOf(network string, row sim.Row) {
+	s.t.Helper()
+	s.awaitMetric(fmt.Sprintf(`ekmcd_step_timestamp_seconds{network=%q} %g`, network, float64(row.Time.Unix())))
 }
 
 // openSteps are the last steps of a replay, which wait for later readings: the newest, its

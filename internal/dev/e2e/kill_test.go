@@ -35,11 +35,12 @@ const round = 12
 type feed struct {
 	truth    sim.Series
 	messages [][]sensor.Reading
+	humidity [][]sensor.Reading // for the network damp; may be nil
 }
 
 // newFeed has a hidden sensor, and in each round an outage whose readings come late or never, and perhaps a blackout.
 func newFeed(rng *rand.Rand, truth sim.Series) feed {
-	f := feed{truth, make([][]sensor.Reading, len(truth.Rows))}
+	f := feed{truth: truth, messages: make([][]sensor.Reading, len(truth.Rows))}
 	var dark, blackout int
 	for step, row := range truth.Rows {
 		if step%round == 0 {
@@ -59,25 +60,32 @@ func newFeed(rng *rand.Rand, truth sim.Series) feed {
 	return f
 }
 
-// send publishes as a careful gateway does: each message again, under the same id, until it is acknowledged.
 func (f feed) send(t *testing.T, js jetstream.JetStream, from, to int, pause time.Duration) {
+	for step := from; step < to; step++ {
+		if f.humidity != nil {
+			sendMessage(t, js, "damp", step, f.humidity[step], 0)
+		}
+		sendMessage(t, js, "air", step, f.messages[step], pause)
+	}
+}
+
+// sendMessage publishes as a careful gateway does: again, under the same id, until it is acknowledged.
+func sendMessage(t *testing.T, js jetstream.JetStream, network string, step int, message []sensor.Reading, pause time.Duration) {
 	type payload struct {
 		Sensor string    `json:"sensor"`
 		Time   time.Time `json:"time"`
 		Value  float64   `json:"value"`
 	}
-	for step := from; step < to; step++ {
-		readings := []payload{}
-		for _, r := range f.messages[step] {
-			readings = append(readings, payload{r.Sensor, r.Time, r.Value})
-		}
-		data, _ := json.Marshal(readings) // the values are finite
-		for acknowledged := false; !acknowledged && t.Context().Err() == nil; time.Sleep(pause) {
-			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-			_, err := js.Publish(ctx, "sensors.air.all", data, jetstream.WithMsgID(strconv.Itoa(step)))
-			cancel()
-			acknowledged = err == nil
-		}
+	readings := []payload{}
+	for _, r := range message {
+		readings = append(readings, payload{r.Sensor, r.Time, r.Value})
+	}
+	data, _ := json.Marshal(readings) // the values are finite
+	for acknowledged := false; !acknowledged && t.Context().Err() == nil; time.Sleep(pause) {
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		_, err := js.Publish(ctx, "sensors."+network+".all", data, jetstream.WithMsgID(network+strconv.Itoa(step)))
+		cancel()
+		acknowledged = err == nil
 	}
 }
 
@@ -91,13 +99,30 @@ func (s *site) checkpointing() bool {
 // The long form is in docs/reference/delivery.md.
 func TestKillsLoseNothing(t *testing.T) {
 	t.Parallel()
-	rng := rand.New(rand.NewPCG(*killSeed, 0))
-	history, truth := hourly(5, 100+*kills*round+1, *killSeed).Split(100)
+	t.Run("one", func(t *testing.T) { t.Parallel(); testKills(t, false) })
+	t.Run("uses", func(t *testing.T) { t.Parallel(); testKills(t, true) })
+}
+
+// testKills runs the network air and, if asked to, the network damp. The two then use each other.
+func testKills(t *testing.T, withDamp bool) {
+	rng, all := rand.New(rand.NewPCG(*killSeed, 0)), hourly(5, 100+*kills*round+1, *killSeed)
+	history, truth := all.Split(100)
+	pastHumidity, humidity := all.Humidity(*killSeed).Split(100)
 	history.Sensors[0].Hidden = true
 	f, last := newFeed(rng, truth), len(truth.Rows)-1
+	networks := []string{"air"}
+	if withDamp {
+		networks, f.humidity = append(networks, "damp"), newFeed(rng, humidity).messages
+	}
 	open := func(s *site, natsURL string) jetstream.JetStream {
 		s.addServers(natsURL)
-		s.addNetwork("air", history, `retrain_every = "12h"`, "history_steps = 100")
+		const keys = "retrain_every = '12h'\nhistory_steps = 100"
+		if withDamp {
+			s.addNetwork("air", history, keys, "uses = 'damp'")
+			s.addNetwork("damp", pastHumidity, keys, "uses = 'air'")
+		} else {
+			s.addNetwork("air", history, keys)
+		}
 		s.start()
 		return testserver.JetStream(t, natsURL, nats.MaxReconnects(-1), nats.ReconnectWait(20*time.Millisecond))
 	}
@@ -141,10 +166,14 @@ func TestKillsLoseNothing(t *testing.T) {
 	}
 	f.send(t, js, last, last+1, 0)
 	f.send(t, toCalm, last, last+1, 0)
-	s.awaitStep(truth.Rows[last-2])
-	calm.awaitStep(truth.Rows[last-2])
 
-	for _, measurement := range []string{"air", "air_aside"} {
+	var measurements []string
+	for _, network := range networks {
+		s.awaitStepOf(network, truth.Rows[last-2])
+		calm.awaitStepOf(network, truth.Rows[last-2])
+		measurements = append(measurements, network, network+"_aside")
+	}
+	for _, measurement := range measurements {
 		if diff := cmp.Diff(calm.influx.Points(measurement), s.influx.Points(measurement)); diff != "" {
 			t.Errorf("%s (-calm +killed)\n%.5000s", measurement, diff)
 		}
