@@ -64,6 +64,7 @@ func (n Network) spatial() spatial.Network {
 
 // A History has a row for each of its steps, which ascend and may leave holes.
 // A row has a value for each sensor; a sensor is dark where that is NaN, or the row is too short.
+// The rows of a [Direction], and of the quantities beside it, must not change once a survey has been given them.
 type History struct {
 	Steps []int64
 	Rows  [][]float32
@@ -81,6 +82,7 @@ type Table = struct {
 const Reach = series.Reach
 
 // An Estimate is a value with an interval, and the name of the method that gave it.
+// The interval of a [Direction] is the arc that runs clockwise from Lower to Upper.
 type Estimate struct {
 	Value, Lower, Upper float64
 	Method              string

@@ -9,7 +9,10 @@ import (
 const MinColumns = ekmc.MinSteps
 
 // A Model estimates one sensor, its target, from the sensors that it was fitted on. It never changes.
-type Model struct{ model *ekmc.Model }
+type Model struct {
+	model     *ekmc.Model
+	direction *directionModel // in place of model, for a direction
+}
 
 // A Brief says which model to fit.
 type Brief struct {
@@ -49,9 +52,12 @@ func (s *Survey) CanFit(sensor int) bool {
 // history has moved on since the target last reported, it uses what the incumbent has kept.
 // It returns nil if there is too little to learn from.
 func (s *Survey) Fit(h History, b Brief) *Model {
+	if s.direction != nil {
+		return s.direction.fit(h, b)
+	}
 	if f, ok := s.fitter(); ok {
 		if m := f.Fit(series.History(h), s.request(b)); m != nil {
-			return &Model{m}
+			return &Model{model: m}
 		}
 	}
 	return nil
@@ -71,9 +77,12 @@ const (
 // steps, which neither was fitted on. It fits none unless the steps after since have grown the
 // history by a tenth, or show the incumbent erring twice as much as it should.
 func (s *Survey) Review(h History, b Brief, since int64) (*Model, Verdict) {
+	if s.direction != nil {
+		return s.direction.review(h, b, since)
+	}
 	if f, ok := s.fitter(); ok {
 		if challenger, better := f.Challenge(series.History(h), s.request(b), since); better {
-			return &Model{challenger}, Replaced
+			return &Model{model: challenger}, Replaced
 		} else if challenger != nil {
 			return b.Incumbent, Kept
 		}
@@ -84,6 +93,9 @@ func (s *Survey) Review(h History, b Brief, since int64) (*Model, Verdict) {
 // Estimate returns estimates for the steps from first to last, at which the target is dark. It uses
 // all that recent holds within Reach of them. Intervals hold the given share of true values.
 func (m *Model) Estimate(recent History, first, last int64, level float64) []Estimate {
+	if m.direction != nil {
+		return m.direction.estimate(recent, first, last, 0, level)
+	}
 	estimates := make([]Estimate, last-first+1)
 	for i, e := range m.model.Estimate(series.History(recent), first, last, 0, level) {
 		estimates[i] = Estimate(e)
@@ -93,14 +105,25 @@ func (m *Model) Estimate(recent History, first, last int64, level float64) []Est
 
 // Early is like Estimate, for one step, when the last h steps of its ±L window have not arrived yet.
 func (m *Model) Early(recent History, step int64, h int, level float64) Estimate {
+	if m.direction != nil {
+		return m.direction.estimate(recent, step, step, h, level)[0]
+	}
 	return Estimate(m.model.Estimate(series.History(recent), step, step, h, level)[0])
 }
 
 // Outdated reports whether the model would have chosen quite other inputs, given who is absent now.
-func (m *Model) Outdated(absent []bool) bool { return m.model.Outdated(absent) }
+func (m *Model) Outdated(absent []bool) bool {
+	if d := m.direction; d != nil {
+		return d.parts[0].Outdated(absent) || d.parts[1].Outdated(absent)
+	}
+	return m.model.Outdated(absent)
+}
 
 // Inputs returns the sensors that the model estimates from, and the share of each in its linear trend.
 func (m *Model) Inputs() (sensors []int, shares []float64) {
+	if m.direction != nil {
+		return joinInputs(m.direction.parts, (*Model).Inputs)
+	}
 	return append([]int(nil), m.model.Sensors[1:]...), m.model.Core.Relevance()
 }
 
@@ -114,5 +137,8 @@ type Report struct {
 
 // Report returns the model's report. Its coverage is that of intervals that should hold the given share of true values.
 func (m *Model) Report(level float64) Report {
+	if m.direction != nil {
+		return m.direction.report(level)
+	}
 	return Report{m.model.Steps, m.model.Through, m.model.Error, m.model.Coverage.Coverage(level)}
 }

@@ -17,8 +17,9 @@ const MinSurvey = fault.MinReadings
 // relates to its neighbours at one step, and how values vary with distance. It never changes, and
 // is safe for concurrent use.
 type Survey struct {
-	network Network
-	survey  *spatial.Survey
+	network   Network
+	survey    *spatial.Survey
+	direction *directionSurvey // only for a direction
 }
 
 // NewSurvey surveys a history, in time linear in the sensors and on all processors. Sensors marked absent
@@ -32,10 +33,10 @@ func NewSurvey(ctx context.Context, n Network, h History, absent []bool) (*Surve
 // the new steps, so it costs much less than [NewSurvey]. For a network of up to 100 sensors, the result is
 // the same as NewSurvey's. It uses one processor, and fails as NewSurvey does.
 func (s *Survey) Renew(ctx context.Context, h History, absent []bool) (*Survey, error) {
-	return newSurvey(ctx, s.network, h, absent, &s.survey.Screening)
+	return newSurvey(ctx, s.network, h, absent, s)
 }
 
-func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier *fault.Screening) (*Survey, error) {
+func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier *Survey) (*Survey, error) {
 	absent = orNone(absent, len(n.Sites))
 	row, found := method.Named(n.Method.Name)
 	switch {
@@ -47,6 +48,12 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 		return nil, fmt.Errorf("absent covers only %d of %d sensors", len(absent), len(n.Sites))
 	case n.Lag < 0:
 		return nil, fmt.Errorf("the lag is %d, below 0", n.Lag)
+	case n.Kind == Direction:
+		return newDirectionSurvey(ctx, n, h, absent, earlier)
+	}
+	var screened *fault.Screening
+	if earlier != nil {
+		screened = &earlier.survey.Screening
 	}
 	screener := fault.Screener{History: series.History(h), Absent: absent, Detect: n.Screen}
 	if n.Screen {
@@ -54,13 +61,13 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	}
 	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(screener.History, len(n.Sites)), IDW: spatial.PlainIDW})
 	screener.Index = s.Index
-	if err := screener.Complete(ctx, &s.Screening, earlier); err != nil {
+	if err := screener.Complete(ctx, &s.Screening, screened); err != nil {
 		return nil, err
 	}
 	trusted := s.Trusted(series.History(h))
 	s.Kriging = s.FitKriging(trusted)
 	row.Method.Learn(s, trusted)
-	return &Survey{n, s}, nil
+	return &Survey{network: n, survey: s}, nil
 }
 
 // orNone returns absent or, if that is nil, a list in which no sensor is absent.
@@ -95,7 +102,12 @@ func (s *Survey) Distrusts(sensor int, step int64) bool {
 
 // A Monitor finds stuck, spiking and drifting sensors by their disagreement with their neighbours,
 // and notices when they recover. The zero value is ready for use.
-type Monitor struct{ states fault.Monitor }
+type Monitor struct {
+	Kind Kind // the network's, which it must know before there is a survey; it is not saved
+
+	states fault.Monitor
+	parts  *[2]Monitor // only for a direction
+}
 
 // A Fault is a sensor whose latest reading is suspect.
 type Fault struct {
@@ -107,8 +119,11 @@ type Fault struct {
 // Without a survey, it finds only error codes such as −9999, and values that are absurd beside the others.
 func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
 	if s != nil && !s.network.Screen {
-		m.states = nil
+		m.states, m.parts = nil, nil
 		return nil
+	}
+	if m.screensDirections(s) {
+		return m.screenDirections(s, values)
 	}
 	for _, f := range m.states.Screen(s.screening(), values) {
 		faults = append(faults, Fault(f))
@@ -119,6 +134,9 @@ func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
 // ScreenLate reports whether a reading that came after its step was screened is absurd, or a spike.
 // value returns each sensor's at that step, this one's too, or NaN.
 func (m *Monitor) ScreenLate(s *Survey, sensor int, value func(sensor int) float64) bool {
+	if m.screensDirections(s) {
+		return (s == nil || s.network.Screen) && m.screenLateDirection(s, sensor, value)
+	}
 	return (s == nil || s.network.Screen) && m.states.ScreenLate(s.screening(), sensor, value)
 }
 

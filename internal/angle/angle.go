@@ -24,7 +24,7 @@ func Vector(degrees float64) (sin, cos float64) { return math.Sincos(Normal(degr
 // Of returns the direction of a vector. It is rounded to a billionth of a degree, so that north is 0 and not 359.99….
 func Of(sin, cos float64) float64 {
 	const perDegree = 1e9
-	return Normal(math.Round(Normal(math.Atan2(sin, cos)*180/math.Pi)*perDegree) / perDegree)
+	return Normal(math.Round(Normal(FromRadians(math.Atan2(sin, cos)))*perDegree) / perDegree)
 }
 
 // Within reports whether a direction lies on the arc that runs clockwise from lower to upper. From 0 to 360 is the whole circle.
@@ -39,3 +39,6 @@ func Arc(lower, upper float64) float64 {
 	}
 	return Normal(upper - lower)
 }
+
+// FromRadians returns an angle in degrees.
+func FromRadians(radians float64) float64 { return radians * 180 / math.Pi }

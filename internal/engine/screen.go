@@ -49,7 +49,7 @@ func (e *Engine) screenShortPast() {
 		for i, v := range row {
 			values[i] = float64(v)
 		}
-		for _, f := range new(imputer.Monitor).Screen(nil, values) {
+		for _, f := range (&imputer.Monitor{Kind: e.network.Kind}).Screen(nil, values) {
 			e.recent.Set(steps[t], f.Sensor, math.NaN())
 		}
 	}

@@ -81,6 +81,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 		all[i] = e.sensors[i].Sensor
 	}
 	e.network = e.settings.Network(all)
+	e.monitor.Kind = e.network.Kind
 	e.network.Roads = e.roads(sensors)
 	movesWatermark := make([]bool, len(e.sensors))
 	for i := range e.sensors {

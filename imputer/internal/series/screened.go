@@ -23,11 +23,17 @@ func (s Spans) Contain(step int64) bool {
 }
 
 // With returns the spans with some more steps.
-func (s Spans) With(steps []int64) (joined Spans) {
-	all := slices.Clone(s)
+func (s Spans) With(steps []int64) Spans {
+	var more Spans
 	for _, step := range steps {
-		all = append(all, Span{step, step})
+		more = append(more, Span{step, step})
 	}
+	return s.Union(more)
+}
+
+// Union returns the steps that are in either.
+func (s Spans) Union(more Spans) (joined Spans) {
+	all := slices.Concat(s, more)
 	slices.SortFunc(all, func(a, b Span) int { return cmp.Compare(a.First, b.First) })
 	for _, span := range all {
 		if last := len(joined) - 1; last >= 0 && span.First-1 <= joined[last].Last {
