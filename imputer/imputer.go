@@ -44,6 +44,7 @@ type Network struct {
 	Method   Method
 	Parallel bool // whether one fit may use two processors; it changes no result
 
+	Held       bool // whether the history repeats a reading in the steps for which it stands; a repeat is then no fault
 	Kind       Kind
 	Attributes [][]float64 // of each site, such as its elevation; NaN where unknown. It may be nil
 	Others     []Kind      // of the other quantities that the sites measure, as in [History.Others]

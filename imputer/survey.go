@@ -55,7 +55,7 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	if earlier != nil {
 		screened = &earlier.survey.Screening
 	}
-	screener := fault.Screener{History: series.History(h), Absent: absent, Detect: n.Screen}
+	screener := fault.Screener{History: series.History(h), Held: n.Held, Absent: absent, Detect: n.Screen}
 	if n.Screen {
 		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites))
 	}

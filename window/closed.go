@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 )
 
 // A Step is a closed step.
@@ -141,6 +142,16 @@ func (w *Window) Value(step int64, sensor int) float64 {
 		return w.config.Aggregate.of(samples)
 	}
 	return math.NaN()
+}
+
+// Last returns a sensor's latest reading in a revisable step, if it has one.
+func (w *Window) Last(step int64, sensor int) (t time.Time, value float64, ok bool) {
+	samples := w.closed[step].of(sensor)
+	if len(samples) == 0 {
+		return t, 0, false
+	}
+	last := samples[len(samples)-1]
+	return time.Unix(0, last.Nanos), last.Value, true
 }
 
 // forgetThrough drops the closed steps up to this one. They are consecutive, and end before w.next.

@@ -22,7 +22,7 @@ type watermark struct {
 	Voters []clock // by sensor
 	Round  int64
 	Median int64 // never, until a majority has reported
-	Base   int64 // the median; before there is one, the earliest reading's time
+	Base   int64 // the median, past any silence that is allowed; before there is one, the earliest reading's time
 	Since  int64 // the stored time at which Base was taken
 	Now    int64 // the latest stored time
 
@@ -90,7 +90,7 @@ func (m *watermark) observe(c *Config, sensor int, nanos int64, sameReport bool)
 	}
 	if 2*m.Ahead > m.Active {
 		m.Median = m.findMedian(c)
-		m.Base, m.Since = m.Median, m.Now
+		m.Base, m.Since = m.pastSilence(c), m.Now
 		m.recount(c)
 	}
 }
@@ -113,6 +113,21 @@ func (m *watermark) recount(c *Config) {
 	for i := range m.Voters {
 		m.count(c, &m.Voters[i], +1)
 	}
+}
+
+// pastSilence returns the median, moved towards the newest clock by as long as sensors may be silent.
+// Otherwise sensors that report only on change would keep event time at their last reports.
+func (m *watermark) pastSilence(c *Config) int64 {
+	if c.Hold <= 0 {
+		return m.Median
+	}
+	var lead int64
+	for i := range m.Voters {
+		if v := &m.Voters[i]; m.isActive(c, v) {
+			lead = max(lead, v.Newest-m.Median)
+		}
+	}
+	return m.Median + min(lead, int64(c.Hold))
 }
 
 // findMedian returns the latest time that more than half of the active clocks have reached.

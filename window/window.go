@@ -46,6 +46,8 @@ type Config struct {
 	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate Aggregate
 	Horizon   int // the revisable steps: so many closed steps keep their readings, to be aggregated with late ones
+	// Hold is for how long a sensor may be silent without being behind, because it reports only on change.
+	Hold time.Duration
 }
 
 // A Window admits readings and closes steps. Close should be called until it reports false after

@@ -38,6 +38,7 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 		s.Valid, err = sensor.ParseRange(strings.Split(text, ","))
 		return err
 	})
+	durationFlag(f, &s.Hold, timetext.Interval, "hold", "for sensors that report on change: the `duration` for which a reading stands")
 	f.IntVar(&s.Lag, "lag", s.Lag, "how many `steps` before and after an estimate its model sees")
 	f.Float64Var(&s.Level, "level", s.Level, "the `share` of true values that lower and upper should enclose")
 	f.Float64Var(&s.Min, "min", s.Min, "the least `value` that an estimate may have")
@@ -85,6 +86,8 @@ func checkInput(in batch.Input) error {
 		return usagef("--level is %v, not between 0 and 1 like 0.9", s.Level)
 	case !(s.Min <= s.Max):
 		return usagef("--min is %v, above --max", s.Min)
+	case s.CheckHold() != "":
+		return usagef("--hold %s", s.CheckHold())
 	case least > greatest:
 		return usagef("--valid has no value between --min and --max")
 	}

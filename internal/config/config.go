@@ -81,7 +81,8 @@ type Network struct {
 
 	Publish string // the subject for its estimates, or empty
 
-	file, prefix string // where its keys are, for messages
+	file string // that has its keys, for messages
+	keys
 }
 
 // Defaults returns the configuration of a file that sets nothing, and so has no network yet.

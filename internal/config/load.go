@@ -78,7 +78,7 @@ func (l *loader) parseFile() (values map[string]any, err error) {
 
 // read has a function read a table, and refuses the keys that it leaves.
 func (l *loader) read(prefix string, values map[string]any, read func(*section)) {
-	s := &section{loader: l, prefix: prefix, values: values}
+	s := &section{loader: l, keys: keys{prefix: prefix}, values: values}
 	l.sections = append(l.sections, s)
 	read(s)
 	s.refuseUnknown()

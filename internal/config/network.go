@@ -21,6 +21,7 @@ import (
 )
 
 func (c *Config) readNetworks(s *section) {
+	defaults := readDefaults(s)
 	tables, _ := s.take("network").([]map[string]any)
 	if len(tables) == 0 {
 		s.problem("network", "at least one is required, under [[network]] with two brackets")
@@ -30,9 +31,9 @@ func (c *Config) readNetworks(s *section) {
 		if name, ok := values["name"].(string); ok && networkName.MatchString(name) {
 			label = name
 		}
-		s.read("network["+label+"].", values, func(s *section) {
+		defaults.readNetwork(s.loader, label, values, func(s *section) {
 			s.require("name", "subjects", "sensors", "step")
-			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s), file: s.file, prefix: s.prefix}
+			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s), file: s.file, keys: s.keys}
 			set(s, "publish", &n.Publish, literalSubject)
 			n.Table.Rule = n.Settings.Rule()
 			n.Decoder = readDecoder(s, n.Table)
@@ -49,6 +50,7 @@ func (c *Config) readNetworks(s *section) {
 			c.Networks = append(c.Networks, n)
 		})
 	}
+	defaults.nameNetworks(s.problems)
 	c.markSharedMessages()
 }
 
@@ -57,6 +59,7 @@ var networkName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
 
 // readSettings reads what the engine is told. The step comes first, since defaults depend on it.
 func readSettings(s *section) engine.Settings {
+	given := len(s.values)
 	step := engine.MaxStep // so that a wrong step makes no other key wrong
 	s.duration("step", &step, engine.MinStep, engine.MaxStep)
 	e := engine.Defaults("", step)
@@ -72,7 +75,7 @@ func readSettings(s *section) engine.Settings {
 	s.duration("lateness", &e.Lateness, 0, engine.MaxStep)
 	set(s, "kind", &e.Kind, imputer.ParseKind)
 	e.SetKind(e.Kind)
-	oneOf(s, "aggregate", &e.Aggregate, engine.Aggregates(e.Kind)...)
+	readAggregate(s, &e)
 	s.integer("history_steps", &e.HistorySteps, 100, 1_000_000)
 	set(s, "retrain_every", &e.RetrainEvery, timetext.Interval)
 	s.integer("fits_per_step", &e.FitsPerStep, 1, sensor.MaxCount)
@@ -94,7 +97,11 @@ func readSettings(s *section) engine.Settings {
 	readValid(s, &e)
 	set(s, "max_gap", &e.MaxGap, timetext.Interval)
 	e.Uses = readUses(s)
+	readHold(s, &e)
 	readMethod(s, &e)
+	if len(s.values) < given { // a default that had been read does not apply
+		return readSettings(s)
+	}
 	return e
 }
 
@@ -114,8 +121,11 @@ func readMethod(s *section, e *engine.Settings) {
 		m.Levels = append(m.Levels, bound)
 		return nil
 	})
-	for _, p := range slices.Concat(m.Check(e.Lag), m.Ignored(), e.CheckKind()) {
+	for _, p := range m.Check(e.Lag) {
 		s.problem(p.Key, "%s", p.Cause)
+	}
+	for _, p := range slices.Concat(m.Ignored(), e.CheckKind()) {
+		s.inapplicable(p.Key, "%s", p.Cause)
 	}
 }
 
@@ -159,10 +169,11 @@ func readDecoder(s *section, files table.Options) *payload.Decoder {
 	oneOf(s, "format", &o.Format, payload.JSON, payload.Influx, payload.SenML, payload.Value)
 	onlyFor := func(key string, formats ...payload.Format) string {
 		if s.has(key) && !slices.Contains(formats, o.Format) {
-			s.problem(key, "does not apply to format %q", o.Format)
+			s.inapplicable(key, "does not apply to format %q", o.Format)
 		}
 		return key
 	}
+	s.preferOwn("sensor_token", "sensor_path")
 	s.integer("sensor_token", &o.SensorToken, -64, 64)
 	s.text(onlyFor("sensor_path", payload.JSON, payload.Influx), &o.SensorPath)
 	s.text(onlyFor("value_path", payload.JSON, payload.Influx, payload.SenML), &o.ValuePath)
@@ -212,13 +223,13 @@ func (n *Network) ReadHistory() (history *table.Table, warnings, problems Proble
 	}
 	history, err := table.ReadReadings(n.History, n.Table)
 	if err != nil {
-		return nil, nil, Problems{{n.file, n.prefix + "history", err.Error()}}
+		return nil, nil, Problems{{n.file, n.place("history"), err.Error()}}
 	}
 	if g, err := history.Grid(); err == nil && g.Step > n.Settings.Grid.Step {
 		history.Warnings = append(history.Warnings, fmt.Errorf("its rows are %s apart, so it leaves most steps empty", timetext.FormatDuration(g.Step)))
 	}
 	for _, warning := range history.Warnings {
-		warnings = append(warnings, Problem{n.file, n.prefix + "history", warning.Error()})
+		warnings = append(warnings, Problem{n.file, n.place("history"), warning.Error()})
 	}
 	return history, warnings, nil
 }

@@ -6,7 +6,9 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/timetext"
 	"ekmcd/internal/sensor"
+	"ekmcd/window"
 )
 
 // readValid reads the range of valid readings. The bounds on estimates have been read.
@@ -25,6 +27,25 @@ func readValid(s *section, e *engine.Settings) {
 		s.problem("valid", "%v", err)
 	} else if least > greatest && e.Min <= e.Max {
 		s.problem("valid", "has no value between min and max")
+	}
+}
+
+// readAggregate reads how the readings of a step are combined. A default that suits only other kinds is dropped.
+func readAggregate(s *section, e *engine.Settings) {
+	choices := engine.Aggregates(e.Kind)
+	if name, _ := s.values["aggregate"].(string); window.Aggregate(name).Valid() && !slices.Contains(choices, window.Aggregate(name)) {
+		s.dropDefault("aggregate")
+	}
+	oneOf(s, "aggregate", &e.Aggregate, choices...)
+}
+
+// readHold reads for how long a reading stands. The step, the kind and the aggregate have been read.
+func readHold(s *section, e *engine.Settings) {
+	set(s, "hold", &e.Hold, timetext.Interval)
+	if cause := e.CheckHold(); cause != "" {
+		s.inapplicable("hold", "%s", cause)
+	} else if e.Grid.Steps(e.Hold) > engine.MaxHoldSteps {
+		s.problem("hold", "is more than %d steps", engine.MaxHoldSteps)
 	}
 }
 

@@ -24,13 +24,13 @@ import (
 // alone if the key is absent or wrong, and records what is wrong. A key that nothing reads is unknown.
 type section struct {
 	*loader
-	prefix string // of its keys in messages
+	keys
 	values map[string]any
 	known  []string
 }
 
 func (s *section) problem(key, format string, args ...any) {
-	if p := (Problem{s.file, s.prefix + key, fmt.Sprintf(format, args...)}); !slices.Contains(s.problems, p) {
+	if p := (Problem{s.file, s.place(key), fmt.Sprintf(format, args...)}); !slices.Contains(s.problems, p) {
 		s.problems = append(s.problems, p)
 	}
 }
@@ -70,7 +70,7 @@ func (s *section) table(key string, read func(*section)) {
 	if !ok && s.has(key) {
 		s.problem(key, "must be a table, such as [%s]", key)
 	}
-	s.read(s.prefix+key+".", values, read)
+	s.read(s.place(key)+".", values, read)
 }
 
 // parse passes a key's value to use, as text with its variables expanded.

@@ -52,10 +52,13 @@ func (c *Config) linkUses(s *section) {
 	unlinked := slices.Clone(c.Networks)
 	for i := range c.Networks {
 		n := &c.Networks[i]
+		n.dropUnusableDefaults(unlinked)
 		for k, named := range n.Settings.Uses {
 			used, err := n.findUsed(unlinked, named.Name)
 			if err != nil {
-				s.problems = append(s.problems, Problem{n.file, n.prefix + "uses", err.Error()})
+				if p := (Problem{n.file, n.place("uses"), err.Error()}); !slices.Contains(s.problems, p) {
+					s.problems = append(s.problems, p)
+				}
 				continue
 			}
 			if len(n.Sensors) > 0 && len(used.Sensors) > 0 && !slices.ContainsFunc(n.Sensors, func(own sensor.Sensor) bool { return used.IsInput(own.ID) }) {
@@ -63,6 +66,7 @@ func (c *Config) linkUses(s *section) {
 					fmt.Sprintf("network %s has no reporting sensor with an id of this network, so it adds nothing; the same id is the same site", named.Name)})
 			}
 			n.Settings.Uses[k].Kind, n.Settings.Uses[k].Aggregate = used.Settings.Kind, used.Settings.Aggregate
+			n.Settings.Uses[k].Valid = used.Settings.Valid
 			n.Used = append(n.Used, used)
 		}
 	}
@@ -72,7 +76,7 @@ func (c *Config) linkUses(s *section) {
 func (n *Network) findUsed(all []Network, name string) (Used, error) {
 	var others []string
 	for _, other := range all {
-		if other.Settings.Name != n.Settings.Name {
+		if other.Settings.Name != n.Settings.Name || n.inherited["uses"] {
 			others = append(others, other.Settings.Name)
 		}
 	}

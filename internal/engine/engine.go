@@ -77,6 +77,7 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 		history = slices.Values([]sensor.Reading{})
 	}
 	e.loadHistory(history)
+	e.holdHistory()
 	e.hasFirstHistory = e.history.Len() > 0
 	return e
 }
@@ -96,7 +97,7 @@ func (e *Engine) dark(i int, step int64) bool {
 	if role == unlisted || step > e.end || !e.window.Holds(step) {
 		return false
 	}
-	return role == hidden || math.IsNaN(e.window.Value(step, i))
+	return role == hidden || math.IsNaN(e.window.Value(step, i)) && !e.held(i, step)
 }
 
 // wanted reports whether a sensor is to be estimated at a step.

@@ -25,8 +25,9 @@ type Settings struct {
 	Lateness  time.Duration // how long a step waits for delayed readings
 	Aggregate window.Aggregate
 	Kind      imputer.Kind
-	Valid     sensor.Range // of readings, which whoever reads them checks with Rule; it also bounds estimates
-	Uses      []Used       // the other quantities that are inputs, sorted by name
+	Valid     sensor.Range  // of readings, which whoever reads them checks with Rule; it also bounds estimates
+	Hold      time.Duration // for how long a reading stands, if its sensor sends no other; 0 is only in its own step
+	Uses      []Used        // the other quantities that are inputs, sorted by name
 
 	HistorySteps int           // how many steps are kept to train on
 	RetrainEvery time.Duration // of event time; 0 fits on the first history alone, if there is one
@@ -109,6 +110,7 @@ func (s *Settings) boundLevels(probabilities []float64) {
 func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
 	n := imputer.Network{
 		Sites: sensor.Positions(sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method, Parallel: s.Parallel, Kind: s.Kind,
+		Held:       s.Hold > 0,
 		Attributes: sensor.AttributeTable(sensors),
 	}
 	for _, used := range s.Uses {
@@ -117,7 +119,7 @@ func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
 	return n
 }
 
-// window keeps the steps that a revision or the longest lag can reach, with a margin of two.
+// window keeps the steps that a revision, a held value or the longest lag can reach, with a margin of two.
 func (s *Settings) window() window.Config {
-	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag) + 2}
+	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag, s.holdSteps()) + 2, Hold: s.Hold}
 }

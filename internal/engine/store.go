@@ -31,6 +31,7 @@ func (e *Engine) store(step window.Step, inputs []float64, faults []imputer.Faul
 		}
 	}
 	e.writeFaults(faults)
+	e.holdValues()
 	e.skipLongGaps()
 }
 
@@ -109,7 +110,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 		e.writeMeasured(i, e.settings.Grid.Start(step), v, true)
 		return
 	}
-	unwritten := e.skipped.Has(step, i) || a.First && step > e.estimated && e.window.Holds(step)
+	unwritten := e.skipped.Has(step, i) || a.First && step > e.estimated && e.window.Holds(step) && (e.settings.Hold == 0 || !e.recent.Has(step, i))
 	aside := !unwritten && !e.settings.Rewrite
 	if suspect {
 		e.recent.Set(step, i, math.NaN())
@@ -127,6 +128,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	if step >= s.darkSince {
 		s.darkSince, s.stepsUnused = step+1, min(s.stepsUnused, int(e.now-step))
 	}
+	e.holdLate(i, step)
 	e.scheduleRevision(i, step, e.unskip(i, step))
 }
 

@@ -88,7 +88,7 @@ func TestUsedReadingsCloseWithTheNetwork(t *testing.T) {
 
 func TestAUsedCounterIsHandedOverAsGains(t *testing.T) {
 	const total = 1e9 // beyond the digits of a history
-	s := newStation(t, stationSettings(Used{"m", imputer.Counter, window.Last}),
+	s := newStation(t, stationSettings(Used{Name: "m", Kind: imputer.Counter, Aggregate: window.Last}),
 		readingAt("m", "a", -2, total+1), readingAt("m", "a", -3, total))
 	s.reach(0)
 	s.add(readingAt("m", "a", 0, total+5), readingAt("m", "a", 1, total+7), readingAt("m", "a", 2, 3), readingAt("m", "a", 4, 10))

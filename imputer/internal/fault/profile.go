@@ -48,7 +48,7 @@ func (r Screener) profile(sensor int) Profile {
 		p.Labelled, p.Check = len(rows), fitCheck(panel, stats.UpTo(len(rows))).finish()
 		return p
 	}
-	c, sound := screen(panel, &p.State, func(some []int) float64 {
+	c, sound := r.screen(panel, &p.State, func(some []int) float64 {
 		return remoteness(compare(h.Sample(nearest, stats.Pick(rows, stats.Spaced(some, remotenessSteps)))))
 	})
 	p.Labelled, p.Check, p.Seen = len(sound), c.finish(), h.Steps[all[len(all)-1]]
@@ -61,13 +61,13 @@ func (r Screener) profile(sensor int) Profile {
 
 // screen returns a check of p's target, which has a value in every row, and the rows that are sound.
 // It leaves s as it is after the last row. remote gives the target's remoteness in some rows.
-func screen(p series.Panel, s *State, remote func(rows []int) float64) (*draft, []int) {
+func (r Screener) screen(p series.Panel, s *State, remote func(rows []int) float64) (*draft, []int) {
 	// The first check is fitted where the sensor is most like its neighbours, and the second on all
 	// that the first finds sound.
-	c := fitCheck(p, plausibleRows(varyingRows(p.Values, len(p.Sensors)), remote))
+	c := r.fitCheck(p, plausibleRows(varyingRows(p.Values, len(p.Sensors)), remote))
 	sound := c.soundRows(p, s)
 	if len(sound) >= minChange && len(sound) < len(p.Steps) {
-		c = fitCheck(p, sound)
+		c = r.fitCheck(p, sound)
 		sound = c.soundRows(p, s)
 	}
 	since, lasting := lastingChange(p, sound)
@@ -80,7 +80,7 @@ func screen(p series.Panel, s *State, remote func(rows []int) float64) (*draft, 
 		return c, sound
 	}
 	p = p.Slice(since, len(p.Steps))
-	c, sound = fitCheck(p, varyingRows(p.Values, len(p.Sensors))), sound[:earlier]
+	c, sound = r.fitCheck(p, varyingRows(p.Values, len(p.Sensors))), sound[:earlier]
 	for _, t := range c.soundRows(p, s) {
 		sound = append(sound, since+t)
 	}

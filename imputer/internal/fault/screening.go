@@ -75,6 +75,7 @@ type Screener struct {
 	History series.History  // without its absurd values
 	Absurd  map[int][]int64 // the steps of those, by sensor
 	Index   *space.Index    // of the sensors that have readings
+	Held    bool            // whether a reading is repeated in the steps for which it stands
 	Absent  []bool          // by sensor: not to be relied on as a neighbour
 	Detect  bool            // whether to look for faults, or only to fit the checks
 }

@@ -51,6 +51,9 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	if err != nil {
 		return job, nil, err
 	}
+	if grid.Steps(in.Settings.Hold) > engine.MaxHoldSteps {
+		return job, nil, fmt.Errorf("--hold is more than %d steps of %s", engine.MaxHoldSteps, timetext.FormatDuration(grid.Step))
+	}
 	job.Settings = in.Settings
 	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
 	if err := in.readWith(&job, stderr); err != nil {
