@@ -52,6 +52,9 @@ type Network struct {
 
 func (n Network) spatial() spatial.Network {
 	s := spatial.Network{Sites: n.Sites, Step: n.Step, Lag: n.Lag, Kind: series.Kind(n.Kind), Attributes: n.Attributes}
+	if n.Kind == Counter {
+		s.Kind = series.Amount
+	}
 	for _, kind := range n.Others {
 		s.Others = append(s.Others, series.Kind(kind))
 	}

@@ -15,7 +15,7 @@ type Kind uint8
 const (
 	Continuous = Kind(series.Continuous) // temperature, a concentration, a speed
 	Amount     = Kind(series.Amount)     // rain, vehicles or energy in a step: never negative, and its estimates add up
-	Counter    = Kind(series.Counter)    // a meter's running total
+	Counter    = Kind(series.Counter)    // a meter's running total; its history holds what it gained in each step, which is estimated as an Amount
 	Direction  = Kind(series.Direction)  // an angle in degrees
 )
 

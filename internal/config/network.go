@@ -86,7 +86,7 @@ func readSettings(s *section) engine.Settings {
 		}
 		return 0, fmt.Errorf("%q is not between 0 and 1, like 0.9", text)
 	})
-	s.integer("revise_steps", &e.ReviseSteps, 0, 10_000)
+	s.integer("revise_steps", &e.ReviseSteps, 0, engine.MaxReviseSteps)
 	s.boolean("rewrite", &e.Rewrite)
 	s.boolean("detect_faults", &e.DetectFaults)
 	s.number("min", &e.Min)

@@ -40,11 +40,12 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 			used.add(r)
 		} else if i, ok := e.indices[r.Sensor]; ok {
 			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
-				e.history.Set(a.Step, i, a.Value)
+				e.loadValue(i, a.Step, a.Value)
 				e.sensors[i].reported = true
 			}
 		}
 	}
+	e.loadGains()
 }
 
 // begin starts the series at a step, with the end of the first history as its past.

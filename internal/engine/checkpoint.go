@@ -101,7 +101,7 @@ func (open Opener) read(name string, decode func(io.Reader) error) error {
 }
 
 // Restore returns the engine that a checkpoint was made of, with the given settings and sensors.
-// If the lag, the method or the used quantities have changed, or a model or survey is of an older version, the models are fitted again.
+// If the kind, the lag, the method or the used quantities have changed, or a model or survey is of an older version, the models are fitted again.
 // Its error is [storage.ErrDamaged] only if that of open is. Any other part that cannot be read must be left alone.
 func Restore(s Settings, sensors []sensor.Sensor, open Opener) (*Engine, error) {
 	return restore(s, sensors, open, nil)
@@ -116,8 +116,8 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 	if saved.grid != s.Grid {
 		return nil, fmt.Errorf("%w: %v and %v", ErrOtherGrid, saved.grid.Step, saved.grid.Offset)
 	}
-	if saved.lag != s.Lag || saved.kind != s.Kind || !reflect.DeepEqual(saved.method, s.Method) {
-		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag || saved.kind != s.Kind
+	if saved.lag != s.Lag || !reflect.DeepEqual(saved.method, s.Method) {
+		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag
 		e.dropModels()
 	}
 	e.dropExcessModels()
@@ -141,6 +141,9 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 				return nil, err
 			}
 		}
+	}
+	if saved.kind != s.Kind {
+		e.changeKind(saved.kind)
 	}
 	for _, f := range e.results() {
 		f.model = inMemory[f.serial]

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
@@ -40,6 +41,10 @@ func NewDriver(e *Engine, sink Sink, log *slog.Logger) *Driver {
 	d.fitting, d.stop = context.WithCancel(context.Background())
 	if e.dropped != nil {
 		log.Warn("the saved models are of an old version; they are fitted again, and the fallback estimates until then", "cause", e.dropped)
+	}
+	if e.formerKind != nil {
+		log.Warn("the kind has changed; the models are fitted again, and the fallback estimates until then",
+			"from", e.formerKind.String(), "to", e.settings.Kind.String(), "history_kept", *e.formerKind != imputer.Counter)
 	}
 	e.requestFirstSurvey()
 	d.startFits()
@@ -138,8 +143,10 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	if err := d.collectFits(ctx, (*fit).isSurvey); err != nil {
 		return err
 	}
-	inputs, faults := e.screen(step)
-	e.store(step, inputs, faults)
+	e.keepTotals()
+	unscreened := e.inputStep(step)
+	inputs, faults := e.screen(unscreened)
+	e.store(step, unscreened.Values, inputs, faults)
 	e.requestFits()
 	d.startFits()
 	if err := d.collectFits(ctx, (*fit).isModel); err != nil {

@@ -57,6 +57,8 @@ type Engine struct {
 	counts   Counts
 	failures []failure // not yet logged
 	dropped  error     // why Restore dropped the models, if it could not read them
+
+	formerKind *imputer.Kind // of the checkpoint, if that was another
 }
 
 // longAgo is before any step, and safe to subtract.

@@ -39,7 +39,8 @@ func (e *Engine) snapshot() *snapshot {
 type run struct {
 	sensor      int
 	first, last int64
-	early       int // by how many steps
+	early       int   // by how many steps
+	ahead       int64 // for a counter, how many steps after last its next reading is; 0 without one
 	from        *snapshot
 	model       *imputer.Model // nil without one
 	modelled    []imputer.Estimate
@@ -64,26 +65,26 @@ func (e *Engine) newestComplete() int64 { return e.now - int64(e.settings.Lag) }
 
 // addRuns adds each run of steps from first to last at which a sensor is wanted. An early step is a run of its own.
 func (e *Engine) addRuns(from *snapshot, i int, first, last int64) {
+	if e.isCounter() {
+		e.addCounterRuns(from, i, first, last)
+		return
+	}
 	for first <= last {
 		end := first
 		for end <= last && e.wanted(i, end) && (end == first || end <= e.newestComplete()) {
 			end++
 		}
 		if end > first {
-			r := run{sensor: i, first: first, last: end - 1, early: int(first - e.newestComplete()), from: from}
-			if f := e.sensors[i].modelFit; f != nil {
-				r.model = f.model
-			}
-			e.runs = append(e.runs, r)
+			e.runs = append(e.runs, run{sensor: i, first: first, last: end - 1, early: int(first - e.newestComplete()), from: from, model: e.sensors[i].model()})
 		}
 		first = max(end, first+1)
 	}
 }
 
 // runsCanWait reports whether a file's runs are held back for those of the next steps.
-// A run without a model cannot wait, because it changes the state if it fails.
+// A run without a model cannot wait, because it changes the state if it fails. Nor can a counter's, which always does.
 func (e *Engine) runsCanWait() bool {
-	return e.settings.Parallel && len(e.runs) < minRunsPerBatch && !slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil })
+	return e.settings.Parallel && !e.isCounter() && len(e.runs) < minRunsPerBatch && !slices.ContainsFunc(e.runs, func(r run) bool { return r.model == nil })
 }
 
 // estimateBatch makes the first runs into points. Their models run in parallel: each reads only its snapshot.
@@ -108,23 +109,39 @@ func (r *run) applyModel(level float64) {
 	case r.early > 0:
 		r.modelled = []imputer.Estimate{r.model.Early(r.from.recent, r.first, r.early, level)}
 	default:
-		r.modelled = r.model.Estimate(r.from.recent, r.first, r.last, level)
+		r.modelled = r.model.Estimate(r.from.recent, r.first, r.last+r.ahead, level)
 	}
 }
 
 // writeRun writes the model's estimates, or else the fallback's.
 func (e *Engine) writeRun(r run) {
 	e.fail(r.sensor, "an estimate", r.err)
-	for i, step := r.sensor, r.first; step <= r.last; step++ {
-		if r.modelled != nil && finite(r.modelled[step-r.first]) {
-			e.writeEstimate(i, step, r.modelled[step-r.first])
-		} else if v, ok := e.fallback(r.from.field, i, step); ok {
-			e.writeEstimate(i, step, v)
-		} else if !e.settings.Rewrite {
-			e.skipped.Set(step, i, 1)
-		} else if len(r.from.recent.Steps) == 0 { // try again until some sensor has reported
-			e.lateInputs[step] = len(e.sensors)
+	if e.isCounter() {
+		e.writeCounterRun(r)
+		return
+	}
+	for step := r.first; step <= r.last; step++ {
+		if v, ok := e.estimateAt(r, step); ok {
+			e.writeEstimate(r.sensor, step, v)
+		} else {
+			e.leaveEmpty(r, step)
 		}
+	}
+}
+
+func (e *Engine) estimateAt(r run, step int64) (imputer.Estimate, bool) {
+	if r.modelled != nil && finite(r.modelled[step-r.first]) {
+		return r.modelled[step-r.first], true
+	}
+	return e.fallback(r.from.field, r.sensor, step)
+}
+
+// leaveEmpty notes that a step of a run could not be estimated.
+func (e *Engine) leaveEmpty(r run, step int64) {
+	if !e.settings.Rewrite {
+		e.skipped.Set(step, r.sensor, 1)
+	} else if len(r.from.recent.Steps) == 0 { // try again until some sensor has reported
+		e.lateInputs[step] = len(e.sensors)
 	}
 }
 

@@ -61,7 +61,7 @@ func (d *Driver) lacksReadings(ctx context.Context, i int, a window.Admission) (
 	case e.history.Has(a.Step, i):
 		return true, nil
 	case inSeries:
-		recorded := !s.Hidden && a.Step >= s.darkSince || !e.historyIsFixed() && e.history.Reaches(a.Step)
+		recorded := !s.Hidden && a.Step >= s.darkSince || !e.historyIsFixed() && !e.isCounter() && e.history.Reaches(a.Step)
 		if recorded && e.settings.MaxGap == 0 {
 			return false, nil
 		}
@@ -104,10 +104,10 @@ func (d *Driver) keepStoredValues(ctx context.Context, step window.Step) error {
 	return nil
 }
 
-// contradictsHistory reports whether the history has a value for a sensor at a step, and it is not v.
+// contradictsHistory reports whether the history has a value for a sensor at a step, and it is not v. A counter's has no totals to compare.
 func (e *Engine) contradictsHistory(i int, step int64, v float64) bool {
 	known := e.history.Value(step, i)
-	return !math.IsNaN(known) && float32(known) != float32(v)
+	return !e.isCounter() && !math.IsNaN(known) && float32(known) != float32(v)
 }
 
 // storedValue asks storage for a sensor's measured value at a step. It is NaN if there is none, or no answer.

@@ -45,7 +45,7 @@ func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64
 	}
 	p := e.measured(i, e.settings.Grid.Start(step), v)
 	if expected, ok := e.fallback(field, i, step); ok {
-		p.Expected = e.settings.bound(expected.Value)
+		p.Expected = e.settings.bound(e.expectedValue(i, step, expected.Value))
 	}
 	p.Suspect = true
 	e.write(p, aside)

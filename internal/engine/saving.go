@@ -48,6 +48,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
 	}
+	part.Meters = e.saveMeters()
 	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
 	return stateformat.Write(to, &part)
 }
@@ -101,6 +102,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 		e.sensors = append(e.sensors, loaded)
 	}
 	e.loadAttributes(part.Attributes)
+	e.loadMeters(part.Meters)
 	for _, f := range saved.Pending {
 		loaded, err := loadFit(f)
 		if err != nil {

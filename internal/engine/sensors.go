@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"ekmcd/imputer"
+	"ekmcd/internal/meter"
 	"ekmcd/internal/sensor"
 )
 
@@ -11,11 +13,12 @@ type sensorState struct {
 	retired bool
 	roles   []roleChange // oldest first
 
-	reported    bool       // ever, in the history too
-	darkSince   int64      // the step after its newest reading
-	stepsUnused int        // how many steps in a row others were inputs and it was not
-	newReadings int        // since the last survey was requested
-	revisions   []revision // at most one for each step at which any is due
+	reported    bool        // ever, in the history too
+	darkSince   int64       // the step after its newest reading
+	stepsUnused int         // how many steps in a row others were inputs and it was not
+	newReadings int         // since the last survey was requested
+	revisions   []revision  // at most one for each step at which any is due
+	meter       meter.Meter // only for a counter
 
 	modelFit        *fit  // the one in service
 	lastNeeded      int64 // the last step that needed a model
@@ -26,6 +29,14 @@ type sensorState struct {
 	reviewedThrough int64 // the last step that a review has seen
 
 	failed bool // a fit or an estimate has panicked; a checkpoint does not hold this
+}
+
+// model returns the one in service, or nil.
+func (s *sensorState) model() *imputer.Model {
+	if s.modelFit == nil {
+		return nil
+	}
+	return s.modelFit.model
 }
 
 // dropModel lets the sensor request a model as soon as it needs one. The caller removes its pending fit.

@@ -12,9 +12,10 @@ import (
 
 // Limits on a network.
 const (
-	MaxLag  = 24
-	MinStep = time.Millisecond
-	MaxStep = 366 * 24 * time.Hour
+	MaxLag         = 24
+	MaxReviseSteps = 10_000
+	MinStep        = time.Millisecond
+	MaxStep        = 366 * 24 * time.Hour
 )
 
 // Settings describe one network.
@@ -112,6 +113,9 @@ func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
 		Sites: sensor.Positions(sensors), Step: s.Grid.Step, Lag: s.Lag, Screen: s.DetectFaults, Method: s.Method, Parallel: s.Parallel, Kind: s.Kind,
 		Held:       s.Hold > 0,
 		Attributes: sensor.AttributeTable(sensors),
+	}
+	if s.Kind == imputer.Counter { // the imputer is given its gains
+		n.Kind = imputer.Amount
 	}
 	for _, used := range s.Uses {
 		n.Others = append(n.Others, used.Kind)

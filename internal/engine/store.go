@@ -9,9 +9,9 @@ import (
 )
 
 // store keeps a closed step's values, writes their points, and schedules the revision of each gap that they end.
-func (e *Engine) store(step window.Step, inputs []float64, faults []imputer.Fault) {
+func (e *Engine) store(step window.Step, unscreened, inputs []float64, faults []imputer.Fault) {
 	if !e.historyIsFixed() {
-		e.history.Merge(step.Index, step.Values)
+		e.history.Merge(step.Index, unscreened)
 	}
 	e.keepInputs(inputs)
 	start := e.settings.Grid.Start(step.Index)
@@ -22,7 +22,7 @@ func (e *Engine) store(step window.Step, inputs []float64, faults []imputer.Faul
 		s := &e.sensors[i]
 		s.reported = true
 		s.newReadings++
-		if suspect := !s.Hidden && math.IsNaN(inputs[i]); !suspect {
+		if suspect := !s.Hidden && math.IsNaN(inputs[i]) && !math.IsNaN(unscreened[i]); !suspect {
 			e.writeMeasured(i, start, v, s.Hidden)
 		}
 		if !s.Hidden {
@@ -102,9 +102,11 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	if a.First {
 		s.newReadings++
 	}
-	suspect := e.screenLate(i, step, v)
+	input := e.input(i, step, v)
+	suspect := !math.IsNaN(input) && e.screenLate(i, step, input)
+	e.keepLateTotal(i, step, v, suspect)
 	if !e.historyIsFixed() && !(suspect && e.surveyed(step)) {
-		e.history.Set(step, i, v)
+		e.history.Set(step, i, input)
 	}
 	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
 		e.writeMeasured(i, e.settings.Grid.Start(step), v, true)
@@ -120,7 +122,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	}
 
 	if !suspect && !e.monitor.Suspect(i) {
-		e.recent.Set(step, i, v)
+		e.recent.Set(step, i, input)
 		if a.First && e.settings.Rewrite && e.oldestRevisable() <= step && step <= e.estimated {
 			e.lateInputs[step]++
 		}

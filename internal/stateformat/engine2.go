@@ -4,6 +4,7 @@ package stateformat
 type EngineV2 struct {
 	EngineV1
 	Kind       string      // empty for continuous
+	Meters     []MeterV2   // by sensor, only for a counter
 	Attributes [][]float64 // by sensor; NaN where unknown
 
 	Used       []UsedV2 // in the order by which models know them

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -78,6 +79,9 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 		settings.RetrainEvery, history = 0, job.withHistory(history)
 	}
 	settings.Rewrite, settings.Parallel = !job.Live, true
+	if settings.Kind == imputer.Counter && !job.Live { // a gap meets both its readings only if all of it can be revised
+		settings.ReviseSteps = max(settings.ReviseSteps, min(settings.Grid.Steps(job.Last.Sub(job.First))+engine.MaxLag+1, engine.MaxReviseSteps))
+	}
 
 	d := engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
 	defer d.Close()
