@@ -6,7 +6,7 @@ import (
 )
 
 // A Field estimates the sensors that have no model: by "regression" if the survey knows the sensor, by
-// "kriging" if it does not, and by "idw" if there is no survey. Under a method that fits no models it
+// "kriging" if it does not, and by "idw" if there is no survey and no attribute. Under a method that fits no models it
 // estimates by that method, from the other sensors alone; where "gasm" cannot, "idw" stands in, and
 // where "shared-knn" cannot, "kriging".
 type Field struct {
@@ -22,6 +22,8 @@ func NewField(n Network, s *Survey, recent History) *Field {
 	f := spatial.Field{Network: n.spatial(), Recent: series.History(recent), UseOwn: n.Method.modeller() != nil}
 	if s != nil {
 		f.Survey, f.Estimators = s.survey, n.Method.row().Method.Estimators(s.survey)
+	} else if len(n.Attributes) > 0 && n.Method.Name != "idw" && !f.IsAmount() {
+		f.Estimators = []spatial.Estimator{spatial.AssumeDrift(f.Network)}
 	}
 	return &Field{field: f}
 }

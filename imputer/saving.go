@@ -18,7 +18,7 @@ func (m *Model) Save(to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return stateformat.Write(to, frozen)
+	return stateformat.Write(to, &stateformat.ModelV2{ModelV1: *frozen, Amount: m.model.Amount})
 }
 
 // LoadModel reads what [Model.Save] wrote.
@@ -34,6 +34,7 @@ func LoadModel(from io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Amount = frozen.Amount
 	return &Model{model: m}, nil
 }
 
@@ -58,7 +59,7 @@ func LoadSurvey(n Network, from io.Reader) (*Survey, error) {
 	if frozen.Direction != nil || n.Kind == Direction {
 		return loadDirectionSurvey(n, frozen.Direction)
 	}
-	return &Survey{network: n, survey: spatial.NewSurvey(n.spatial(), saving.RestoreSurvey(&frozen.SurveyV1))}, nil
+	return &Survey{network: n, survey: spatial.NewSurvey(n.spatial(), saving.RestoreSurvey(&frozen))}, nil
 }
 
 // GobEncode lets a monitor be saved within a larger state.

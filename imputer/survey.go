@@ -55,9 +55,9 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	if earlier != nil {
 		screened = &earlier.survey.Screening
 	}
-	screener := fault.Screener{History: series.History(h), Held: n.Held, Absent: absent, Detect: n.Screen}
+	screener := fault.Screener{History: series.History(h), Held: n.Held, Absent: absent, Detect: n.Screen, Amount: n.spatial().IsAmount()}
 	if n.Screen {
-		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites))
+		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites), screener.Amount)
 	}
 	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(screener.History, len(n.Sites)), IDW: spatial.PlainIDW})
 	screener.Index = s.Index
@@ -66,6 +66,8 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	}
 	trusted := s.Trusted(series.History(h))
 	s.Kriging = s.FitKriging(trusted)
+	s.Drift = s.FitDrift(trusted)
+	s.Gains = s.FitGains(trusted)
 	row.Method.Learn(s, trusted)
 	return &Survey{network: n, survey: s}, nil
 }

@@ -4,6 +4,7 @@ package stateformat
 type ModelV2 struct {
 	ModelV1
 	Direction *DirectionV2 // if there is one, all else is empty
+	Amount    bool
 }
 
 // Version is 2.

@@ -31,6 +31,7 @@ type Model struct {
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
 
+	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on
 	Steps   int          // how many steps that was
 	Error   float64      // its mean absolute error in validation, without the target's own readings
@@ -67,7 +68,7 @@ func (m *Model) estimate(recent series.History, first, last int64, h int, level 
 	}
 	p, scale, c := recent.Panel(m.Sensors, steps), &m.Core.Scales[0], &m.Calibrations[h]
 	floor := math.Inf(-1)
-	if scale.Roots > 0 && !p.HasNegative() {
+	if m.Amount || scale.Roots > 0 && !p.HasNegative() {
 		floor = 0
 	}
 	low, high := c.Errors.Errors.Bounds(level)
@@ -83,6 +84,9 @@ func (m *Model) estimate(recent series.History, first, last int64, h int, level 
 			b = climate().inBlackout(b, m.Core.usualZ(steps[t]), before, after, level)
 		}
 		estimates[i] = Estimate{max(scale.From(b.z), floor), max(scale.From(b.lower), floor), max(scale.From(b.upper), floor), m.Method, nil}
+		if m.Amount && scale.Mean == 0 {
+			estimates[i].Lower, estimates[i].Upper = 0, max(estimates[i].Upper, firstWetFactor*estimates[i].Value)
+		}
 		if m.Levels != nil && b == own {
 			estimates[i].Levels = m.Levels.Field.Chances(m.Levels.caseOf(z, size, p.Row(t)))
 		}

@@ -61,6 +61,7 @@ func (f Fitter) fitSinceChange(from series.Source, labelled []int64, r Request) 
 
 func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Selection) *Model {
 	m := &Model{Method: plan.Name, Sensors: chosen.Sensors, Skipped: chosen.Skipped, Through: labelled[len(labelled)-1], Steps: len(labelled)}
+	m.Amount = f.Survey.IsAmount()
 	set := newTrainingSet(f.Survey, plan, from, labelled, chosen)
 	rows := set.panel.LabelledRows()
 	validation := rows[len(rows)*(4-plan.ValidationQuarters)/4:]
@@ -78,7 +79,7 @@ func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Sel
 		}
 		// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
 		early := set.draft(validation[0], maxTuningSteps)
-		settings = early.tune(set.panel, validation)
+		settings = early.tune(set.panel, validation, m.Amount)
 		m.Core = early.finish(settings)
 		m.validate(plan, set.panel, early.filled, rows, validation)
 	})

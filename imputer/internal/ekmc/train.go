@@ -51,6 +51,9 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 	scales := plan.Scales(p, weights)
 	geo := geoWeights(s.Network, append([]int{target}, chosen.Joint...), inputs)
 	stats.SumToOne(geo)
+	if s.IsAmount() {
+		withoutRoots(p, scales[:1+len(inputs)])
+	}
 	return trainingSet{plan, s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
 }
 
@@ -122,14 +125,14 @@ func (set trainingSet) y(train series.Panel, rows []int, x *mat.Dense) *mat.Dens
 	return y
 }
 
-// tune returns the settings of each member that give the least absolute error, in the sensor's units, in some rows of p.
-func (d draft) tune(p series.Panel, rows []int) (settings [][]float64) {
+// tune returns the settings of each member that give the least loss, in the sensor's units, in some rows of p.
+func (d draft) tune(p series.Panel, rows []int, amount bool) (settings [][]float64) {
 	rows = stats.Spaced(rows, maxTuningSteps/2)
 	x, y, scale := d.core.design(d.filled, rows), d.core.targets(p, rows), &d.core.Scales[0]
 	for _, m := range d.members {
 		settings = append(settings, m.Tune(x, func(estimates []float64) (loss float64) {
 			for i, z := range estimates {
-				loss += math.Abs(scale.From(z) - scale.From(y[i]))
+				loss += lossOf(scale.From(z)-scale.From(y[i]), amount)
 			}
 			return loss
 		}))

@@ -132,7 +132,7 @@ func (c *Core) standOut(row []float32, scratch []float64) float64 {
 func (m *Model) followEvent(b band, row []float32, greatest func() float64) band {
 	c := m.Core
 	size := c.standOut(row, make([]float64, 0, len(row)))
-	if size < minEventZ || size <= greatest() {
+	if m.Amount || size < minEventZ || size <= greatest() {
 		return b
 	}
 	inputs := c.inputsZ(row, nil)

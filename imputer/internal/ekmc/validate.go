@@ -32,7 +32,9 @@ func (m *Model) validate(plan *Plan, p series.Panel, filled *filledPanel, rows, 
 		cost[i] = c.Scales[0].Slope(y[i])
 	}
 	m.Weights = c.shares()
-	if plan.Blend {
+	if plan.Blend && m.Amount {
+		m.Weights = weighMeans(estimates, y, len(validation))
+	} else if plan.Blend {
 		m.Weights = weighMembers(estimates, y, cost, m.Weights)
 	}
 
@@ -44,6 +46,9 @@ func (m *Model) validate(plan *Plan, p series.Panel, filled *filledPanel, rows, 
 	}
 	m.Autocorrelation = calibrate.FitAutocorrelation(residuals, c.Period)
 
+	if m.Amount {
+		validation = wetRows(p, validation)
+	}
 	count := trialCount
 	if len(plan.Levels) > 0 {
 		count *= levelTrials
@@ -52,6 +57,9 @@ func (m *Model) validate(plan *Plan, p series.Panel, filled *filledPanel, rows, 
 		trials, blend := m.simulateGaps(p, validation, count, h), calibrate.NoBlend
 		if plan.Blend {
 			blend = calibrate.FitBlend(trials)
+		}
+		if m.Amount {
+			blend = trustedBlend(blend, trials)
 		}
 		m.Calibrations = append(m.Calibrations, Calibration{blend, calibrate.FitErrorModel(trials, blend)})
 		if h == 0 {

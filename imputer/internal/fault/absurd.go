@@ -100,7 +100,7 @@ func (s *Screening) SetLimits() {
 		}
 	}
 	if l.High > l.Low {
-		l.widths = absurdWidths
+		l.widths = widthsFor(s.amount, l.Low)
 	}
 	s.limits = l
 }
@@ -133,12 +133,15 @@ func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int)
 }
 
 // WithoutAbsurd returns a history in which the absurd values are dark, and the steps of those, by sensor. It does not change h.
-func WithoutAbsurd(h series.History, sensors int) (series.History, map[int][]int64) {
+func WithoutAbsurd(h series.History, sensors int, amount bool) (series.History, map[int][]int64) {
 	var sample []float64
 	for _, v := range h.Sample(stats.Spaced(stats.UpTo(sensors), rangeSample), stats.Spaced(stats.UpTo(len(h.Rows)), rangeSample)).Values {
 		sample = append(sample, float64(v))
 	}
 	l, found, exempt := limitsOf(sample, absurdWidths), map[int][]int64{}, map[int]bool{}
+	if l.widths > 0 {
+		l.widths = widthsFor(amount, l.Low)
+	}
 	clean, low, high := series.History{Steps: h.Steps, Rows: slices.Clone(h.Rows), Others: h.Others}, float32(l.Low), float32(l.High)
 	for t, row := range h.Rows {
 		for sensor, v := range row[:min(len(row), sensors)] {

@@ -56,6 +56,8 @@ type Check struct {
 	Repeats [len(motionLimits) + 1][2]float64
 
 	Errors calibrate.Errors[float32] // in deviations
+
+	amount bool // not saved: see [Screening.SetAmount]
 }
 
 // Neighbours returns the sensors that the target is compared with.

@@ -40,6 +40,9 @@ func (s *State) stuck() bool { return s.Surprise > stuckSurprise }
 // It returns how many readings are now found faulty: this one, and those before it.
 // The trusted values are all of them, less those of neighbours that are suspect.
 func (c *Check) detect(s *State, all *[CheckSize]float32, trusted [CheckSize]float32) (faulty int) {
+	if c.OftenZero() {
+		return c.detectInAmount(s, &trusted)
+	}
 	if math.Abs(c.z(all, 0)) > wildZ {
 		trusted = c.withoutBeyond(trusted, wildZ) // a wild neighbour would make any value look possible
 	}

@@ -32,6 +32,9 @@ func (r Screener) profile(sensor int) Profile {
 	near := append([]int{sensor}, slices.DeleteFunc(r.Index.Nearest(sensor, candidates), func(j int) bool { return r.Absent[j] })...)
 	nearest := near[:min(len(near), CheckSize)]
 	p := Profile{Readings: len(all), FittedOn: len(all), Screened: r.Detect && len(all) >= minScreened}
+	if r.Amount && oftenZero(values) {
+		return r.profileAmount(p, nearest, all)
+	}
 
 	// No check is to learn from a long fault, not even which neighbours to use.
 	rows, varying := all, all

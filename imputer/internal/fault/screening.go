@@ -24,6 +24,7 @@ type Screening struct {
 	Through  int64 // the last step that it saw
 	Profiles []Profile
 	limits   Limits
+	amount   bool
 }
 
 // A Profile is what a screening knows of one sensor.
@@ -78,6 +79,7 @@ type Screener struct {
 	Held    bool            // whether a reading is repeated in the steps for which it stands
 	Absent  []bool          // by sensor: not to be relied on as a neighbour
 	Detect  bool            // whether to look for faults, or only to fit the checks
+	Amount  bool            // whether the quantity is one
 }
 
 // Complete profiles the sensors of s, on all processors. If there is an earlier screening, it uses one,
@@ -106,6 +108,9 @@ func (r Screener) Complete(ctx context.Context, s, earlier *Screening) error {
 		s.Profiles[sensor].Distrusted = s.Profiles[sensor].Distrusted.With(steps)
 	}
 	s.SetLimits()
+	if r.Amount {
+		s.SetAmount()
+	}
 	return ctx.Err()
 }
 

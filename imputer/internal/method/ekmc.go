@@ -42,6 +42,9 @@ func ensemble(o ekmc.Options) []member.Learner {
 }
 
 func (ekmcMethod) Plan(s *spatial.Survey, o ekmc.Options, target, labelled int) *ekmc.Plan {
+	if s.IsAmount() {
+		return amountPlan(o)
+	}
 	short := fault.MinReadings <= labelled && labelled < shortHistory // with fewer, plain kriging is as good
 	if !o.Alone && short && s.Labelled(donor(s, target)) >= donorFactor*labelled {
 		o.Name, o.Rank = transferMap, 0

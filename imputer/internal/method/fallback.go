@@ -10,7 +10,7 @@ import (
 type withFallback struct{ learnsNothing }
 
 func (withFallback) Estimators(s *spatial.Survey) []spatial.Estimator {
-	return []spatial.Estimator{regression{}, &s.Kriging}
+	return append([]spatial.Estimator{regression{}, byGain{s.ByPosition()}}, s.ByPosition()...)
 }
 
 // regression estimates a sensor from its neighbours at the same step, by the check that finds its faults.
@@ -18,7 +18,7 @@ type regression struct{}
 
 func (regression) Estimate(f *spatial.Field, sensor, row int) (spatial.Estimate, bool) {
 	c := &f.Survey.Profile(sensor).Check
-	if c.Size == 0 {
+	if c.Size == 0 || c.OftenZero() {
 		return spatial.Estimate{}, false
 	}
 	z, deviation := c.Expect(f.Recent.Rows[row])
@@ -28,6 +28,9 @@ func (regression) Estimate(f *spatial.Field, sensor, row int) (spatial.Estimate,
 
 func (regression) Inputs(f *spatial.Field, sensor, _ int) (inputs []int, weights []float64, ok bool) {
 	c := &f.Survey.Profile(sensor).Check
+	if c.OftenZero() {
+		return nil, nil, false
+	}
 	for j := 1; j < c.Size; j++ {
 		inputs, weights = append(inputs, int(c.Sensors[j])), append(weights, c.Precision.At(0, j))
 	}

@@ -6,5 +6,5 @@ import "ekmcd/imputer/internal/spatial"
 type krigingMethod struct{ learnsNothing }
 
 func (krigingMethod) Estimators(s *spatial.Survey) []spatial.Estimator {
-	return []spatial.Estimator{&s.Kriging}
+	return s.ByPosition()
 }

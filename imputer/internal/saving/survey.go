@@ -13,7 +13,7 @@ import (
 )
 
 // FreezeSurvey fails if the method has fitted something that has no frozen form.
-func FreezeSurvey(l *spatial.Learnt) (*stateformat.SurveyV1, error) {
+func FreezeSurvey(l *spatial.Learnt) (*stateformat.SurveyV2, error) {
 	f := &stateformat.SurveyV1{Through: l.Through, Sensors: each(l.Profiles, freezeProfile), Kriging: freezeKriging(l.Kriging)}
 	if len(l.IDW.Errors) > 0 {
 		f.IDW = new(freezeKriging(l.IDW))
@@ -30,14 +30,15 @@ func FreezeSurvey(l *spatial.Learnt) (*stateformat.SurveyV1, error) {
 	default:
 		return nil, fmt.Errorf("a fit of type %T cannot be saved", m)
 	}
-	return f, nil
+	return &stateformat.SurveyV2{SurveyV1: *f, Drift: freezeDrift(l.Drift), Gains: l.Gains}, nil
 }
 
 // RestoreSurvey undoes FreezeSurvey.
-func RestoreSurvey(f *stateformat.SurveyV1) spatial.Learnt {
+func RestoreSurvey(f *stateformat.SurveyV2) spatial.Learnt {
 	l := spatial.Learnt{
 		Screening: fault.Screening{Through: f.Through, Profiles: each(f.Sensors, restoreProfile)},
 		Kriging:   restoreKriging("kriging", &f.Kriging), IDW: restoreKriging("idw", f.IDW),
+		Drift: restoreDrift(f.Drift), Gains: f.Gains,
 	}
 	l.SetLimits()
 	if m := f.GASM; m != nil {
@@ -66,6 +67,31 @@ func restoreKriging(name string, f *stateformat.KrigingV1) spatial.Kriging {
 	return spatial.Kriging{Method: name, ByScatter: calibrate.ByScatter{Floor: f.Floor, Errors: f.Errors}, Rules: each(f.Rules, func(r stateformat.RuleV1) spatial.Rule {
 		return spatial.Rule{Variogram: kriging.Variogram{Range: r.Variogram.Range, Nugget: r.Variogram.Nugget}, Scale: restoreScale(r.Scale), Trimmed: r.Median}
 	})}
+}
+
+func freezeDrift(k *spatial.DriftKriging) *stateformat.DriftV2 {
+	if k == nil {
+		return nil
+	}
+	return &stateformat.DriftV2{
+		Variogram: stateformat.VariogramV1{Range: k.Drift.Range, Nugget: k.Drift.Nugget}, Scale: freezeScale(k.Scale), Calibration: freezeScatter(k.ByScatter),
+		Effects: each(k.Drift.Effects, func(e kriging.Effect) stateformat.EffectV2 {
+			return stateformat.EffectV2{Unit: e.Unit, Slope: e.Slope, Curve: e.Curve, Stretch: e.Stretch}
+		}),
+	}
+}
+
+func restoreDrift(f *stateformat.DriftV2) *spatial.DriftKriging {
+	if f == nil {
+		return nil
+	}
+	effects := each(f.Effects, func(e stateformat.EffectV2) kriging.Effect {
+		return kriging.Effect{Unit: e.Unit, Slope: e.Slope, Curve: e.Curve, Stretch: e.Stretch}
+	})
+	return &spatial.DriftKriging{
+		Drift: kriging.Drift{Variogram: kriging.Variogram{Range: f.Variogram.Range, Nugget: f.Variogram.Nugget}, Effects: effects},
+		Scale: restoreScale(f.Scale), ByScatter: restoreScatter(f.Calibration),
+	}
 }
 
 func freezeScatter(c calibrate.ByScatter) stateformat.ScatterV1 {

@@ -66,10 +66,19 @@ type Field struct {
 	sites     *space.Index          // of all the sensors; nil until it is needed
 	sameSites bool                  // whether they are the survey's, whose kriging weights then serve too
 	reporting map[int]*space.Subset // by row
+	solved    cachedSolution
 }
 
 // Estimate returns the value and interval of a sensor that is dark at a step, or an empty method if no sensor has reported yet.
 func (f *Field) Estimate(sensor int, step int64, level float64) (value, lower, upper float64, method string) {
+	value, lower, upper, method = f.unbounded(sensor, step, level)
+	if f.IsAmount() {
+		return max(value, 0), max(lower, 0), max(upper, 0), method
+	}
+	return value, lower, upper, method
+}
+
+func (f *Field) unbounded(sensor int, step int64, level float64) (value, lower, upper float64, method string) {
 	if p, ok := f.interpolate(sensor, step, level); ok {
 		return p.Value, p.Lower, p.Upper, temporal.Method
 	}
@@ -79,7 +88,7 @@ func (f *Field) Estimate(sensor int, step int64, level float64) (value, lower, u
 	}
 	for ; row >= 0 && row < len(f.Recent.Steps); row-- {
 		if e, ok := f.estimate(sensor, row); ok {
-			if f.UseOwn {
+			if f.UseOwn && !f.hasZeros(sensor, step) {
 				f.correct(&e, sensor, step)
 			}
 			low, high := e.age(level, math.Abs(float64(step-f.Recent.Steps[row])))
@@ -133,7 +142,9 @@ func (f *Field) Inputs(sensor int) (inputs []int, shares []float64) {
 }
 
 // Nearest returns the sensors nearest to one that reported in a row, the nearest first.
-func (f *Field) Nearest(sensor, row int) []int {
+func (f *Field) Nearest(sensor, row int) []int { return f.nearest(sensor, row, Neighbours) }
+
+func (f *Field) nearest(sensor, row, count int) []int {
 	if row < 0 {
 		return nil
 	}
@@ -148,7 +159,7 @@ func (f *Field) Nearest(sensor, row int) []int {
 	if f.reporting[row] == nil {
 		f.reporting[row] = f.sites.Among(func(j int) bool { return f.Recent.Has(row, j) })
 	}
-	return f.reporting[row].Nearest(sensor, Neighbours)
+	return f.reporting[row].Nearest(sensor, count)
 }
 
 // correct adds to e what remains of the same estimator's error at the sensor's nearest reading on each side.

@@ -32,7 +32,7 @@ func (s *Survey) FitKriging(h series.Screened) Kriging {
 	if len(trials) == 0 {
 		return PlainIDW
 	}
-	rules, losses := tryRules(trials)
+	rules, losses := s.tryRules(trials)
 	best := floats.MinIdx(losses)
 	odds := make([]float64, len(rules))
 	for r, loss := range losses {
@@ -49,7 +49,7 @@ func (s *Survey) FitKriging(h series.Screened) Kriging {
 			k.Rules = append(k.Rules, rules[r])
 		}
 	}
-	return k.calibrated(trials)
+	return k.calibrated(s.Network, trials)
 }
 
 // FitIDW gives inverse-distance weighting its intervals.
@@ -58,25 +58,28 @@ func (s *Survey) FitIDW(h series.Screened) Kriging {
 	if len(trials) == 0 {
 		return PlainIDW
 	}
-	return Kriging{Method: "idw", Rules: []Rule{{Scale: series.NewScale(targetValues(trials), 0)}}}.calibrated(trials)
+	return Kriging{Method: "idw", Rules: []Rule{{Scale: series.NewScale(targetValues(trials), 0)}}}.calibrated(s.Network, trials)
 }
 
 // calibrated returns k with the errors that it makes on the trials.
-func (k Kriging) calibrated(trials []leftOut) Kriging {
+func (k Kriging) calibrated(n Network, trials []leftOut) Kriging {
 	var errors, scatters []float64
 	for _, t := range trials {
 		weights := k.weights(t.at, t.sites)
-		for _, row := range stats.Spaced(t.rows, calibrationSteps) {
+		for _, row := range stats.Spaced(n.telling(t.rows), calibrationSteps) {
 			z, scatter := k.combine(weights, row[1:])
 			errors, scatters = append(errors, k.Rules[0].Scale.To(row[0])-z), append(scatters, scatter)
 		}
+	}
+	if len(errors) == 0 { // as in a history without rain
+		return PlainIDW
 	}
 	k.ByScatter = calibrate.FitScatter(errors, scatters)
 	return k
 }
 
-// tryRules returns the rules to choose from, with their absolute errors.
-func tryRules(trials []leftOut) (rules []Rule, losses []float64) {
+// tryRules returns the rules to choose from, with their losses. An amount has only those that give a mean.
+func (n Network) tryRules(trials []leftOut) (rules []Rule, losses []float64) {
 	var farthest []float64
 	for _, t := range trials {
 		farthest = append(farthest, t.at.Distance(t.sites[len(t.sites)-1]))
@@ -92,6 +95,9 @@ func tryRules(trials []leftOut) (rules []Rule, losses []float64) {
 	kinds := []Rule{{Scale: plain}, {Scale: plain, Trimmed: true}}
 	for roots := 1; roots <= series.MaxRoots && slices.Min(values) >= 0; roots++ {
 		kinds = append(kinds, Rule{Scale: series.NewScale(values, roots)})
+	}
+	if n.IsAmount() {
+		kinds = kinds[:1]
 	}
 	for _, kind := range kinds {
 		for _, kind.Variogram = range variograms {
@@ -110,7 +116,7 @@ func tryRules(trials []leftOut) (rules []Rule, losses []float64) {
 					z[i] = kind.Scale.To(v)
 				}
 				for v, w := range weights {
-					losses[k*len(weights)+v] += math.Abs(kind.combine(w, z, order) - row[0])
+					losses[k*len(weights)+v] += n.loss(kind.combine(w, z, order) - row[0])
 				}
 			}
 		}

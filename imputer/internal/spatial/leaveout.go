@@ -29,10 +29,10 @@ type leftOut struct {
 
 // leaveOut returns a sample of the sensors, each with a sample of its steps.
 func (s *Survey) leaveOut(h series.Screened) (trials []leftOut) {
-	steps := stats.Spaced(h.Steps, leftOutSteps)
+	steps := stats.Spaced(h.Steps, s.leftOutSteps())
 	for _, sensor := range stats.Spaced(s.WithHistory(), leftOutSensors) {
 		near := s.Index.Nearest(sensor, Neighbours)
-		if rows := filledRows(h.Panel(append([]int{sensor}, near...), steps)); len(rows) > 0 {
+		if rows := s.filledRows(h.Panel(append([]int{sensor}, near...), steps)); len(rows) > 0 {
 			trials = append(trials, leftOut{s.Sites[sensor], stats.Pick(s.Sites, near), rows})
 		}
 	}

@@ -41,8 +41,10 @@ type RoadPosition struct {
 type Learnt struct {
 	fault.Screening
 	Kriging Kriging
-	IDW     Kriging // calibrated only for the methods that use it
-	Fitted  Fitted  // nil unless the method has something of its own, and the history allows it
+	IDW     Kriging       // calibrated only for the methods that use it
+	Drift   *DriftKriging // nil unless there are attributes that help
+	Gains   []float64     // of an amount, as from [Survey.FitGains]
+	Fitted  Fitted        // nil unless the method has something of its own, and the history allows it
 }
 
 // Fitted is what one method has learnt for the whole network.
@@ -66,6 +68,9 @@ type Survey struct {
 // NewSurvey returns a survey that holds what was learnt.
 func NewSurvey(n Network, l Learnt) *Survey {
 	s := &Survey{Learnt: l, Network: n, weights: make([]atomic.Pointer[[2]cachedWeights], len(n.Sites))}
+	if n.IsAmount() {
+		s.SetAmount()
+	}
 	s.Index = space.NewIndex(n.Sites, func(sensor int) bool { return l.Profile(sensor).Readings > 0 })
 	s.allSites = sync.OnceValue(func() *space.Index {
 		if s.Index.Covers(n.Sites) {
@@ -81,7 +86,18 @@ func (s *Survey) WithHistory() []int {
 	return slices.DeleteFunc(stats.UpTo(len(s.Profiles)), func(sensor int) bool { return s.Labelled(sensor) == 0 })
 }
 
-// Weights returns those of the best kriging rule, for a target's inputs.
+// ByPosition returns the estimators that need none of a sensor's own readings, the best first.
+func (s *Survey) ByPosition() []Estimator {
+	if s.Drift == nil {
+		return []Estimator{&s.Kriging}
+	}
+	return []Estimator{s.Drift, &s.Kriging}
+}
+
+// Weights returns those of the drift, or else of the best kriging rule, for a target's inputs.
 func (s *Survey) Weights(target int, inputs []int) []float64 {
+	if s.Drift != nil && len(inputs) > len(s.Drift.Drift.Effects) {
+		return s.Drift.solve(s.Network, target, inputs).Weights
+	}
 	return s.Kriging.Rules[0].Variogram.Weights(s.Sites[target], stats.Pick(s.Sites, inputs))
 }
