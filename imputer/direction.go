@@ -213,7 +213,7 @@ func (m *Monitor) screenDirections(s *Survey, values []float64) (faults []Fault)
 	}
 	m.states = make(fault.Monitor, len(values)) // it only says who is suspect
 	for sensor, v := range values {
-		if stats.Known(v) && !circular.Valid(v) {
+		if stats.Known(v) && !angle.Valid(v) {
 			readings[sensor] = 1
 		}
 		m.states[sensor].Suspect = readings[sensor] > 0 || m.parts[0].Suspect(sensor) || m.parts[1].Suspect(sensor)
@@ -229,5 +229,5 @@ func (m *Monitor) screenLateDirection(s *Survey, sensor int, value func(sensor i
 		return s != nil && s.direction.checks[p] != nil && m.parts != nil &&
 			m.parts[p].ScreenLate(s.direction.checks[p], sensor, func(j int) float64 { return circular.Parts(value(j))[p] })
 	}
-	return !circular.Valid(value(sensor)) || faulty(0) || faulty(1)
+	return !angle.Valid(value(sensor)) || faulty(0) || faulty(1)
 }

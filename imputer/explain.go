@@ -37,6 +37,9 @@ type Explanation struct {
 // Explain fits a model to the rows of h before cut, which leaves some on each side, and measures it
 // on the rest. Readings that a survey distrusts count in neither part.
 func Explain(ctx context.Context, n Network, h History, cut int, b Brief) (*Explanation, error) {
+	if n.Kind == Direction {
+		return nil, errors.New("a direction has two models, of its sine and its cosine; explain one such part as a continuous quantity")
+	}
 	if n.Method.modeller() == nil {
 		return nil, fmt.Errorf("the method %s fits no model for a sensor, so there is none to explain", n.Method.Name)
 	}

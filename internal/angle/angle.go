@@ -6,6 +6,9 @@ import "math"
 // Circle is a whole turn.
 const Circle = 360
 
+// Valid reports whether a value can be a direction. One beyond a whole turn, such as 999, is an error code.
+func Valid(degrees float64) bool { return math.Abs(degrees) <= Circle }
+
 // Normal returns the same direction in [0, 360).
 func Normal(degrees float64) float64 {
 	degrees = math.Mod(degrees, Circle)
@@ -30,14 +33,6 @@ func Of(sin, cos float64) float64 {
 // Within reports whether a direction lies on the arc that runs clockwise from lower to upper. From 0 to 360 is the whole circle.
 func Within(degrees, lower, upper float64) bool {
 	return upper-lower >= Circle || Normal(degrees-lower) <= Normal(upper-lower)
-}
-
-// Arc returns the length of the arc that runs clockwise from lower to upper.
-func Arc(lower, upper float64) float64 {
-	if upper-lower >= Circle {
-		return Circle
-	}
-	return Normal(upper - lower)
 }
 
 // FromRadians returns an angle in degrees.

@@ -12,12 +12,9 @@ import (
 	"ekmcd/internal/stats"
 )
 
-// Valid reports whether a value can be a direction. One beyond a whole turn, such as 999, is an error code.
-func Valid(degrees float64) bool { return math.Abs(degrees) <= angle.Circle }
-
 // Parts returns the sine and the cosine of a direction, or NaN if it is not valid.
 func Parts(degrees float64) [2]float64 {
-	if !Valid(degrees) {
+	if !angle.Valid(degrees) {
 		return [2]float64{math.NaN(), math.NaN()}
 	}
 	sin, cos := angle.Vector(degrees)

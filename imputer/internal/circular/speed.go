@@ -49,7 +49,7 @@ func steadying(h series.History, other, sensors int) (typical, ratio float64) {
 		speeds := rowAt(h.Others[other], h.Steps[t+1])
 		for _, sensor := range sample {
 			from, to, speed := series.Value(h.Rows[t], sensor), series.Value(h.Rows[t+1], sensor), series.Value(speeds, sensor)
-			if Valid(from) && Valid(to) && stats.Known(speed) {
+			if angle.Valid(from) && angle.Valid(to) && stats.Known(speed) {
 				pairs = append(pairs, pair{speed, math.Abs(angle.Turn(from, to))})
 			}
 		}

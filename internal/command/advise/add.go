@@ -116,7 +116,7 @@ func (p *placement) leaveOut(sensor int, f kriging.Field) (mae, deviation float6
 		}
 		residual := 0.0
 		for k, j := range near {
-			residual += weights[k] * (row[j] - row[sensor])
+			residual += weights[k] * p.Difference(row[j], row[sensor])
 		}
 		mae, deviation, count = mae+math.Abs(residual), deviation+math.Sqrt(variance), count+1
 	}

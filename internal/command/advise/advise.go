@@ -24,7 +24,7 @@ type Advice struct {
 	Remove     []Removal    `json:"remove"`
 	Add        []Site       `json:"add"`
 	PassedOver []PassedOver `json:"passed_over"`
-	Notes      []string     `json:"notes"` // why a list is shorter than was asked for
+	Notes      []string     `json:"notes"` // how a kind is measured, and why a list is shorter than was asked for
 }
 
 // A Removal is a sensor to do without, and how well the engine estimates it when all of them are gone.
@@ -73,6 +73,9 @@ type network struct {
 func Advise(ctx context.Context, job batch.Job, remove, add int) (Advice, error) {
 	a := Advice{[]Removal{}, []Site{}, []PassedOver{}, []string{}}
 	n := network{Data: holdout.Load(job), working: make([]bool, len(job.Sensors)), sites: sensor.Positions(job.Sensors)}
+	if n.Note != "" {
+		a.Notes = append(a.Notes, n.Note)
+	}
 	if len(n.Rows) < minSteps {
 		return a, fmt.Errorf("the readings have %d steps, and advice needs %d", len(n.Rows), minSteps)
 	}

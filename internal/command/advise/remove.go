@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"ekmcd/internal/command/holdout"
 	"ekmcd/internal/linalg"
 	"ekmcd/internal/space"
 	"ekmcd/internal/stats"
@@ -30,9 +31,9 @@ const (
 // A remover is the search for sensors to remove.
 type remover struct {
 	network
-	index   *space.Index // of the working sensors
-	z       [][]float32  // by sensor and row, standardised on the training rows
-	windows [][]int      // for each row those of its window, and itself in place of any that is missing
+	index   *space.Index  // of the working sensors
+	parts   [][][]float32 // z by sensor and row, standardised on the training rows; a direction has two, its sine and cosine
+	windows [][]int       // for each row those of its window, and itself in place of any that is missing
 	removed []bool
 	costs   []cost
 }
@@ -75,15 +76,12 @@ func (n network) chooseRemovals(ctx context.Context, count int) (chosen []int, e
 func newRemover(n network) *remover {
 	t := &remover{
 		network: n, index: space.NewIndex(n.sites, func(i int) bool { return n.working[i] }),
-		z: make([][]float32, len(n.Sensors)), removed: make([]bool, len(n.Sensors)), costs: make([]cost, len(n.Sensors)),
+		removed: make([]bool, len(n.Sensors)), costs: make([]cost, len(n.Sensors)),
 	}
-	for i, works := range n.working {
-		if works {
-			mean, deviation := stat.MeanStdDev(n.values(i, 0, n.Cut()), nil)
-			for _, row := range n.Rows {
-				t.z[i] = append(t.z[i], float32(min(max((row[i]-mean)/(deviation+1e-300), -maxDeviations), maxDeviations)))
-			}
-		}
+	if n.IsDirection() {
+		t.parts = [][][]float32{n.standardise(n.Across(0)), n.standardise(n.Across(-90))}
+	} else {
+		t.parts = [][][]float32{n.standardise(n.Data)}
 	}
 	lag := int64(min(n.Settings.Lag, ridgeLag))
 	for row, step := range n.Steps {
@@ -98,6 +96,21 @@ func newRemover(n network) *remover {
 		t.windows = append(t.windows, window)
 	}
 	return t
+}
+
+// standardise returns the z of the working sensors in the given data.
+func (n network) standardise(d holdout.Data) [][]float32 {
+	n.Data = d
+	z := make([][]float32, len(n.Sensors))
+	for i, works := range n.working {
+		if works {
+			mean, deviation := stat.MeanStdDev(n.values(i, 0, n.Cut()), nil)
+			for _, row := range n.Rows {
+				z[i] = append(z[i], float32(min(max((row[i]-mean)/(deviation+1e-300), -maxDeviations), maxDeviations)))
+			}
+		}
+	}
+	return z
 }
 
 func (t *remover) assess(sensor int) (c cost) {
@@ -121,8 +134,15 @@ func (t *remover) assess(sensor int) (c cost) {
 }
 
 // heldOutError returns the MAE of a ridge regression on the inputs' windows, over the sensor's variation.
-func (t *remover) heldOutError(sensor int, inputs []int) float64 {
-	train := t.design(sensor, inputs, t.rows(sensor, 0, t.Cut(), ridgeTrainRows))
+func (t *remover) heldOutError(sensor int, inputs []int) (share float64) {
+	for _, z := range t.parts {
+		share += t.partError(z, sensor, inputs) / float64(len(t.parts))
+	}
+	return share
+}
+
+func (t *remover) partError(z [][]float32, sensor int, inputs []int) float64 {
+	train := t.design(z, sensor, inputs, t.rows(sensor, 0, t.Cut(), ridgeTrainRows))
 	rows, columns := train.Dims()
 	g := linalg.Gram(train, nil)
 	l := linalg.Lower(columns-1, func(i, j int) float64 { return g.At(i+1, j+1) })
@@ -131,7 +151,7 @@ func (t *remover) heldOutError(sensor int, inputs []int) float64 {
 	l.Solve(w)
 
 	tested := t.rows(sensor, t.Cut(), len(t.Rows), ridgeTestRows)
-	test, mae := t.design(sensor, inputs, tested), 0.0
+	test, mae := t.design(z, sensor, inputs, tested), 0.0
 	for r := range tested {
 		x := test.RawRowView(r)
 		mae += math.Abs(linalg.Dot(w, x[1:])-x[0]) / float64(len(tested))
@@ -141,15 +161,15 @@ func (t *remover) heldOutError(sensor int, inputs []int) float64 {
 
 // design has a row for each given one: the sensor's z, a 1, and the inputs' windows.
 // An input that is dark takes the mean of those that are not.
-func (t *remover) design(sensor int, inputs, rows []int) *mat.Dense {
+func (t *remover) design(z [][]float32, sensor int, inputs, rows []int) *mat.Dense {
 	x := mat.NewDense(len(rows), 2+len(inputs)*len(t.windows[0]), nil)
 	for r, row := range rows {
 		into := x.RawRowView(r)
-		into[0], into[1] = float64(t.z[sensor][row]), 1
+		into[0], into[1] = float64(z[sensor][row]), 1
 		for lag, other := range t.windows[row] {
 			values := into[2+lag*len(inputs):][:len(inputs)]
 			for k, j := range inputs {
-				values[k] = float64(t.z[j][other])
+				values[k] = float64(z[j][other])
 			}
 			mean := stats.MeanOfKnown(values).Value()
 			for k, v := range values {
@@ -167,6 +187,19 @@ func variation(values []float64) (v float64) {
 	mean := stat.Mean(values, nil)
 	for _, value := range values {
 		v += math.Abs(value-mean) / float64(len(values))
+	}
+	return v
+}
+
+// testedVariation returns the variation of a sensor's tested readings. A direction's is the mean turn from the prevailing one.
+func (n network) testedVariation(sensor int) (v float64) {
+	values := n.values(sensor, n.Cut(), len(n.Rows))
+	if !n.IsDirection() {
+		return variation(values)
+	}
+	prevailing := n.Prevailing(sensor, n.Cut(), len(n.Rows))
+	for _, value := range values {
+		v += math.Abs(n.Difference(value, prevailing)) / float64(len(values))
 	}
 	return v
 }
@@ -195,7 +228,7 @@ func (n network) measureRemovals(ctx context.Context, chosen []int) ([]Removal, 
 		if len(errors[i]) == 0 {
 			return nil, fmt.Errorf("no other sensor reported in time for %q to be estimated", n.Sensors[i].ID)
 		}
-		mae, v := stat.Mean(errors[i], nil), variation(n.values(i, n.Cut(), len(n.Rows)))
+		mae, v := stat.Mean(errors[i], nil), n.testedVariation(i)
 		removals[k] = Removal{n.Sensors[i].ID, mae, v, mae / (v + 1e-200), n.nearest(n.sites[i], staying.Nearest(i, 1)[0])}
 	}
 	return removals, nil

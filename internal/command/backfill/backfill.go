@@ -106,17 +106,26 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	var failure error
-	final := map[cell]storage.Point{}
+	final, own := map[cell]storage.Point{}, map[cell]float64{}
+	history, first, end := j.readings(ctx, historyEnd-steps, historyEnd, &failure), from-imputer.Reach, to+imputer.Reach
+	isCounter := j.Settings.Kind == imputer.Counter
+	if isCounter {
+		first, end = j.wholeGaps(history, from, to, first, end)
+	}
 	err = batch.Run(ctx, batch.Job{
 		Settings: j.Settings, Sensors: j.Sensors,
-		Train:    j.readings(ctx, historyEnd-steps, historyEnd, &failure),
-		Readings: j.readings(ctx, from-imputer.Reach, to+imputer.Reach, &failure),
-		With:     j.usedReadings(ctx, min(historyEnd-steps, from-imputer.Reach), max(historyEnd, to+imputer.Reach), &failure),
-		First:    grid.Start(from - imputer.Reach), Last: grid.Start(to + imputer.Reach - 1),
-		Progress: func(done, _ int) { progress(min(from-imputer.Reach+int64(done), to)) },
+		Train:    history,
+		Readings: j.readings(ctx, first, end, &failure),
+		With:     j.usedReadings(ctx, min(historyEnd-steps, first), max(historyEnd, end), &failure),
+		First:    grid.Start(first), Last: grid.Start(end - 1),
+		Progress: func(done, _ int) { progress(min(first+int64(done), to)) },
 	}, func(_ context.Context, points []storage.Point) error {
 		for _, p := range points {
-			if c := (cell{p.Sensor, grid.Index(p.Time)}); empty[c] && p.Measurement == j.Settings.Name {
+			c := cell{p.Sensor, grid.Index(p.Time)}
+			if isCounter && p.Imputed {
+				own[c] = p.Value
+			}
+			if empty[c] && p.Measurement == j.Settings.Name {
 				final[c] = p
 			}
 		}
@@ -126,6 +135,11 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		return err
 	}
 
+	if isCounter {
+		if err := j.joinTotals(ctx, first, end, own, final); err != nil {
+			return err
+		}
+	}
 	r.Refused += len(refused)
 	byTime := func(p, q storage.Point) int { return p.Time.Compare(q.Time) }
 	for points := range slices.Chunk(slices.SortedFunc(maps.Values(final), byTime), pointsPerWrite) {

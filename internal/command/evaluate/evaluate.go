@@ -65,6 +65,9 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	data, show := holdout.Load(job), console.Progress(stderr)
+	if data.Note != "" {
+		console.Linef(stderr, "%s", data.Note)
+	}
 	data.Shards, data.Halo = r.Shards, r.Halo
 	var found *result
 	if r.Report == "" {

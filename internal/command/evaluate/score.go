@@ -87,6 +87,12 @@ func scoreMethod(name string, outcomes []holdout.Outcome, d holdout.Data, sensor
 	for _, i := range sensors {
 		m.Sensors = append(m.Sensors, sensorScore{d.Sensors[i].ID, scoreOf(own[i]), i})
 	}
+	if d.IsDirection() { // an error is no share of a direction
+		m.MAPE = figure(math.NaN())
+		for k := range m.Sensors {
+			m.Sensors[k].MAPE = m.MAPE
+		}
+	}
 	return m
 }
 

@@ -37,6 +37,8 @@ type report struct {
 	Fitted   int     `json:"fitted_steps"`
 	Measured int     `json:"measured_steps"`
 	MAE      float64 `json:"mae"`
+	// For a direction, the prevailing one. All but the pattern then concerns the part that lies across it.
+	Across *float64 `json:"across,omitempty"`
 
 	Importance   importance   `json:"importance"`
 	Interactions interactions `json:"interactions"`
@@ -51,6 +53,9 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		return err
 	}
 	n := network{holdout.Load(job)}
+	if n.Note != "" {
+		console.Linef(stderr, "%s", n.Note)
+	}
 	found, err := n.explain(ctx, r.Sensor)
 	if err != nil {
 		return err
@@ -73,6 +78,11 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
+	var across *float64
+	if n.IsDirection() {
+		across = new(math.Round(n.Prevailing(target, 0, len(n.Rows))))
+		n.Data = n.Across(*across)
+	}
 	s, id := n.Settings, n.Sensors[target].ID
 	from, cut, to := n.split(target)
 	e, err := imputer.Explain(ctx,
@@ -86,7 +96,7 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 		inputs = append(inputs, n.Sensors[input].ID)
 	}
 	return report{
-		Sensor: id, Chosen: chosen, Method: e.Method, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
+		Sensor: id, Chosen: chosen, Across: across, Method: e.Method, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
 		Importance: newImportance(e, inputs), Interactions: newInteractions(e, inputs), Latent: n.newLatent(e, target),
 	}, nil
 }

@@ -28,6 +28,9 @@ func (r report) write(w io.Writer) error {
 	if r.Chosen != "" {
 		p.line("Taking %s, %s; --sensor chooses another.", r.Sensor, r.Chosen)
 	}
+	if r.Across != nil {
+		p.line("Explaining the part of the direction that lies across the prevailing %v°, in degrees for a small turn.", *r.Across)
+	}
 	p.line("Sensor %s by %s: fitted on %d steps; mean absolute error (MAE) %s on %d later ones.", r.Sensor, r.Method, r.Fitted, console.Number(r.MAE), r.Measured)
 	p.importance(r.Importance)
 	p.interactions(r.Interactions)

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
@@ -15,6 +16,7 @@ import (
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
+	"ekmcd/window"
 )
 
 // Data is a file's readings on its grid. The earlier 70% of its rows are trained on, and the rest tested on.
@@ -23,7 +25,8 @@ type Data struct {
 	Sensors  []sensor.Sensor // none is Hidden, so that a mask alone decides what is hidden
 	Hidden   []bool          // whether the list marked each sensor as hidden
 	Steps    []int64         // those with a reading
-	Rows     [][]float64     // for each step, each sensor's mean reading or NaN
+	Rows     [][]float64     // for each step, each sensor's value or NaN
+	Note     string          // how a kind is measured, if that needs saying
 
 	// With are the readings of the other quantities, Settings.Uses. No mask hides them.
 	With []iter.Seq[sensor.Reading]
@@ -41,6 +44,8 @@ func Load(job batch.Job) Data {
 		places[d.Sensors[i].ID], d.Sensors[i].Hidden = i, false
 	}
 	counts := make([]float64, len(d.Sensors))
+	w := window.New(window.Config{Grid: d.Settings.Grid, Aggregate: d.Settings.Aggregate})
+	w.Begin(math.MaxInt64) // every reading is late, so the window returns its step's value at once
 	for r := range job.Readings {
 		if step := d.Settings.Grid.Index(r.Time); len(d.Steps) == 0 || step > d.Steps[len(d.Steps)-1] {
 			d.Steps, d.Rows = append(d.Steps, step), append(d.Rows, slices.Repeat([]float64{math.NaN()}, len(d.Sensors)))
@@ -48,11 +53,21 @@ func Load(job batch.Job) Data {
 		}
 		i, row := places[r.Sensor], d.Rows[len(d.Rows)-1]
 		counts[i]++
-		if counts[i] == 1 {
+		if d.Settings.Aggregate != window.Mean {
+			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
+				row[i] = a.Value
+			}
+		} else if counts[i] == 1 {
 			row[i] = r.Value
 		} else {
 			row[i] += (r.Value - row[i]) / counts[i]
 		}
+	}
+	if d.Settings.Kind == imputer.Counter {
+		d.takeGains()
+	}
+	if d.IsDirection() {
+		d.dropCodes()
 	}
 	return d
 }
@@ -136,7 +151,7 @@ func (d Data) Run(ctx context.Context, hide Mask, settled bool) ([]Outcome, erro
 		for _, p := range estimates {
 			row, found := slices.BinarySearch(d.Steps, grid.Index(p.Time))
 			if sensor := places[p.Sensor]; found && hide(row, sensor) && !math.IsNaN(d.Rows[row][sensor]) {
-				outcomes = append(outcomes, Outcome{row, sensor, d.Rows[row][sensor], p})
+				outcomes = append(outcomes, Outcome{row, sensor, d.Rows[row][sensor], d.beside(d.Rows[row][sensor], p)})
 			}
 		}
 	}
