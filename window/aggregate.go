@@ -27,6 +27,15 @@ func (a Aggregate) Valid() bool {
 	return slices.Contains([]Aggregate{Mean, Sum, Min, Max, Last, CircularMean}, a)
 }
 
+// Of returns the aggregate of at least one value. They are in time order.
+func (a Aggregate) Of(values []float64) float64 {
+	samples := make([]sample, len(values))
+	for i, v := range values {
+		samples[i].Value = v
+	}
+	return a.of(samples)
+}
+
 // of takes samples in time order, so that their order of arrival cannot change a rounding.
 func (a Aggregate) of(samples []sample) float64 {
 	byValue := func(p, q sample) int { return cmp.Compare(p.Value, q.Value) }

@@ -95,3 +95,13 @@ func TestSettingsThatMeanNothingForAKindAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestImputeCombinesAStepsReadingsByTheKind(t *testing.T) {
+	inFolder(t, "sensors.csv", "id,x,y\na,0,0\n", "r.csv", "time,a\n2026-01-01T00:00:00Z,350\n2026-01-01T00:30:00Z,10\n2026-01-01T01:00:00Z,360\n")
+	for kind, first := range map[string]string{"continuous": "180", "amount": "360", "counter": "10", "direction": "0"} {
+		_, out, errs := invoke(t, imputeFiles+"--step 1h --all-steps --out - --kind "+kind, "")
+		if want := "time,a\n2026-01-01T00:00:00Z," + first + "\n2026-01-01T01:00:00Z,360\n"; out != want {
+			t.Errorf("%s: %s%swant\n%s", kind, errs, out, want)
+		}
+	}
+}

@@ -44,14 +44,14 @@ func meterSettings() engine.Settings {
 	return s
 }
 
-type meterGap struct{ sensor, first, last int }
+type sensorGap struct{ sensor, first, last int }
 
-func (g meterGap) holds(sensor, row int) bool {
+func (g sensorGap) holds(sensor, row int) bool {
 	return sensor == g.sensor && g.first <= row && row <= g.last
 }
 
-// playMeters sends the rows from one up to another, without the gaps.
-func playMeters(r *harness, truth sim.Series, from, to int, gaps ...meterGap) {
+// playWithout sends the rows from one up to another, without the gaps.
+func playWithout(r *harness, truth sim.Series, from, to int, gaps ...sensorGap) {
 	for row := from; row < to; row++ {
 	sensors:
 		for i := range truth.Sensors {
@@ -60,12 +60,12 @@ func playMeters(r *harness, truth sim.Series, from, to int, gaps ...meterGap) {
 					continue sensors
 				}
 			}
-			r.send(meterReading(truth, i, row))
+			r.send(readingAt(truth, i, row))
 		}
 	}
 }
 
-func meterReading(truth sim.Series, i, row int) sensor.Reading {
+func readingAt(truth sim.Series, i, row int) sensor.Reading {
 	return sensor.Reading{Sensor: truth.Sensors[i].ID, Time: truth.Rows[row].Time, Value: truth.Rows[row].Values[i]}
 }
 
@@ -75,7 +75,7 @@ func pastOf(truth sim.Series) sim.Series {
 }
 
 // checkRising checks that a gap's estimates start at the last reading or above, and never decrease. It returns the last.
-func checkRising(t *testing.T, points map[cell]storage.Point, truth sim.Series, g meterGap) float64 {
+func checkRising(t *testing.T, points map[cell]storage.Point, truth sim.Series, g sensorGap) float64 {
 	t.Helper()
 	reading := truth.Rows[g.first-1].Values[g.sensor]
 	before := reading
@@ -91,18 +91,18 @@ func checkRising(t *testing.T, points map[cell]storage.Point, truth sim.Series, 
 
 func TestCountersMeetTheirReadingsAndBeatInterpolation(t *testing.T) {
 	truth, random := simulateMeters(), rand.New(rand.NewPCG(5, 6))
-	gaps := []meterGap{{0, meterHistory, meterHistory + 9}, {resetMeter, 445, 455}}
+	gaps := []sensorGap{{0, meterHistory, meterHistory + 9}, {resetMeter, 445, 455}}
 	for i := range truth.Sensors {
 		for first := 460 + random.IntN(30); first < meterSteps-50; {
 			last := first + 2 + random.IntN(30)
-			gaps, first = append(gaps, meterGap{i, first, last}), last+20+random.IntN(40)
+			gaps, first = append(gaps, sensorGap{i, first, last}), last+20+random.IntN(40)
 		}
 	}
 	r, restarted := newHarness(t, meterSettings(), pastOf(truth)), newHarness(t, meterSettings(), pastOf(truth))
-	playMeters(r, truth, meterHistory, meterSteps, gaps...)
+	playWithout(r, truth, meterHistory, meterSteps, gaps...)
 	for from := meterHistory; from < meterSteps; from += 20 {
 		restarted.restart()
-		playMeters(restarted, truth, from, from+20, gaps...)
+		playWithout(restarted, truth, from, from+20, gaps...)
 	}
 	if !reflect.DeepEqual(r.points, restarted.points) || !reflect.DeepEqual(r.first, restarted.first) {
 		t.Error("restarts change the points")
@@ -165,10 +165,10 @@ func TestCounterGapsThatCannotBeRevised(t *testing.T) {
 		"with early estimates":            func(s *engine.Settings) { s.Method.Horizon, s.ReviseSteps = 2, 0 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			truth, s, gaps := simulateMeters(), meterSettings(), []meterGap{{0, 410, 470}, {3, 420, 480}, {4, 415, 417}}
+			truth, s, gaps := simulateMeters(), meterSettings(), []sensorGap{{0, 410, 470}, {3, 420, 480}, {4, 415, 417}}
 			change(&s)
 			r := newHarness(t, s, pastOf(truth))
-			playMeters(r, truth, meterHistory, 500, gaps...)
+			playWithout(r, truth, meterHistory, 500, gaps...)
 			for _, g := range gaps {
 				from, to := truth.Rows[g.first-1].Values[g.sensor], truth.Rows[g.last].Values[g.sensor]
 				if last := checkRising(t, r.points, truth, g); math.Abs(last-to) > 0.3*(to-from) {
@@ -180,13 +180,13 @@ func TestCounterGapsThatCannotBeRevised(t *testing.T) {
 }
 
 func TestALateTotalDividesItsGap(t *testing.T) {
-	truth, gap := simulateMeters(), meterGap{3, 410, 450}
+	truth, gap := simulateMeters(), sensorGap{3, 410, 450}
 	truth.Rows[425].Values[3] = truth.Rows[445].Values[3] // far more than was estimated
 	r := newHarness(t, meterSettings(), pastOf(truth))
-	playMeters(r, truth, meterHistory, 440, gap)
-	r.send(meterReading(truth, 3, 425))
-	playMeters(r, truth, 440, 470, gap)
-	for _, g := range []meterGap{{3, 410, 424}, {3, 426, 450}} {
+	playWithout(r, truth, meterHistory, 440, gap)
+	r.send(readingAt(truth, 3, 425))
+	playWithout(r, truth, 440, 470, gap)
+	for _, g := range []sensorGap{{3, 410, 424}, {3, 426, 450}} {
 		if last, next := checkRising(t, r.points, truth, g), truth.Rows[g.last+1].Values[3]; last > next || last < next-40 {
 			t.Errorf("gap %v ends at %v, before a reading of %v", g, last, next)
 		}
@@ -202,8 +202,8 @@ func TestVirtualAndHiddenCounters(t *testing.T) {
 	r.sensors = append([]sensor.Sensor{virtual}, truth.Sensors...)
 	r.sensors[1+5].Hidden = true
 	r.restart()
-	playMeters(r, truth, meterHistory, 450)
-	checkRising(t, r.points, truth, meterGap{5, meterHistory, 440})
+	playWithout(r, truth, meterHistory, 450)
+	checkRising(t, r.points, truth, sensorGap{5, meterHistory, 440})
 	before := 0.0
 	for row := meterHistory; row <= 440; row++ {
 		p := r.points[cell{"air", "virtual", truth.Rows[row].Time}]
@@ -215,13 +215,13 @@ func TestVirtualAndHiddenCounters(t *testing.T) {
 }
 
 func TestChangingTheKindConvertsTheHistory(t *testing.T) {
-	truth, s, gap := simulateMeters(), settings(), meterGap{5, 440, 470}
+	truth, s, gap := simulateMeters(), settings(), sensorGap{5, 440, 470}
 	s.Aggregate, s.DetectFaults, s.RetrainEvery = meterSettings().Aggregate, false, 1000*time.Hour
 	r := newHarness(t, s, pastOf(truth))
-	playMeters(r, truth, meterHistory, 430)
+	playWithout(r, truth, meterHistory, 430)
 	r.settings.Kind = imputer.Counter
 	r.restart()
-	playMeters(r, truth, 430, 480, gap)
+	playWithout(r, truth, 430, 480, gap)
 	if p, actual := r.first[at(truth, 5, 460)], truth.Rows[460].Values[5]; p.Method != "ekmc" || math.Abs(p.Value-actual) > 40 {
 		t.Errorf("as a counter, %v is estimated as %+v", actual, p)
 	}
@@ -229,7 +229,7 @@ func TestChangingTheKindConvertsTheHistory(t *testing.T) {
 		from := 480 + 30*n
 		r.settings.Kind = kind
 		r.restart()
-		playMeters(r, truth, from, from+30, meterGap{5, from + 20, from + 20})
+		playWithout(r, truth, from, from+30, sensorGap{5, from + 20, from + 20})
 		p, actual := r.points[at(truth, 5, from+20)], truth.Rows[from+20].Values[5]
 		if kind == imputer.Continuous && math.Abs(p.Value-actual) > 0.01*actual {
 			t.Errorf("as %s, %v is estimated as %+v", kind, actual, p)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/meter"
 	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
@@ -136,15 +137,7 @@ func (e *Engine) closeUsedStep(u *usedSeries, last int64) bool {
 }
 
 func (u *usedSeries) gain(step int64, i int) float64 {
-	return gainBetween(u.window.Value(step-1, i), u.window.Value(step, i))
-}
-
-// gainBetween returns what a counter gained between two steps. It is NaN if either total is, or the counter was reset.
-func gainBetween(before, after float64) float64 {
-	if after < before {
-		return math.NaN()
-	}
-	return after - before
+	return meter.Gain(u.window.Value(step-2, i), u.window.Value(step-1, i), u.window.Value(step, i))
 }
 
 // withUsed returns a snapshot of one of the network's histories, with that of each other quantity.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/meter"
 	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
@@ -57,7 +58,7 @@ func (l usedLoader) finish() {
 	for u, totals := range l.totals {
 		for _, c := range slices.SortedFunc(maps.Keys(totals), byStep) {
 			if before, ok := totals[cell{c.step - 1, c.sensor}]; ok {
-				u.history.Set(c.step, c.sensor, gainBetween(before, totals[c]))
+				u.history.Set(c.step, c.sensor, meter.Gain(math.NaN(), before, totals[c]))
 			}
 		}
 		if l.engine.started {

@@ -47,6 +47,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 		if r.Long {
 			return table.WriteLong(w, estimates, len(job.Settings.Method.Levels)+1)
 		}
+		readings.Aggregate = job.Settings.Aggregate
 		return readings.WriteWide(w, grid, estimates, r.AllSteps)
 	})
 	if err != nil {

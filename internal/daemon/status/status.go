@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"ekmcd/internal/angle"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -157,6 +158,9 @@ func (t *Tracker) Remember(points []storage.Point) {
 		}
 		step := t.grid.Index(p.Time)
 		if slot := &t.recent[p.Sensor][(step%recentSteps+recentSteps)%recentSteps]; !slot.set || slot.step <= step {
+			if p.Lower > p.Upper { // a direction's arc through north is drawn around its value
+				p.Lower, p.Upper = p.Value-angle.Normal(p.Value-p.Lower), p.Value+angle.Normal(p.Upper-p.Value)
+			}
 			*slot = Sample{step, float32(p.Value), float32(p.Lower), float32(p.Upper), true, p.Imputed, p.Suspect}
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"ekmcd/internal/angle"
 	"ekmcd/internal/sensor"
+	"ekmcd/window"
 )
 
 // A Table holds a file's readings. The file is wide, with a column for each sensor, or long, with a
@@ -32,6 +33,9 @@ type Table struct {
 	times       []int64 // the rows' distinct times, ascending
 
 	refused []entry // the readings that break the rule, in the file's order
+
+	// Aggregate combines a step's readings when the table is written. Empty is their mean.
+	Aggregate window.Aggregate
 
 	// Warnings are possible mistakes that did not stop the file from being read.
 	Warnings []error

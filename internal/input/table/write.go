@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"io"
 	"math"
@@ -82,7 +83,7 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 	return out.Flush()
 }
 
-// at returns each listed sensor's mean reading in a step or, if it has none, its estimate.
+// at returns each listed sensor's aggregated readings in a step or, if it has none, its estimate.
 func (f *wideWriter) at(step int64) []float64 {
 	if f.values != nil && f.step == step {
 		return f.values
@@ -92,12 +93,15 @@ func (f *wideWriter) at(step int64) []float64 {
 	for _, p := range between(f.estimates, start, end, func(p storage.Point) time.Time { return p.Time }) {
 		f.values[f.place[p.Sensor]] = p.Value
 	}
-	sums, counts := make([]float64, len(f.place)), make([]float64, len(f.place))
+	readings := make([][]float64, len(f.place))
 	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return fromNanos(f.rows[e.row].time) }) {
 		i := f.place[f.sensorIndex.ids[e.sensor]]
-		sums[i] += e.value
-		counts[i]++
-		f.values[i] = sums[i] / counts[i]
+		readings[i] = append(readings[i], e.value)
+	}
+	for i, values := range readings {
+		if len(values) > 0 {
+			f.values[i] = cmp.Or(f.Aggregate, window.Mean).Of(values)
+		}
 	}
 	return f.values
 }
