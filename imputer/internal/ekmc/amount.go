@@ -50,7 +50,7 @@ func lossOf(difference float64, amount bool) float64 {
 }
 
 // weighMeans is like weighMembers, for an amount. It starts from the first member, and uses the last count estimates.
-func weighMeans(estimates [][]float64, y []float64, count int) []float64 {
+func weighMeans(estimates [][]float64, y []float64, count int, doubt regress.Doubt) []float64 {
 	from, weights := len(y)-count, make([]float64, len(estimates))
 	weights[0] = 1
 	residuals, correction := make([]float64, count), make([]float64, count)
@@ -59,7 +59,7 @@ func weighMeans(estimates [][]float64, y []float64, count int) []float64 {
 			residuals[i] = residual(estimates, weights, y, from+i)
 			correction[i] = estimates[k][from+i] - (y[from+i] - residuals[i])
 		}
-		share := regress.Trust(residuals, correction)
+		share := doubt.Trust(residuals, correction)
 		floats.Scale(1-share, weights)
 		weights[k] = share
 	}
@@ -67,12 +67,12 @@ func weighMeans(estimates [][]float64, y []float64, count int) []float64 {
 }
 
 // trustedBlend returns as much of a blend as lowers the squared error of the trials.
-func trustedBlend(b calibrate.Blend, trials []calibrate.Trial) calibrate.Blend {
+func trustedBlend(b calibrate.Blend, trials []calibrate.Trial, doubt regress.Doubt) calibrate.Blend {
 	residuals, correction := make([]float64, len(trials)), make([]float64, len(trials))
 	for i, t := range trials {
 		residuals[i], correction[i] = t.Truth-t.Ensemble, b.Z(t.Evidence)-t.Ensemble
 	}
-	return floats.ScaleTo(slices.Clone(b), regress.Trust(residuals, correction), b)
+	return floats.ScaleTo(slices.Clone(b), doubt.Trust(residuals, correction), b)
 }
 
 // wetRows returns the validation rows in which the target or one of its nearest inputs is above zero, and earlier ones if

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"ekmcd/imputer/internal/calibrate"
+	"ekmcd/imputer/internal/regress"
 	"ekmcd/imputer/internal/series"
 )
 
@@ -31,9 +32,10 @@ func (m *Model) validate(plan *Plan, p series.Panel, filled *filledPanel, rows, 
 	for i := len(rows) - len(validation); i < len(rows); i++ {
 		cost[i] = c.Scales[0].Slope(y[i])
 	}
+	doubt := regress.NewDoubt(y, c.Scales[0].To(0))
 	m.Weights = c.shares()
 	if plan.Blend && m.Amount {
-		m.Weights = weighMeans(estimates, y, len(validation))
+		m.Weights = weighMeans(estimates, y, len(validation), doubt)
 	} else if plan.Blend {
 		m.Weights = weighMembers(estimates, y, cost, m.Weights)
 	}
@@ -59,7 +61,7 @@ func (m *Model) validate(plan *Plan, p series.Panel, filled *filledPanel, rows, 
 			blend = calibrate.FitBlend(trials)
 		}
 		if m.Amount {
-			blend = trustedBlend(blend, trials)
+			blend = trustedBlend(blend, trials, doubt)
 		}
 		m.Calibrations = append(m.Calibrations, Calibration{blend, calibrate.FitErrorModel(trials, blend)})
 		if h == 0 {

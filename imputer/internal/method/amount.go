@@ -34,15 +34,16 @@ func fitAmountTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
 	}
 	for t := range steps {
 		floats.AddTo(inputs.RawRowView(t), x.RawRowView(t)[now:][:p.Inputs], means)
-		own[t], kriged[t] = p.Target[t]+target.Mean/target.Deviation, max(floats.Dot(weights, inputs.RawRowView(t)), 0)
+		own[t], kriged[t] = p.Target[t]-target.To(0), max(floats.Dot(weights, inputs.RawRowView(t)), 0)
 	}
+	doubt := regress.NewDoubt(own, 0)
 	floats.Scale(regress.Gain(own, kriged), weights)
-	floats.Add(weights, regress.Trusted(inputs, residuals(own, inputs, weights)))
+	floats.Add(weights, doubt.Trusted(inputs, residuals(own, inputs, weights)))
 
 	trend := make([]float64, d-1)
 	copy(trend[now:], weights)
-	trend[one] = floats.Dot(weights, means) - target.Mean/target.Deviation
-	floats.Add(trend, regress.Trusted(x, residuals(p.Target, x, trend)))
+	trend[one] = floats.Dot(weights, means) + target.To(0)
+	floats.Add(trend, doubt.Trusted(x, residuals(p.Target, x, trend)))
 	c.SetTrend(p, trend)
 }
 
