@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/command/initconfig"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
@@ -32,12 +34,14 @@ func (s *recordedValue) values() []string {
 func initCommand() *cobra.Command {
 	var r initconfig.Request
 	cmd := &cobra.Command{
-		Use:     "init --sensors FILE --readings FILE",
-		Short:   "Write a configuration that fits your files",
-		Example: "  ekmcd init --sensors sensors.csv --readings history.csv --name temperature",
-		Args:    cobra.NoArgs,
+		Use:   "init --sensors FILE --readings FILE",
+		Short: "Write a configuration that fits your files",
+		Example: `  ekmcd init --sensors sensors.csv --readings history.csv --name temperature
+  ekmcd init --sensors sensors.csv --readings pm25.csv --readings pm10.csv
+  ekmcd init --sensors sensors.csv --readings rain.csv --name rain --kind amount --add`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if r.Readings == "" && r.Step == 0 {
+			if len(r.Readings) == 0 && r.Step == 0 {
 				return usagef("without --readings to infer it from, give --step, such as 1h")
 			}
 			cmd.Flags().Visit(func(f *pflag.Flag) {
@@ -45,32 +49,57 @@ func initCommand() *cobra.Command {
 					r.Keys = append(r.Keys, initconfig.Key{Name: table.Key(f.Name), Values: option.values()})
 				}
 			})
-			c, err := initconfig.Write(r)
+			r.Unit = unit
+			result, err := initconfig.Write(r)
 			if err != nil {
 				return err
 			}
-			for _, warning := range c.Warnings {
-				cmd.PrintErrln("warning:", warning)
-			}
-			n := c.Networks[0]
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), `wrote %s: %d sensors, a step of %s
-next: ekmcd run --config %[1]s
-then publish {"sensor":%[4]q,"value":1.5} to sensors.%[5]s.in, and open http://%[6]s/
-`, r.Out, len(n.Sensors), timetext.FormatDuration(n.Settings.Grid.Step), n.Sensors[0].ID, r.Name, c.HTTP.Listen)
+			printWarnings(cmd, result.Config)
+			_, err = fmt.Fprint(cmd.OutOrStdout(), initSummary(r, result))
 			return err
 		},
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&r.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
-	f.StringVar(&r.Readings, "readings", "", "a `file` of past readings, to infer the step from and to train on")
-	f.StringVar(&r.Name, "name", "readings", "the network's `name`, which is also its measurement's")
-	f.StringVar(&r.Out, "out", "config.toml", "the `file` to write; it must not exist")
+	f.StringArrayVar(&r.Readings, "readings", nil, "a `file` of past readings, to infer the step from and to train on; each of its quantities gets a network. It may be repeated")
+	f.StringVar(&r.Name, "name", "", "the network's `name`, which is also its measurement's (default readings); for several, that of their subjects (default stations)")
+	f.StringVar(&r.Out, "out", "config.toml", "the `file` to write; it must not exist, except with --add")
+	f.BoolVar(&r.Add, "add", false, "add the networks to the end of the file that --out names")
 	durationFlag(f, &r.Step, timetext.Duration, "step", "the `duration` of a step (default: inferred from the times)")
-	r.Table.Flags().VisitAll(func(option *pflag.Flag) {
+	keys := r.Table.Flags()
+	keys.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction", func(name string) (err error) {
+		r.Table.Rule.Kind, err = imputer.ParseKind(name)
+		return err
+	})
+	keys.StringSlice("uses", nil, "the `networks` whose readings are inputs (default: the others that are written)")
+	keys.VisitAll(func(option *pflag.Flag) {
 		option.Value = &recordedValue{Value: option.Value}
 		f.AddFlag(option)
 	})
 	cobra.CheckErr(cmd.MarkFlagRequired("sensors"))
 	return cmd
+}
+
+// initSummary says what was written, and what to do next.
+func initSummary(r initconfig.Request, result initconfig.Result) string {
+	var text strings.Builder
+	for _, n := range result.Added {
+		what := "wrote " + r.Out
+		if r.Add {
+			what = "added " + n.Settings.Name + " to " + r.Out
+		} else if len(result.Added) > 1 {
+			what = "wrote " + n.Settings.Name + " to " + r.Out
+		}
+		fmt.Fprintf(&text, "%s: %d sensors, a step of %s\n", what, len(n.Sensors), timetext.FormatDuration(n.Settings.Grid.Step))
+	}
+	if r.Add {
+		return text.String() + "next: check its subjects and value_path with ekmcd decode, and restart the daemon\n"
+	}
+	fmt.Fprintf(&text, "next: ekmcd run --config %s\nthen publish {\"sensor\":%q", r.Out, result.Added[0].Sensors[0].ID)
+	for _, field := range result.Fields {
+		fmt.Fprintf(&text, ",%q:1.5", field)
+	}
+	fmt.Fprintf(&text, "} to %s, and open http://%s/\n", result.Subject, result.HTTP.Listen)
+	return text.String()
 }

@@ -119,4 +119,7 @@ func printWarnings(cmd *cobra.Command, c *config.Config) {
 	for _, warning := range c.Warnings {
 		cmd.PrintErrln("warning:", warning)
 	}
+	for _, suggestion := range c.Suggestions {
+		cmd.PrintErrln("suggestion:", suggestion)
+	}
 }

@@ -27,7 +27,8 @@ type Config struct {
 	Cluster  *Cluster // nil for a daemon that runs alone
 	Networks []Network
 
-	Warnings Problems // what may be wrong, but does not stop the daemon
+	Warnings    Problems // what may be wrong, but does not stop the daemon
+	Suggestions Problems // keys that the files call for; only Check looks for them
 }
 
 // HTTP says where metrics and health are served.

@@ -32,6 +32,7 @@ func Check(path string) (*Config, error) { return (&loader{file: path, checkHist
 type loader struct {
 	checkHistories bool
 	file           string
+	text           []byte            // in place of the file's own, unless nil
 	dir            string            // where relative paths start
 	variables      map[string]string // for those that the process does not have
 	problems       Problems
@@ -61,7 +62,10 @@ func (l *loader) parseFile() (values map[string]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(l.file)
+	data := l.text
+	if data == nil {
+		data, err = os.ReadFile(l.file)
+	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, cause.Err
 	}

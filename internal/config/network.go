@@ -39,7 +39,8 @@ func (c *Config) readNetworks(s *section) {
 			n.Decoder = readDecoder(s, n.Table)
 			n.readFiles(s)
 			if s.checkHistories {
-				_, warnings, problems := n.ReadHistory()
+				history, warnings, problems := n.ReadHistory()
+				c.suggest(s, &n, history)
 				c.Warnings, s.problems = append(c.Warnings, warnings...), append(s.problems, problems...)
 			}
 			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {

@@ -23,9 +23,12 @@ func (u Unit) File() string { return filepath.Join(u.Dir, "config.toml") }
 func (u Unit) Load(path string) (*Config, error) { return u.loader(path).load() }
 
 // Check is the function [Check], with the unit's variables if the file is in the unit's folder.
-func (u Unit) Check(path string) (*Config, error) {
+func (u Unit) Check(path string) (*Config, error) { return u.CheckText(path, nil) }
+
+// CheckText is [Unit.Check] for a text that is yet to be written to the file.
+func (u Unit) CheckText(path string, text []byte) (*Config, error) {
 	l := u.loader(path)
-	l.checkHistories = true
+	l.checkHistories, l.text = true, text
 	return l.load()
 }
 

@@ -1,4 +1,4 @@
-// Package initconfig is ekmcd init: it writes a first configuration from a user's files.
+// Package initconfig is ekmcd init: it writes a configuration from a user's files, or adds networks to one.
 package initconfig
 
 import (
@@ -6,31 +6,32 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/BurntSushi/toml"
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/input/table"
-	"ekmcd/internal/input/timetext"
-	"ekmcd/window"
 )
 
 // A Request names the files.
 type Request struct {
-	Name, Sensors, Out string
-	Readings           string        // may be empty, if Step is given
-	Step               time.Duration // 0: inferred from the readings
-	Table              table.Options
-	Keys               []Key // those options as they were given
+	Name         string // may be empty
+	Sensors, Out string
+	Readings     []string      // may be empty, if Step is given
+	Step         time.Duration // 0: inferred from the readings
+	Table        table.Options
+	Keys         []Key // those options, and other keys, as they were given
+
+	Add  bool        // to Out, which exists
+	Unit config.Unit // whose variables Out may use
 }
 
-// A Key is a line of a [[network]] section. It has one value or a list of them.
-type Key struct {
-	Name   string
-	Values []string
+// A Result is the configuration as it loads.
+type Result struct {
+	*config.Config
+	Added   []config.Network
+	Subject string // on which the first of them takes messages, unless it has the subjects of [defaults]
+	// Fields are where a message has the values of the added networks.
+	Fields []string
 }
 
 const preamble = `# Written by ekmcd init. The sample configuration has every key, with its default.
@@ -47,82 +48,54 @@ state_dir = "${STATE_DIRECTORY:-state}"   # systemd sets the variable
 # organization = "city"
 # bucket = "sensors"
 # token_file = "${CREDENTIALS_DIRECTORY:-credentials}/influx-token"
-
-[[network]]
 `
 
-// Write writes a new configuration, and returns it as loaded. If it does not load, the file is removed.
-func Write(r Request) (*config.Config, error) {
-	grid, err := r.grid()
-	if err != nil {
-		return nil, err
-	}
-	keys := []Key{
-		{"name", []string{r.Name}},
-		{"subjects", []string{"sensors." + r.Name + ".>"}},
-		{"sensors", []string{r.relative(r.Sensors)}},
-		{"step", []string{timetext.FormatDuration(grid.Step)}},
-	}
-	if grid.Offset != 0 {
-		keys = append(keys, Key{"offset", []string{timetext.FormatDuration(grid.Offset)}})
-	}
-	if r.Readings != "" {
-		keys = append(keys, Key{"history", []string{r.relative(r.Readings)}})
-	}
-	text := []byte(preamble)
-	for _, key := range append(keys, r.Keys...) {
-		line, err := key.line()
-		if err != nil {
-			return nil, err
-		}
-		text = append(text, line...)
-	}
-
-	file, err := os.OpenFile(r.Out, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s exists; remove it, or choose another --out", r.Out)
-	} else if err != nil {
-		return nil, err
-	}
-	var c *config.Config
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err == nil {
-		c, err = config.Check(r.Out)
-	}
-	if err != nil {
-		_ = os.Remove(r.Out) // the first error is the one to report
-	}
-	return c, err
-}
-
-func (r Request) grid() (g window.Grid, err error) {
-	if r.Table.Sensors, err = table.ReadSensors(r.Sensors, r.Table); err != nil || r.Readings == "" {
-		return window.Grid{Step: r.Step}, err
-	}
-	readings, err := table.ReadReadings(r.Readings, r.Table)
+// Write writes a new configuration, or appends to one. It writes nothing unless the whole of the result loads.
+func Write(r Request) (Result, error) {
+	existing, err := os.ReadFile(r.Out)
 	switch {
-	case err != nil:
-		return g, err
-	case r.Step != 0:
-		return readings.GridOf(r.Step), nil
+	case err == nil && !r.Add:
+		return Result{}, fmt.Errorf("%s exists; remove it, choose another --out, or add a network to it with --add", r.Out)
+	case err != nil && (r.Add || !errors.Is(err, fs.ErrNotExist)):
+		return Result{}, err
 	}
-	return readings.Grid()
+	p, err := r.plan(existing)
+	if err != nil {
+		return Result{}, err
+	}
+	text, err := p.text()
+	if err != nil {
+		return Result{}, err
+	}
+	mode := os.O_APPEND
+	if !r.Add {
+		text, mode = preamble+text, os.O_CREATE|os.O_EXCL
+	}
+	c, err := r.Unit.CheckText(r.Out, append(existing, text...))
+	if err != nil {
+		return Result{}, err
+	}
+	file, err := os.OpenFile(r.Out, os.O_WRONLY|mode, 0o644)
+	if err != nil {
+		return Result{}, err
+	}
+	_, err = file.WriteString(text)
+	if err != nil {
+		_ = file.Truncate(int64(len(existing))) // the first error is the one to report
+	}
+	return p.result(c), errors.Join(err, file.Close())
 }
 
-// relative returns a path from the configuration's folder if the file is within it, and else an absolute one.
-func (r Request) relative(path string) string {
-	path, _ = filepath.Abs(path)
-	folder, _ := filepath.Abs(filepath.Dir(r.Out))
-	return strings.TrimPrefix(path, folder+string(filepath.Separator))
-}
-
-func (k Key) line() ([]byte, error) {
-	values := make([]string, len(k.Values))
-	for i, v := range k.Values {
-		values[i] = strings.ReplaceAll(v, "${", "$${")
+// result finds the plan's networks, which are the last of the configuration.
+func (p plan) result(c *config.Config) Result {
+	r := Result{Config: c, Subject: p.subject}
+	for _, n := range p.networks {
+		if n.compass {
+			c.Suggestions = append(c.Suggestions, config.Problem{File: c.File, Key: "network[" + n.name + "]", Cause: compassAdvice})
+			continue
+		}
+		r.Fields = append(r.Fields, n.field)
 	}
-	if len(values) == 1 && k.Name != "subjects" {
-		return toml.Marshal(map[string]string{k.Name: values[0]})
-	}
-	return toml.Marshal(map[string][]string{k.Name: values})
+	r.Added = c.Networks[len(c.Networks)-len(r.Fields):]
+	return r
 }

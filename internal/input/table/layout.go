@@ -9,6 +9,7 @@ import (
 type layout struct {
 	timeColumns    []int // one, or a date and a time of day
 	sensorColumn   int   // -1 in a wide table
+	quantityColumn int   // -1 if every row is read
 	valueColumns   []int
 	sensorOfColumn []int // in a wide table, the sensor of each value column
 	unnamedColumns []int // in a wide table, those that must stay empty
@@ -34,25 +35,32 @@ func (t *Table) findLayout() error {
 	if err := t.findTimeColumns(); err != nil {
 		return err
 	}
-	taken := slices.Clone(t.timeColumns)
+	if err := t.findQuantityColumn(); err != nil {
+		return err
+	}
+	columns, rest := t.freeColumns()
+	if t.looksLong(rest) {
+		return t.findLongColumns(columns)
+	}
+	t.sensorColumn = -1
+	return t.findWideColumns(columns)
+}
+
+// freeColumns returns the columns that may hold sensors or values, and their part of the header.
+func (t *Table) freeColumns() (columns []int, rest record) {
+	taken := append(slices.Clone(t.timeColumns), t.quantityColumn)
 	for _, name := range t.IgnoreColumns {
 		// The options serve several files, so this one need not have the column.
 		if i, err := t.column("", "", name, nil); err == nil {
 			taken = append(taken, i)
 		}
 	}
-	var columns []int
-	var rest record
 	for i := range t.header.width() {
 		if !slices.Contains(taken, i) {
 			columns, rest.cells = append(columns, i), append(rest.cells, t.header.cells[i])
 		}
 	}
-	if t.looksLong(rest) {
-		return t.findLongColumns(columns)
-	}
-	t.sensorColumn = -1
-	return t.findWideColumns(columns)
+	return columns, rest
 }
 
 // looksLong judges by the names of the columns that do not hold the time.

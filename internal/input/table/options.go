@@ -26,6 +26,7 @@ type Options struct {
 
 	TimeColumn                []string
 	SensorColumn, ValueColumn string
+	QuantityColumn, Quantity  string
 	IgnoreColumns             []string
 	IgnoreUnlisted            bool
 	KeepLast                  bool
@@ -71,6 +72,8 @@ func (o *Options) Flags() *pflag.FlagSet {
 	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
 	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids")
 	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")
+	f.StringVar(&o.Quantity, "quantity", "", "in a table of several quantities, read only the rows with this `name`")
+	f.StringVar(&o.QuantityColumn, "quantity-column", "", "the `column` that has those names")
 	f.StringSliceVar(&o.IgnoreColumns, "ignore-columns", nil, "`columns` of readings to pass over")
 	f.BoolVar(&o.IgnoreUnlisted, "ignore-unlisted", false, "pass over sensors that are not in the sensor list")
 	f.BoolVar(&o.KeepLast, "keep-last", false, "of two values for one sensor and time, keep the later row's")

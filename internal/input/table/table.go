@@ -122,6 +122,9 @@ func (t *Table) scan() ([]timestamp, error) {
 		if err != nil {
 			return nil, err
 		}
+		if t.isOtherQuantity(r) {
+			continue
+		}
 		text := t.timeText(r)
 		n, seen := index[text]
 		if !seen && t.isNote(r, text) {
@@ -141,6 +144,9 @@ func (t *Table) scan() ([]timestamp, error) {
 		if err := t.addRow(r, n); err != nil {
 			return nil, err
 		}
+	}
+	if len(timestamps) == 0 && t.Quantity != "" {
+		return nil, t.errorf(0, "%s: no row has %q in column %q", t.name("quantity"), t.Quantity, t.header.cell(t.quantityColumn))
 	}
 	return timestamps, nil
 }
@@ -227,6 +233,10 @@ func (t *Table) sortEntries() error {
 		}
 		if n := len(kept) - 1; n >= 0 && byCell(kept[n], e) == 0 {
 			if kept[n].value != e.value && !t.KeepLast {
+				if column := t.header.named("", quantityNames); column >= 0 && t.Quantity == "" {
+					return t.errorf(r.line, "sensor %q has two values at one time; if column %q names several quantities, choose one with %s; to keep the later row, set %s",
+						t.sensorIndex.ids[e.sensor], t.header.cell(column), t.name("quantity"), t.name("keep-last"))
+				}
 				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; to keep the later row, set %s",
 					t.sensorIndex.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name("keep-last"))
 			}

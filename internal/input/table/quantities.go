@@ -1,0 +1,183 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"ekmcd/internal/angle"
+)
+
+// maxQuantities is far more than a station measures. A column with more names holds something else.
+const maxQuantities = 64
+
+// The usual names of columns, normalised.
+var (
+	quantityNames = strings.Fields("quantity parameter variable pollutant measurand metric species component")
+	heightNames   = strings.Fields("elevation altitude height elev alt elevationm altitudem heightm höhe altitud")
+	calendarNames = strings.Fields("year month minute second weekday no index")
+)
+
+// A Quantity is one of several in a table.
+type Quantity struct {
+	Name    string // of its column or, if InRows, in the column of quantities
+	InRows  bool
+	Compass bool // its values are compass points
+}
+
+// Select returns the options that read this quantity alone.
+func (q Quantity) Select(o Options) Options {
+	if q.InRows {
+		o.Quantity = q.Name
+	} else {
+		o.ValueColumn = q.Name
+	}
+	return o
+}
+
+// findQuantityColumn finds the column that says which rows to read, or sets -1 if all are.
+func (t *Table) findQuantityColumn() (err error) {
+	t.quantityColumn = -1
+	switch {
+	case t.Quantity != "":
+		t.quantityColumn, err = t.column("the quantities", "quantity-column", t.QuantityColumn, quantityNames)
+	case t.QuantityColumn != "":
+		err = t.errorf(0, "%s needs %s too, to say which rows to read", t.name("quantity-column"), t.name("quantity"))
+	}
+	return err
+}
+
+func (t *Table) isOtherQuantity(r record) bool {
+	return t.quantityColumn >= 0 && !strings.EqualFold(r.cell(t.quantityColumn), t.Quantity)
+}
+
+// Quantities returns those of a table that has several: in a column each, or named in one column.
+// It returns none if the table has only one, or the options choose one.
+func Quantities(path string, o Options) ([]Quantity, error) {
+	s, err := openCSV(path, o)
+	if err != nil || o.Quantity != "" {
+		return nil, err
+	}
+	t := &Table{csvFile: s, sensorIndex: newSensorIndex(s.Sensors), layout: layout{quantityColumn: -1}}
+	if err := t.findHeader(); err != nil {
+		return nil, err
+	}
+	if err := t.findTimeColumns(); err != nil {
+		return nil, err
+	}
+	columns, rest := t.freeColumns()
+	if i := rest.named("", quantityNames); o.QuantityColumn != "" || i >= 0 && !t.sensorIndex.isListed(rest.cells[i]) {
+		return t.quantitiesInRows(columns)
+	}
+	if !t.looksLong(rest) || o.ValueColumn != "" || rest.named("", valueNames) >= 0 {
+		return nil, nil
+	}
+	return t.quantitiesInColumns(columns)
+}
+
+// A cellCount says what a quantity's cells hold.
+type cellCount struct{ numbers, compass, text int }
+
+func (c *cellCount) add(s *csvFile, cell string) {
+	switch _, compass := angle.Compass(cell); {
+	case isMissing(cell) || s.declaredMissing(cell):
+	case isNumber(cell):
+		c.numbers++
+	case compass:
+		c.compass++
+	default:
+		c.text++
+	}
+}
+
+func (c *cellCount) mostlyValues() bool { return c.numbers+c.compass > c.text }
+
+func (t *Table) quantitiesInRows(columns []int) (found []Quantity, err error) {
+	named, err := t.column("the quantities", "quantity-column", t.QuantityColumn, quantityNames)
+	if err != nil {
+		return nil, err
+	}
+	if i := t.header.named(t.ValueColumn, valueNames); i >= 0 {
+		columns = []int{i}
+	}
+	var counts []cellCount
+	for r, err := range t.body() {
+		if err != nil {
+			return nil, err
+		}
+		name := r.cell(named)
+		if name == "" || !hasDigit(t.timeText(r)) {
+			continue
+		}
+		k := slices.IndexFunc(found, func(q Quantity) bool { return strings.EqualFold(q.Name, name) })
+		if k < 0 {
+			k, found, counts = len(found), append(found, Quantity{Name: strings.Clone(name), InRows: true}), append(counts, cellCount{})
+		}
+		if len(found) > maxQuantities {
+			return nil, t.errorf(r.line, "column %q names more than %d quantities; if it names none, add it to %s", t.header.cell(named), maxQuantities, t.name("ignore-columns"))
+		}
+		for _, column := range columns {
+			counts[k].add(t.csvFile, r.cell(column))
+		}
+		found[k].Compass = counts[k].compass > counts[k].numbers
+	}
+	if len(found) == 1 && t.QuantityColumn == "" && t.header.named(t.SensorColumn, sensorNames) >= 0 {
+		return nil, nil
+	}
+	return found, nil
+}
+
+// quantitiesInColumns takes the columns of values, but for those that describe the site or the time.
+func (t *Table) quantitiesInColumns(columns []int) (found []Quantity, err error) {
+	sensorColumn, err := t.column("the sensors", "sensor-column", t.SensorColumn, sensorNames)
+	if err != nil {
+		return nil, err
+	}
+	describing := slices.Concat(sensorNames, latNames, lonNames, xNames, yNames, heightNames, calendarNames, dateNames, clockNames, timestampNames)
+	columns = slices.DeleteFunc(columns, func(i int) bool { return i == sensorColumn || t.header.cells[i] == "" })
+	if len(columns) == 1 {
+		return nil, nil
+	}
+	columns = slices.DeleteFunc(columns, func(i int) bool { return slices.Contains(describing, normalise(t.header.cells[i])) })
+	counts := make([]cellCount, len(columns))
+	for r, err := range t.body() {
+		if err != nil {
+			return nil, err
+		}
+		for k, column := range columns {
+			counts[k].add(t.csvFile, r.cell(column))
+		}
+	}
+	for k, column := range columns {
+		if counts[k].mostlyValues() {
+			found = append(found, Quantity{Name: t.header.cells[column], Compass: counts[k].compass > counts[k].numbers})
+		}
+	}
+	return found, nil
+}
+
+// HeightColumn returns the name of a sensor list's column of heights, if it has one whose numbers differ.
+func HeightColumn(path string, o Options) string {
+	s, err := openCSV(path, o)
+	if err != nil {
+		return ""
+	}
+	l := sensorFile{csvFile: s}
+	if l.findHeader() != nil {
+		return ""
+	}
+	name := l.header.cell(l.header.named("", heightNames))
+	s.Attributes = []string{name}
+	if name == "" || l.findAttributeColumns() != nil {
+		return ""
+	}
+	heights := map[float64]bool{}
+	for r, err := range l.body() {
+		if v, ok := l.attributeMark.parse(r.cell(l.attributes[0])); err == nil && ok {
+			heights[v] = true
+		}
+	}
+	if len(heights) < 2 {
+		return ""
+	}
+	return name
+}
