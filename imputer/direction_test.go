@@ -115,7 +115,7 @@ func TestDirection(t *testing.T) {
 				values[coded] = 999
 			}
 			for _, f := range monitor.Screen(survey, values) {
-				if !(f.Sensor == stuck && step >= end-20 || f.Sensor == coded && step == codeStep) {
+				if faulty := f.Sensor == stuck && step >= end-20 || f.Sensor == coded && step == codeStep; !faulty {
 					t.Errorf("step %d: sensor %d is suspect at %v", step, f.Sensor, values)
 				}
 			}

@@ -53,13 +53,14 @@ func Load(job batch.Job) Data {
 		}
 		i, row := places[r.Sensor], d.Rows[len(d.Rows)-1]
 		counts[i]++
-		if d.Settings.Aggregate != window.Mean {
+		switch {
+		case d.Settings.Aggregate != window.Mean:
 			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
 				row[i] = a.Value
 			}
-		} else if counts[i] == 1 {
+		case counts[i] == 1:
 			row[i] = r.Value
-		} else {
+		default:
 			row[i] += (r.Value - row[i]) / counts[i]
 		}
 	}
