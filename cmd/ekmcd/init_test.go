@@ -70,7 +70,10 @@ func TestInitWritesANetworkForEachQuantityAndOnlySuggestsKinds(t *testing.T) {
 			_, stdout, stderr := invoke(t, "init --sensors s.csv --readings r.csv", "")
 			wantAll(t, stdout, `{"sensor":"a","temp":1.5,"rain":1.5,"meter":1.5,"wind":1.5} to sensors.stations.in`)
 			wantAll(t, stderr, "[rain].kind: 80% of", `set kind = "counter"`, `set kind = "direction"`, `defaults.attributes: the sensor list's column "Altitude"`)
-			if _, _, checked := invoke(t, "check", ""); checked != stderr || strings.Count(stderr, "\n") != 4 {
+			if name == "columns" {
+				wantAll(t, stderr, `no network was made of the columns ["note" "lat"]`)
+			}
+			if _, _, checked := invoke(t, "check", ""); !strings.HasSuffix(stderr, checked) || strings.Count(checked, "\n") != 4 {
 				t.Errorf("init says\n%s\ncheck says\n%s", stderr, checked)
 			}
 			c, err := config.Load("config.toml")

@@ -89,6 +89,7 @@ func Write(r Request) (Result, error) {
 // result finds the plan's networks, which are the last of the configuration.
 func (p plan) result(c *config.Config) Result {
 	r := Result{Config: c, Subject: p.subject}
+	c.Warnings = append(p.warnings, c.Warnings...)
 	for _, n := range p.networks {
 		if n.compass {
 			c.Suggestions = append(c.Suggestions, config.Problem{File: c.File, Key: "network[" + n.name + "]", Cause: compassAdvice})

@@ -11,6 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/config"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/window"
@@ -21,6 +22,7 @@ type plan struct {
 	defaults []Key
 	networks []network
 	subject  string
+	warnings config.Problems
 }
 
 // A network is a quantity of the user's files.
@@ -47,7 +49,7 @@ func (r Request) plan(existing []byte) (p plan, err error) {
 		}
 	}
 	hasDefault := func(key string) bool { _, ok := old.Defaults[key]; return ok }
-	if p.networks, err = r.findNetworks(); err != nil {
+	if p.networks, err = r.findNetworks(&p.warnings); err != nil {
 		return p, err
 	}
 	several, prefix := len(p.networks) > 1, "sensors."+p.networks[0].name
@@ -119,7 +121,7 @@ func (p *plan) moveSharedKeys() {
 }
 
 // findNetworks returns a network for each quantity of each file, with its name and its grid.
-func (r Request) findNetworks() (networks []network, err error) {
+func (r Request) findNetworks(warnings *config.Problems) (networks []network, err error) {
 	if r.Table.Sensors, err = table.ReadSensors(r.Sensors, r.Table); err != nil {
 		return nil, err
 	}
@@ -127,9 +129,13 @@ func (r Request) findNetworks() (networks []network, err error) {
 		return []network{{name: cmp.Or(r.Name, "readings"), grid: window.Grid{Step: r.Step}}}, nil
 	}
 	for _, file := range r.Readings {
-		quantities, err := table.Quantities(file, r.Table)
+		quantities, leftOut, err := table.Quantities(file, r.Table)
 		if err != nil {
 			return nil, err
+		}
+		if len(leftOut) > 0 {
+			*warnings = append(*warnings, config.Problem{File: file, Cause: fmt.Sprintf(
+				"no network was made of the columns %.40q, which hold text or describe the site or the time; to add one, use --add with --value-column", leftOut)})
 		}
 		if len(quantities) == 0 {
 			quantities = []table.Quantity{{Name: r.Table.ValueColumn}}

@@ -14,7 +14,7 @@ const maxQuantities = 64
 var (
 	quantityNames = strings.Fields("quantity parameter variable pollutant measurand metric species component")
 	heightNames   = strings.Fields("elevation altitude height elev alt elevationm altitudem heightm höhe altitud")
-	calendarNames = strings.Fields("year month minute second weekday no index")
+	calendarNames = strings.Fields("year month minute second weekday index")
 )
 
 // A Quantity is one of several in a table.
@@ -51,25 +51,26 @@ func (t *Table) isOtherQuantity(r record) bool {
 }
 
 // Quantities returns those of a table that has several: in a column each, or named in one column.
-// It returns none if the table has only one, or the options choose one.
-func Quantities(path string, o Options) ([]Quantity, error) {
+// It returns none if the table has only one, or the options choose one. LeftOut names the columns that it takes for no quantity.
+func Quantities(path string, o Options) (found []Quantity, leftOut []string, err error) {
 	s, err := openCSV(path, o)
 	if err != nil || o.Quantity != "" {
-		return nil, err
+		return nil, nil, err
 	}
 	t := &Table{csvFile: s, sensorIndex: newSensorIndex(s.Sensors), layout: layout{quantityColumn: -1}}
 	if err := t.findHeader(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := t.findTimeColumns(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	columns, rest := t.freeColumns()
 	if i := rest.named("", quantityNames); o.QuantityColumn != "" || i >= 0 && !t.sensorIndex.isListed(rest.cells[i]) {
-		return t.quantitiesInRows(columns)
+		found, err = t.quantitiesInRows(columns)
+		return found, nil, err
 	}
 	if !t.looksLong(rest) || o.ValueColumn != "" || rest.named("", valueNames) >= 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	return t.quantitiesInColumns(columns)
 }
@@ -127,32 +128,35 @@ func (t *Table) quantitiesInRows(columns []int) (found []Quantity, err error) {
 }
 
 // quantitiesInColumns takes the columns of values, but for those that describe the site or the time.
-func (t *Table) quantitiesInColumns(columns []int) (found []Quantity, err error) {
+func (t *Table) quantitiesInColumns(columns []int) (found []Quantity, leftOut []string, err error) {
 	sensorColumn, err := t.column("the sensors", "sensor-column", t.SensorColumn, sensorNames)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	describing := slices.Concat(sensorNames, latNames, lonNames, xNames, yNames, heightNames, calendarNames, dateNames, clockNames, timestampNames)
 	columns = slices.DeleteFunc(columns, func(i int) bool { return i == sensorColumn || t.header.cells[i] == "" })
 	if len(columns) == 1 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	columns = slices.DeleteFunc(columns, func(i int) bool { return slices.Contains(describing, normalise(t.header.cells[i])) })
 	counts := make([]cellCount, len(columns))
 	for r, err := range t.body() {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for k, column := range columns {
 			counts[k].add(t.csvFile, r.cell(column))
 		}
 	}
 	for k, column := range columns {
-		if counts[k].mostlyValues() {
-			found = append(found, Quantity{Name: t.header.cells[column], Compass: counts[k].compass > counts[k].numbers})
+		name := t.header.cells[column]
+		numbersRows := strings.TrimSuffix(name, ".") == "No" // NO is nitric oxide
+		if numbersRows || slices.Contains(describing, normalise(name)) || !counts[k].mostlyValues() {
+			leftOut = append(leftOut, name)
+		} else {
+			found = append(found, Quantity{Name: name, Compass: counts[k].compass > counts[k].numbers})
 		}
 	}
-	return found, nil
+	return found, leftOut, nil
 }
 
 // HeightColumn returns the name of a sensor list's column of heights, if it has one whose numbers differ.
