@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/command/console"
 	"ekmcd/internal/config"
@@ -21,6 +22,7 @@ type publishFlags struct {
 	readings         string
 	speed            float64
 	table            table.Options
+	valueKey         string // the network's value_path, if the subject is the network's
 }
 
 func publishCommand() *cobra.Command {
@@ -64,7 +66,7 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 		return err
 	}
 	defer b.Close()
-	sent, err := b.Publish(cmd.Context(), subject, console.WithProgress(cmd.ErrOrStderr(), readings), f.speed)
+	sent, err := b.PublishAs(cmd.Context(), subject, cmp.Or(f.valueKey, "value"), console.WithProgress(cmd.ErrOrStderr(), readings), f.speed)
 	if err != nil {
 		return fmt.Errorf("after %d readings: %w", sent, err)
 	}
@@ -87,6 +89,10 @@ func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subjec
 				return nats, "", err
 			}
 			subject, f.table.Zone = n.Subjects[0], cmp.Or(f.table.Zone, n.Table.Zone)
+			f.valueKey = n.Decoder.ValuePath()
+			if n.Settings.Kind == imputer.Direction { // so that compass points are read; the daemon refuses what is not valid
+				f.table.Rule.Kind = imputer.Direction
+			}
 			for _, s := range n.Sensors {
 				if !broker.Understands(n.Decoder, subject, s.ID) {
 					return nats, "", fmt.Errorf("network %s would not read sensor %q from what publish sends: the default JSON payload, on %s", n.Settings.Name, s.ID, subject)

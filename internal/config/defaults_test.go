@@ -24,6 +24,7 @@ func TestDefaultsAreAsIfWrittenWhereTheyApply(t *testing.T) {
 		{"sensor_token = 1", "sensor_path = 'id'", "sensor_path = 'id'"},
 		{"rank = 3", "method = 'idw'", "method = 'idw'"},
 		{"max = 9\naggregate = 'max'\nlevels = [1, 2]", "kind = 'direction'", "kind = 'direction'"},
+		{"hold = '2h'", "kind = 'counter'", "kind = 'counter'"},
 		{"hold = '2h'", "kind = 'amount'", "kind = 'amount'"},
 	} {
 		got := mustLoad(t, write("[defaults]\n"+sharedKeys+c.defaults+"\n"+named("a", c.own))).Networks[0]

@@ -13,8 +13,12 @@ const MaxHoldSteps = 10_000
 
 // CheckHold returns why Hold means nothing for these settings, or "".
 func (s Settings) CheckHold() string {
-	if s.Hold > 0 && (s.Kind == imputer.Amount || s.Aggregate == window.Sum) {
+	switch {
+	case s.Hold == 0:
+	case s.Kind == imputer.Amount || s.Aggregate == window.Sum:
 		return "does not apply to an amount or a sum, which would be counted again at every step"
+	case s.Kind == imputer.Counter:
+		return "does not apply to a counter, whose gain is shared among the steps between two readings"
 	}
 	return ""
 }

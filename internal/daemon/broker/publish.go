@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,9 +25,9 @@ const (
 // asToken makes an id one token of a subject. A dot is written as NATS writes one from MQTT.
 var asToken = strings.NewReplacer(".", "//", " ", "%20", "*", "%2A", ">", "%3E")
 
-// encode returns a reading's message in the default JSON payload.
+// encode returns a reading's message in the default JSON payload, with its value under a key of the caller's.
 // The sensor's id takes the place of each wildcard in the subject.
-func encode(subject string, r sensor.Reading) (Message, error) {
+func encode(subject, valueKey string, r sensor.Reading) (Message, error) {
 	tokens := strings.Split(subject, ".")
 	for i, token := range tokens {
 		if token == "*" || token == ">" {
@@ -36,29 +37,38 @@ func encode(subject string, r sensor.Reading) (Message, error) {
 	data, err := json.Marshal(struct {
 		Sensor string    `json:"sensor"`
 		Time   time.Time `json:"time"`
-		Value  float64   `json:"value"`
-	}{r.Sensor, r.Time.UTC(), r.Value})
-	return Message{Subject: strings.Join(tokens, "."), Data: data}, err
+	}{r.Sensor, r.Time.UTC()})
+	value, errValue := json.Marshal(map[string]float64{valueKey: r.Value})
+	if err := cmp.Or(err, errValue); err != nil {
+		return Message{}, err
+	}
+	data[len(data)-1] = ',' // the two objects become one
+	return Message{Subject: strings.Join(tokens, "."), Data: append(data, value[1:]...)}, nil
 }
 
-// Understands reports whether a decoder reads what Publish sends for a sensor.
+// Understands reports whether a decoder reads what PublishAs sends for a sensor, given the decoder's value path.
 func Understands(d *payload.Decoder, subject, id string) bool {
 	sent := sensor.Reading{Sensor: id, Time: time.Unix(1e9, 0), Value: 1}
-	m, _ := encode(subject, sent) // the value is finite
-	got, _ := d.Decode(m.Subject, m.Data, time.Now())
+	m, _ := encode(subject, d.ValuePath(), sent) // the value is finite
+	got, _ := d.Unchecked().Decode(m.Subject, m.Data, time.Now())
 	return len(got) == 1 && got[0].Sensor == sent.Sensor && got[0].Time.Equal(sent.Time)
 }
 
 // Publish sends readings that are in time order, and returns how many a stream acknowledged.
 // Event time passes speed times as fast as real time; at speed 0 nothing waits.
 func (b *Broker) Publish(ctx context.Context, subject string, readings iter.Seq[sensor.Reading], speed float64) (int, error) {
+	return b.PublishAs(ctx, subject, "value", readings, speed)
+}
+
+// PublishAs is [Broker.Publish] with another key for the value.
+func (b *Broker) PublishAs(ctx context.Context, subject, valueKey string, readings iter.Seq[sensor.Reading], speed float64) (int, error) {
 	var sent acks
 	var first, began time.Time
 	for r := range readings {
 		if began.IsZero() {
 			first, began = r.Time, time.Now()
 		}
-		m, err := encode(subject, r)
+		m, err := encode(subject, valueKey, r)
 		if err == nil && speed > 0 {
 			err = sent.pause(ctx, began.Add(time.Duration(float64(r.Time.Sub(first))/speed)))
 		}

@@ -99,6 +99,16 @@ func (d *Decoder) Sharing() *Decoder {
 	return &Decoder{o}
 }
 
+// Unchecked returns a decoder like d that takes any number as a reading.
+func (d *Decoder) Unchecked() *Decoder {
+	o := d.options
+	o.Missing, o.Rule = nil, sensor.Rule{}
+	return &Decoder{o}
+}
+
+// ValuePath returns where a message has the value.
+func (d *Decoder) ValuePath() string { return d.options.ValuePath }
+
 // Decode returns the readings in a message, and a refusal for each part of it that gave none.
 // A reading without a time takes the time at which the broker stored it.
 func (d *Decoder) Decode(subject string, data []byte, stored time.Time) ([]sensor.Reading, []Refusal) {
