@@ -14,7 +14,8 @@ const (
 	caution = 4
 	// leastGain keeps a sensor that has read nothing so far from being estimated as zero for ever.
 	leastGain = 1e-3
-	// doubtedSpells is how many wet spells it takes to believe half of a correction that halves the squared error.
+	// doubtedSpells is how many wet spells it takes to believe half of a correction that halves the squared error
+	// of an amount that is nearly always zero. Among rain gauges, ratios from three weeks of history did not last.
 	doubtedSpells = 20
 )
 
@@ -43,7 +44,8 @@ func (d Doubt) belief(residuals, correction []float64, times float64) float64 {
 	left := floats.AddScaledTo(make([]float64, len(residuals)), residuals, -times, correction)
 	after := floats.Dot(left, left)
 	gained := max(floats.Dot(residuals, residuals)-after, 0)
-	return gained / max(gained+float64(d)*after, 1e-300)
+	doubted := float64(d) * after
+	return gained * gained / max(gained*gained+doubted*doubted, 1e-300)
 }
 
 // Gain returns the factor that gives the estimates the total of the values, drawn towards 1 as far as it may be chance.
