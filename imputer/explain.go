@@ -32,6 +32,11 @@ type Explanation struct {
 	FactorSteps []int64
 	Factors     [][]float64 // V's principal axes at those steps, each signed to rise with the target
 	Shares      []float64   // of the variance of Z, descending
+
+	// All the above is for a site that is wholly dark. These are for when its other quantities report.
+	// They are zero if the model has no use for any.
+	ErrorWithOthers float64
+	ByQuantity      []float64 // as in [Network.Others]: the rise in that error when one is shuffled
 }
 
 // Explain fits a model to the rows of h before cut, which leaves some on each side, and measures it

@@ -140,5 +140,5 @@ func (m *Model) Report(level float64) Report {
 	if m.direction != nil {
 		return m.direction.report(level)
 	}
-	return Report{m.model.Steps, m.model.Through, m.model.Error, m.model.Coverage.Coverage(level)}
+	return Report{m.model.Steps, m.model.Through, m.model.Best().Error, m.model.Best().Coverage.Coverage(level)}
 }

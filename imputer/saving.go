@@ -18,7 +18,7 @@ func (m *Model) Save(to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return stateformat.Write(to, &stateformat.ModelV2{ModelV1: *frozen, Amount: m.model.Amount})
+	return stateformat.Write(to, frozen)
 }
 
 // LoadModel reads what [Model.Save] wrote.
@@ -30,11 +30,10 @@ func LoadModel(from io.Reader) (*Model, error) {
 	if frozen.Direction != nil {
 		return loadDirectionModel(frozen.Direction)
 	}
-	m, err := saving.RestoreModel(&frozen.ModelV1)
+	m, err := saving.RestoreModel(&frozen)
 	if err != nil {
 		return nil, err
 	}
-	m.Amount = frozen.Amount
 	return &Model{model: m}, nil
 }
 

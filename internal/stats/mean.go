@@ -54,3 +54,11 @@ func AbsoluteErrors(estimates, truths []float64) []float64 {
 	}
 	return errors
 }
+
+// Indicator returns 1 for true and 0 for false, whose mean is a share.
+func Indicator(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

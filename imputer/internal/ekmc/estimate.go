@@ -30,6 +30,7 @@ type Model struct {
 	Calibrations    []Calibration             // by how many steps early an estimate is, up to H
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
+	WithOthers      *Model // its second form, if that is better while the site's other quantities report
 
 	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on
@@ -54,19 +55,31 @@ type Estimate struct {
 
 // Estimate returns estimates for the steps from first to last, of whose windows the last h steps are still to come.
 func (m *Model) Estimate(recent series.History, first, last int64, h int, level float64) []Estimate {
-	estimates := m.estimate(recent, first, last, min(h, len(m.Calibrations)-1), level)
-	m.interpolateSlow(estimates, recent, first, level)
-	return estimates
+	estimate := func(form *Model, first, last int64) []Estimate {
+		estimates := form.estimate(recent, first, last, min(h, len(m.Calibrations)-1), level)
+		form.interpolateSlow(estimates, recent, first, level)
+		return estimates
+	}
+	if m.WithOthers == nil {
+		return estimate(m, first, last)
+	}
+	return m.estimateByForm(recent, first, last, estimate)
+}
+
+func stepsBetween(first, last int64) []int64 {
+	steps := make([]int64, last-first+1)
+	for i := range steps {
+		steps[i] = first + int64(i)
+	}
+	return steps
 }
 
 func (m *Model) estimate(recent series.History, first, last int64, h int, level float64) []Estimate {
 	from, to := m.extent(recent, first, last)
 	from -= int64(h)
-	steps := make([]int64, to-from+1)
-	for i := range steps {
-		steps[i] = from + int64(i)
-	}
+	steps := stepsBetween(from, to)
 	p, scale, c := recent.Panel(m.Sensors, steps), &m.Core.Scales[0], &m.Calibrations[h]
+	m.eraseAbsurdOthers(p)
 	floor := math.Inf(-1)
 	if m.Amount || scale.Roots > 0 && !p.HasNegative() {
 		floor = 0
@@ -79,7 +92,7 @@ func (m *Model) estimate(recent series.History, first, last int64, h int, level 
 		t, z := int(first-from)+i, c.Blend.Z(e)
 		size := c.Errors.Size(e, z)
 		own := band{z, z + low*size, z + high*size}
-		b := m.followEvent(own, p.Row(t), greatest)
+		b := m.followEvent(own, p.Row(t)[:series.OwnQuantity(m.Sensors)], greatest)
 		if before, after := blackoutAges(p, t, whole); min(before, after) > validatedAge {
 			b = climate().inBlackout(b, m.Core.usualZ(steps[t]), before, after, level)
 		}

@@ -43,18 +43,18 @@ type Explanation struct {
 	FactorSteps      []int64
 	Factors          [][]float64
 	Shares           []float64
+	ErrorWithOthers  float64
+	ByQuantity       []float64
 }
 
 // Explain measures the model on the labelled steps from the index first on, and finds latent factors in the latest.
 func (m *Model) Explain(ctx context.Context, n spatial.Network, from series.Source, labelled []int64, first int) (*Explanation, error) {
-	s, rng := &shuffler{Model: m, stopped: ctx.Err}, rand.New(rand.NewPCG(1, 1))
-	s.x, s.truth = m.examples(from, stats.Spaced(labelled[first:], maxShuffledSteps))
-	for range shuffles {
-		s.orders = append(s.orders, rng.Perm(len(s.truth)))
-	}
-	s.plain = s.shuffled(nil)
+	s := m.newShuffler(ctx, from, labelled[first:])
 	e := &Explanation{Method: m.Method, Fitted: m.Steps, Measured: len(s.truth), Error: s.meanError(s.plain)}
 	s.interactions(e, s.importance(e))
+	if m.WithOthers != nil {
+		m.WithOthers.newShuffler(ctx, from, labelled[first:]).quantities(e, len(n.Others))
+	}
 	return e, errors.Join(ctx.Err(), m.factorise(e, n, from, labelled))
 }
 
@@ -66,6 +66,16 @@ type shuffler struct {
 	truth   []float64
 	orders  [][]int   // the shuffles, which every set of columns shares
 	plain   []float64 // the estimates with nothing shuffled
+}
+
+func (m *Model) newShuffler(ctx context.Context, from series.Source, steps []int64) *shuffler {
+	s, rng := &shuffler{Model: m, stopped: ctx.Err}, rand.New(rand.NewPCG(1, 1))
+	s.x, s.truth = m.examples(from, stats.Spaced(steps, maxShuffledSteps))
+	for range shuffles {
+		s.orders = append(s.orders, rng.Perm(len(s.truth)))
+	}
+	s.plain = s.shuffled(nil)
+	return s
 }
 
 // shuffled returns z at every step, for one shuffle of the columns after another.
@@ -133,6 +143,20 @@ func (s *shuffler) importance(e *Explanation) (leading [][]int) {
 		e.ByCell = append(e.ByCell, cells)
 	}
 	return leading
+}
+
+// quantities sets the error of a second form, and its rise when a quantity is shuffled at the site and nearby together.
+func (s *shuffler) quantities(e *Explanation, count int) {
+	inputs, columns := s.Sensors[1:], make([][]int, count)
+	for j := range len(inputs) * (2*s.Core.Lag + 1) {
+		if o, ok := series.AsOther(inputs[j%len(inputs)]); ok {
+			columns[o.Quantity] = append(columns[o.Quantity], j)
+		}
+	}
+	e.ErrorWithOthers = s.meanError(s.plain)
+	for _, quantity := range columns {
+		e.ByQuantity = append(e.ByQuantity, s.meanError(s.shuffled(quantity))-e.ErrorWithOthers)
+	}
 }
 
 // interactions sets the main effect of each group of columns, and the interaction of each pair.

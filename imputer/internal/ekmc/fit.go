@@ -56,7 +56,15 @@ func (f Fitter) fitSinceChange(from series.Source, labelled []int64, r Request) 
 			labelled, chosen = labelled[since:], anew
 		}
 	}
-	return f.fit(plan, from, labelled, chosen)
+	m := f.fit(plan, from, labelled, chosen)
+	if plan.Others && len(f.Survey.Others) > 0 {
+		if chosen, ok := selectOthers(f.Survey, from, labelled, chosen); ok {
+			if form := f.fit(plan, from, labelled, chosen); form.Error < m.Error {
+				m.WithOthers = form
+			}
+		}
+	}
+	return m
 }
 
 func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Selection) *Model {

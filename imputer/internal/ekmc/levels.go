@@ -43,7 +43,7 @@ func (m *Model) fitLevels(o Options, p series.Panel, trials []calibrate.Trial) *
 		return nil
 	}
 	l, rows := &LevelModel{Bounds: o.Levels}, p.LabelledRows()
-	for j := range p.Sensors {
+	for j := range series.OwnQuantity(p.Sensors) {
 		var own, other []float64
 		for _, t := range rows {
 			if level := l.levelOf(p.Row(t)[j]); level >= 0 {

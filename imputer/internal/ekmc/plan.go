@@ -67,12 +67,14 @@ type Plan struct {
 	Members  []member.Learner
 	// Blend says that validation weighs the members, and blends in the autoregression. Such a model needs no input.
 	Blend bool
+	// Others says that a model gets a second form, with the network's other quantities among its inputs.
+	Others bool
 }
 
 // NewPlan returns the plan of a model with these members.
 func NewPlan(o Options, members ...member.Learner) *Plan {
 	return &Plan{
-		Options: o, Members: members, MinSteps: MinSteps, ValidationQuarters: 1,
+		Options: o, Members: members, MinSteps: MinSteps, ValidationQuarters: 1, Others: true,
 		Select:   SelectBy(inputQuota),
 		Scales:   func(p series.Panel, _ []float64) []series.Scale { return p.Scales(regress.ChooseRoots(p)) },
 		FitTrend: func(c *Core, p *member.Problem, _ func(int) *mat.Dense) { c.RegressTrend(p) },

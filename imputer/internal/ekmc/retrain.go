@@ -35,12 +35,13 @@ func (f Fitter) Challenge(h series.History, r Request, since int64) (challenger 
 	}
 	cut := len(labelled) - min(len(added)/2, maxHeldOut)
 	challenger = f.fitSinceChange(from, labelled[:cut], r)
-	return challenger, challenger != nil && challenger.errorOn(from, labelled[cut:]) < old.errorOn(from, labelled[cut:])
+	return challenger, challenger != nil && challenger.Best().errorOn(from, labelled[cut:]) < old.Best().errorOn(from, labelled[cut:])
 }
 
 // examples returns x, made without the target's readings, and those readings, at some labelled steps.
 func (m *Model) examples(from series.Source, steps []int64) (x *mat.Dense, values []float64) {
 	p := from.Panel(m.Sensors, series.Around(steps, margin(m.Core.Lag)))
+	m.eraseAbsurdOthers(p)
 	rows := make([]int, len(steps))
 	for n, step := range steps {
 		rows[n], _ = slices.BinarySearch(p.Steps, step)

@@ -36,10 +36,8 @@ func (m *Model) interpolateSlow(estimates []Estimate, recent series.History, fir
 	locked := total > minLockedShare || len(shares) == 0 // a target that never reports with another has no inputs
 	validated := func(step int64) bool {
 		var reporting float64
-		for j, share := range shares {
-			if _, ok := temporal.Reading(recent, m.Sensors[1+j], step); ok {
-				reporting += share
-			}
+		for j, v := range recent.Panel(m.Sensors, []int64{step}).Values[1:] {
+			reporting += shares[j] * stats.Indicator(stats.Known(float64(v)))
 		}
 		return 2*reporting > total
 	}
@@ -71,14 +69,11 @@ func (m *Model) lockedShares() []float64 {
 	for j := range shares {
 		var with, without stats.Mean
 		for t := max(len(m.Kept.Steps)-keptSteps, 0); t < len(m.Kept.Steps); t++ {
-			mean, present := &without, 0.0
+			mean := &without
 			if stats.Known(m.Kept.Target(t)) {
 				mean = &with
 			}
-			if stats.Known(float64(m.Kept.Row(t)[1+j])) {
-				present = 1
-			}
-			mean.Add(present, 1)
+			mean.Add(stats.Indicator(stats.Known(float64(m.Kept.Row(t)[1+j]))), 1)
 		}
 		shares[j] *= max(with.Value()-without.Value(), 0)
 	}

@@ -37,7 +37,7 @@ type trainingSet struct {
 }
 
 func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled []int64, chosen Selection) trainingSet {
-	target, inputs, steps := chosen.Sensors[0], chosen.Sensors[1:], labelled
+	target, inputs, steps := chosen.Sensors[0], chosen.Sensors[1:series.OwnQuantity(chosen.Sensors)], labelled
 	if plan.ExtraSteps != nil {
 		steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(labelled, plan.ExtraSteps(from)))))
 	}
@@ -48,8 +48,14 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 		}
 	}
 	weights := s.Weights(target, inputs)
-	scales := plan.Scales(p, weights)
-	geo := geoWeights(s.Network, append([]int{target}, chosen.Joint...), inputs)
+	var scales []series.Scale
+	if len(p.Sensors) > 1+len(inputs) {
+		scales = scalesWithOthers(p)
+	} else {
+		scales = plan.Scales(p, weights)
+	}
+	weights = append(weights, make([]float64, len(p.Sensors)-1-len(inputs))...)
+	geo := geoWeights(s.Network, append([]int{target}, chosen.Joint...), p.Sensors[1:])
 	stats.SumToOne(geo)
 	if s.IsAmount() {
 		withoutRoots(p, scales[:1+len(inputs)])
@@ -58,14 +64,25 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 }
 
 // geoWeights returns A for the inputs' window, by their distances from the targets together. c₀ is the median distance.
+// Another quantity counts as being at that distance nearby, and at none at the site.
 func geoWeights(n spatial.Network, targets, inputs []int) []float64 {
 	distances := make([]float64, len(inputs))
-	for _, target := range targets {
-		for j, input := range inputs {
-			distances[j] += n.Sites[target].Distance(n.Sites[input])
+	var own []float64
+	for j, input := range inputs {
+		if _, other := series.AsOther(input); !other {
+			for _, target := range targets {
+				distances[j] += n.Sites[target].Distance(n.Sites[input])
+			}
+			own = append(own, distances[j])
 		}
 	}
-	return kernel.GeoWeights(distances, n.Lag, stats.Median(distances)+1e-3)
+	c0 := stats.Median(own) + 1e-3
+	for j, input := range inputs {
+		if o, other := series.AsOther(input); other && o.View&series.Nearby != 0 {
+			distances[j] = c0
+		}
+	}
+	return kernel.GeoWeights(distances, n.Lag, c0)
 }
 
 // A draft is a core whose members still need their settings.

@@ -145,7 +145,7 @@ func (m *Model) followEvent(b band, row []float32, greatest func() float64) band
 func (m *Model) greatestStandOut() float64 {
 	greatest, scratch := float64(minEventZ), make([]float64, 0, len(m.Sensors))
 	for t := range m.Kept.Steps {
-		greatest = max(greatest, m.Core.standOut(m.Kept.Row(t), scratch))
+		greatest = max(greatest, m.Core.standOut(m.Kept.Row(t)[:series.OwnQuantity(m.Sensors)], scratch))
 	}
 	return greatest
 }

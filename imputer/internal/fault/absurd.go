@@ -36,7 +36,7 @@ type Limits struct {
 func limitsOf(values []float64, widths float64) Limits {
 	values = slices.DeleteFunc(values, func(v float64) bool { return !stats.Known(v) })
 	slices.Sort(values)
-	values = slices.DeleteFunc(slices.Compact(values), looksLikeCode)
+	values = slices.DeleteFunc(slices.Compact(values), LooksLikeCode)
 	if len(values) == 0 {
 		return Limits{}
 	}
@@ -51,9 +51,9 @@ func limitsOf(values []float64, widths float64) Limits {
 	return l
 }
 
-// looksLikeCode reports whether a value is one that devices send in place of a reading: a run of nines
+// LooksLikeCode reports whether a value is one that devices send in place of a reading: a run of nines
 // such as −99 or 999.9, the end of a 16-bit integer with any decimal point, or a one-wire probe's −127.
-func looksLikeCode(v float64) bool {
+func LooksLikeCode(v float64) bool {
 	const negativeFrom, positiveFrom, smallest16Bit = -99, 999, 327
 	if !(v <= negativeFrom || v >= smallest16Bit) {
 		return false
@@ -73,11 +73,11 @@ func (l Limits) far(v float64) bool { return l.widths > 0 && l.excess(v) > l.wid
 // isCode reports whether a value is an error code, given the values of the other sensors at its step.
 // It is not if they are near it, as when the air pressure falls through 999.
 func (l Limits) isCode(v float64, sensors int, value func(sensor int) float64) bool {
-	if l.known && !(v < l.Low || v > l.High) || !looksLikeCode(v) {
+	if l.known && !(v < l.Low || v > l.High) || !LooksLikeCode(v) {
 		return false
 	}
 	for sensor := range sensors {
-		if other := value(sensor); stats.Known(other) && !l.far(other) && !looksLikeCode(other) {
+		if other := value(sensor); stats.Known(other) && !l.far(other) && !LooksLikeCode(other) {
 			if !l.known {
 				l.Low, l.High, l.known = other, other, true
 			}
@@ -174,4 +174,15 @@ func (l Limits) staysBeyond(h series.History, sensor int) bool {
 	most := 2*len(far) > len(last)
 	slices.Sort(far)
 	return most && len(slices.Compact(far)) >= lastReadings/4
+}
+
+// AbsurdAmong returns the indices of the values of one series that are absurd beside the rest of it.
+func AbsurdAmong(values []float64) (indices []int) {
+	l := limitsOf(slices.Clone(stats.Spaced(values, rangeSample*rangeSample)), absurdWidths)
+	for i, v := range values {
+		if l.far(v) || l.isCode(v, 0, nil) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
 }

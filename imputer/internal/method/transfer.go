@@ -40,7 +40,7 @@ type transferMethod struct {
 
 func (t transferMethod) Plan(s *spatial.Survey, o ekmc.Options, target, _ int) *ekmc.Plan {
 	plan := ekmc.NewPlan(o, member.TrendAlone)
-	plan.MinSteps, plan.Scales = minBorrowing, borrowedScales
+	plan.MinSteps, plan.Scales, plan.Others = minBorrowing, borrowedScales, false
 	plan.ValidationQuarters = 2 // one quarter of a short history would calibrate nothing
 	// So few steps would choose inputs by luck, so they are the nearest.
 	plan.Select = ekmc.SelectBy(regress.Quota{Nearest: spatial.Neighbours, Complementary: spatial.Neighbours, Total: spatial.Neighbours})

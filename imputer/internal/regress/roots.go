@@ -16,8 +16,8 @@ const (
 )
 
 // ChooseRoots returns the number of square roots with which a regression on the same step
-// cross-validates best. A quantity that can be negative takes none.
-func ChooseRoots(p series.Panel) int {
+// cross-validates best. A quantity that can be negative takes none. p's other quantities keep the scales that are given.
+func ChooseRoots(p series.Panel, others ...series.Scale) int {
 	if p.HasNegative() {
 		return 0
 	}
@@ -25,6 +25,7 @@ func ChooseRoots(p series.Panel) int {
 	losses := make([]float64, series.MaxRoots+1)
 	for roots := range losses {
 		scales := p.Scales(roots)
+		copy(scales[len(scales)-len(others):], others)
 		z := p.Z(scales)
 		for t := range p.Steps {
 			series.FillWithMean(z.RawRowView(t)[1:])

@@ -35,7 +35,19 @@ func each[From, To any](items []From, convert func(From) To) []To {
 }
 
 // FreezeModel fails if the model has a kind of member that has no frozen form.
-func FreezeModel(m *ekmc.Model) (*stateformat.ModelV1, error) {
+func FreezeModel(m *ekmc.Model) (*stateformat.ModelV2, error) {
+	first, err := freezeForm(m)
+	if err != nil {
+		return nil, err
+	}
+	f := &stateformat.ModelV2{ModelV1: *first, Amount: m.Amount}
+	if m.WithOthers != nil {
+		f.WithOthers, err = freezeForm(m.WithOthers)
+	}
+	return f, err
+}
+
+func freezeForm(m *ekmc.Model) (*stateformat.ModelV1, error) {
 	c := m.Core
 	f := &stateformat.ModelV1{
 		Method: m.Method, Sensors: m.Sensors, Mix: m.Weights, Memory: m.Autocorrelation, Leads: each(m.Calibrations, freezeCalibration),
@@ -78,7 +90,15 @@ func FreezeModel(m *ekmc.Model) (*stateformat.ModelV1, error) {
 }
 
 // RestoreModel fails if f lacks what every model has.
-func RestoreModel(f *stateformat.ModelV1) (*ekmc.Model, error) {
+func RestoreModel(f *stateformat.ModelV2) (*ekmc.Model, error) {
+	m, err := restoreForm(&f.ModelV1, f.Amount)
+	if err == nil && f.WithOthers != nil {
+		m.WithOthers, err = restoreForm(f.WithOthers, f.Amount)
+	}
+	return m, err
+}
+
+func restoreForm(f *stateformat.ModelV1, amount bool) (*ekmc.Model, error) {
 	c := f.Core
 	if c == nil || len(c.Members)+len(c.Forest) == 0 || len(f.Leads) == 0 {
 		return nil, errors.New("the model is incomplete")
@@ -86,7 +106,7 @@ func RestoreModel(f *stateformat.ModelV1) (*ekmc.Model, error) {
 	m := &ekmc.Model{
 		Method: f.Method, Sensors: f.Sensors, Weights: f.Mix, Autocorrelation: f.Memory, Calibrations: each(f.Leads, restoreCalibration),
 		Coverage: calibrate.CoverageTest{Earlier: f.Audit.Earlier, Later: f.Audit.Later},
-		Through:  f.Through, Steps: f.Columns, Error: f.Error, Skipped: f.Passed,
+		Through:  f.Through, Steps: f.Columns, Error: f.Error, Skipped: f.Passed, Amount: amount,
 		Kept: series.Panel{Sensors: f.Kept.Sensors, Steps: f.Kept.Steps, Values: f.Kept.Values},
 		Core: &ekmc.Core{
 			Spatial: member.Spatial{Lag: c.Lag, Scales: each(c.Scales, restoreScale), Weights: c.Spatial},

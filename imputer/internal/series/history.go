@@ -50,10 +50,10 @@ func (h History) Between(first, last int64) History {
 	return History{h.Steps[from:to], h.Rows[from:to], h.Others}
 }
 
-// Panel returns some sensors at some steps, which ascend.
+// Panel returns some sensors at some steps, which ascend. The last of them may be [Other] series.
 func (h History) Panel(sensors []int, steps []int64) Panel {
 	t := 0
-	return gather(sensors, sensors, steps, func(n int) []float32 {
+	p := gather(sensors, sensors, steps, func(n int) []float32 {
 		if t < len(h.Steps) && h.Steps[t] < steps[n] {
 			t++ // most often that is enough
 		}
@@ -65,6 +65,8 @@ func (h History) Panel(sensors []int, steps []int64) Panel {
 		}
 		return nil
 	})
+	h.addOthers(p)
+	return p
 }
 
 // Sample is like Panel, but takes the numbers of rows.

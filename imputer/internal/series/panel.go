@@ -90,9 +90,15 @@ func (p Panel) Column(j int) []float64 {
 	return values
 }
 
-// HasNegative reports whether any value is below zero.
+// HasNegative reports whether any value of the target's quantity is below zero.
 func (p Panel) HasNegative() bool {
-	return slices.ContainsFunc(p.Values, func(v float32) bool { return v < 0 })
+	own := OwnQuantity(p.Sensors)
+	for t := range p.Steps {
+		if slices.ContainsFunc(p.Row(t)[:own], func(v float32) bool { return v < 0 }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Slice returns rows [from, to), sharing their values.

@@ -41,6 +41,7 @@ type report struct {
 	Across *float64 `json:"across,omitempty"`
 
 	Importance   importance   `json:"importance"`
+	Quantities   *quantities  `json:"quantities,omitempty"` // nil if the network uses none
 	Interactions interactions `json:"interactions"`
 	Latent       latent       `json:"latent"`
 	Pattern      pattern      `json:"pattern"`
@@ -97,7 +98,7 @@ func (n network) explain(ctx context.Context, id string) (report, error) {
 	}
 	return report{
 		Sensor: id, Chosen: chosen, Across: across, Method: e.Method, Fitted: e.Fitted, Measured: e.Measured, MAE: e.Error,
-		Importance: newImportance(e, inputs), Interactions: newInteractions(e, inputs), Latent: n.newLatent(e, target),
+		Importance: newImportance(e, inputs), Quantities: newQuantities(e, s.Uses), Interactions: newInteractions(e, inputs), Latent: n.newLatent(e, target),
 	}, nil
 }
 

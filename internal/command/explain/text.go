@@ -33,6 +33,9 @@ func (r report) write(w io.Writer) error {
 	}
 	p.line("Sensor %s by %s: fitted on %d steps; mean absolute error (MAE) %s on %d later ones.", r.Sensor, r.Method, r.Fitted, console.Number(r.MAE), r.Measured)
 	p.importance(r.Importance)
+	if r.Quantities != nil {
+		p.quantities(*r.Quantities)
+	}
 	p.interactions(r.Interactions)
 	p.latent(r.Latent)
 	p.pattern(r.Pattern)
@@ -57,6 +60,16 @@ func (p *page) importance(m importance) {
 			cell = "  " + m.Cells[i].Sensor + " at " + stepName(*m.Cells[i].Lag) + "\t" + console.Number(m.Cells[i].Rise)
 		}
 		p.line("  %s\t  %s\t%s", neighbour, lag, cell)
+	}
+}
+
+func (p *page) quantities(q quantities) {
+	p.line("\n  %s", q.Verdict)
+	for i, r := range q.Rises {
+		if i == 0 {
+			p.line("\n  quantity\trise")
+		}
+		p.line("  %s\t%s", r.Quantity, console.Number(r.Rise))
 	}
 }
 

@@ -1,0 +1,175 @@
+package ekmc
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"ekmcd/imputer/internal/fault"
+	"ekmcd/imputer/internal/regress"
+	"ekmcd/imputer/internal/series"
+	"ekmcd/imputer/internal/spatial"
+	"ekmcd/internal/stats"
+)
+
+// A site's other quantities say much about its target, above all beside the same quantities nearby: smoke that raises
+// its PM10 over its neighbours' raises its PM2.5 too. But when a whole station goes dark, they go too. So a model
+// has a second form for when they report, which is fitted and validated by itself.
+
+const (
+	withOthersInputs = 10   // of the target's own quantity, so that the second form costs no more than the first
+	maxOthers        = 8    // quantities; more would cost too much
+	minOtherOverlap  = 0.3  // of the labelled steps, at which another quantity must have a value
+	maxOtherZ        = 12   // beyond this, another quantity's value is taken for a fault
+	codeZ            = 4    // and beyond this, if it looks like an error code
+	orderShare       = 0.98 // of the steps; a target that is on one side of another quantity so often is so by nature
+)
+
+// selectOthers returns a selection with the other quantities, or false if the target's site has none.
+func selectOthers(s *spatial.Survey, from series.Source, labelled []int64, alone Selection) (Selection, bool) {
+	target, own := alone.Sensors[0], alone.Sensors[:min(len(alone.Sensors), 1+withOthersInputs)]
+	var candidates []int
+	for quantity, kind := range s.Others[:min(len(s.Others), maxOthers)] {
+		parts := []series.View{0}
+		if kind == series.Direction {
+			parts = []series.View{series.Sine, series.Cosine}
+		}
+		for _, part := range parts {
+			for _, place := range []series.View{series.AtSite, series.Nearby} {
+				candidates = append(candidates, series.Other{Quantity: quantity, View: place | part, Site: target}.Number())
+			}
+		}
+	}
+	sample := from.Panel(slices.Concat(own, candidates), stats.Spaced(labelled, SelectionSteps))
+	usable := func(j int) bool {
+		return stats.MeanOfKnown(sample.Column(len(own)+j)).Weight >= minOtherOverlap*float64(len(sample.Steps))
+	}
+	chosen := Selection{Sensors: slices.Clone(own), Joint: alone.Joint}
+	for j, candidate := range candidates {
+		if usable(j) && usable(j-j%2) { // a quantity nearby says little without that at the site
+			chosen.Sensors = append(chosen.Sensors, candidate)
+		}
+	}
+	return chosen, len(chosen.Sensors) > len(own)
+}
+
+// scalesWithOthers returns the scales of p's series, and erases the absurd values of its other quantities.
+// A quantity takes the roots that best relate its value at the site to that nearby.
+func scalesWithOthers(p series.Panel) []series.Scale {
+	var others []series.Scale
+	own, roots := series.OwnQuantity(p.Sensors), 0
+	for j := own; j < len(p.Sensors); j++ {
+		for _, t := range fault.AbsurdAmong(p.Column(j)) {
+			series.Erase(p.Row(t)[j : j+1])
+		}
+	}
+	for j := own; j < len(p.Sensors); j++ {
+		if o, _ := series.AsOther(p.Sensors[j]); o.View&series.Nearby == 0 {
+			o.View, roots = o.View|series.Nearby, 0
+			if slices.Contains(p.Sensors, o.Number()) {
+				pair := p.Panel([]int{p.Sensors[j], o.Number()}, p.Steps)
+				pair.Sensors = []int{0, 1} // as if they were two sensors of one quantity
+				roots = regress.ChooseRoots(pair)
+			}
+		}
+		others = append(others, series.NewScale(p.Column(j), roots))
+	}
+	roots = regress.ChooseRoots(p, others...)
+	if roots == 0 && !p.HasNegative() && comesNearZero(p.Column(0)) {
+		roots = 1 // or a term for another quantity would be as large in a season of low values as in one of high values
+	}
+	return append(p.Panel(p.Sensors[:own], p.Steps).Scales(roots), others...)
+}
+
+// comesNearZero reports whether a tenth of the values are below a quarter of their mean.
+func comesNearZero(values []float64) bool {
+	var low stats.Mean
+	mean := stats.MeanOfKnown(values).Value()
+	for _, v := range values {
+		if stats.Known(v) {
+			low.Add(stats.Indicator(v < mean/4), 1)
+		}
+	}
+	return low.Value() >= 0.1
+}
+
+// eraseAbsurdOthers does so by the model's scales. The network's own values have been screened already.
+func (m *Model) eraseAbsurdOthers(p series.Panel) {
+	for j := series.OwnQuantity(p.Sensors); j < len(p.Sensors); j++ {
+		for t := range p.Steps {
+			v := float64(p.Row(t)[j])
+			if z := math.Abs(m.Core.Scales[j].To(v)); z > maxOtherZ || z > codeZ && fault.LooksLikeCode(v) {
+				series.Erase(p.Row(t)[j : j+1])
+			}
+		}
+	}
+}
+
+// atSite returns the columns of the model's panel that are other quantities at the target's site.
+func (m *Model) atSite() (columns []int) {
+	for j, number := range m.Sensors {
+		if o, ok := series.AsOther(number); ok && o.View&series.Nearby == 0 {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// estimateByForm takes the second form wherever the site's other quantities report: at least half of them, by relevance.
+func (m *Model) estimateByForm(recent series.History, first, last int64, estimate func(form *Model, first, last int64) []Estimate) []Estimate {
+	form, estimates := m.WithOthers, make([]Estimate, last-first+1)
+	p := recent.Panel(form.Sensors, stepsBetween(first, last))
+	form.eraseAbsurdOthers(p)
+	columns, relevance := form.atSite(), form.Core.Relevance()
+	reports := func(t int) bool {
+		var balance float64
+		for _, j := range columns {
+			if stats.Known(float64(p.Row(t)[j])) {
+				balance += relevance[j-1]
+			} else {
+				balance -= relevance[j-1]
+			}
+		}
+		return balance > 0
+	}
+	for from := 0; from < len(estimates); {
+		to := from + 1
+		for to < len(estimates) && reports(to) == reports(from) {
+			to++
+		}
+		chosen := m
+		if reports(from) {
+			chosen = form
+		}
+		copy(estimates[from:], estimate(chosen, first+int64(from), first+int64(to-1)))
+		from = to
+	}
+	for _, j := range columns {
+		form.keepOrder(estimates, p, j)
+	}
+	return estimates
+}
+
+// keepOrder keeps the estimates on one side of the quantity in a column of p, if the target nearly always was: as PM2.5 is below PM10.
+func (m *Model) keepOrder(estimates []Estimate, p series.Panel, column int) {
+	var notAbove, notBelow stats.Mean
+	for t := range m.Kept.Steps {
+		if d := m.Kept.Target(t) - float64(m.Kept.Row(t)[column]); stats.Known(d) {
+			notAbove.Add(stats.Indicator(d <= 0), 1)
+			notBelow.Add(stats.Indicator(d >= 0), 1)
+		}
+	}
+	for t := range estimates {
+		e, bound := &estimates[t], float64(p.Row(t)[column])
+		switch {
+		case !stats.Known(bound) || notAbove.Weight < MinSteps:
+		case notAbove.Value() >= orderShare && notBelow.Value() < orderShare:
+			e.Value, e.Lower, e.Upper = min(e.Value, bound), min(e.Lower, bound), min(e.Upper, bound)
+		case notBelow.Value() >= orderShare && notAbove.Value() < orderShare:
+			e.Value, e.Lower, e.Upper = max(e.Value, bound), max(e.Lower, bound), max(e.Upper, bound)
+		}
+	}
+}
+
+// Best returns the form that did better in validation.
+func (m *Model) Best() *Model { return cmp.Or(m.WithOthers, m) }
