@@ -60,7 +60,7 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites), screener.Amount)
 	}
 	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(screener.History, len(n.Sites)), IDW: spatial.PlainIDW})
-	screener.Index = s.Index
+	screener.Index, screener.Others = s.Index, s.Network.Others
 	if err := screener.Complete(ctx, &s.Screening, screened); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (m *Monitor) Screen(s *Survey, values []float64) (faults []Fault) {
 	if m.screensDirections(s) {
 		return m.screenDirections(s, values)
 	}
-	for _, f := range m.states.Screen(s.screening(), values) {
+	for _, f := range m.states.Screen(s.screening(), values, 0, nil) {
 		faults = append(faults, Fault(f))
 	}
 	return faults
@@ -139,7 +139,7 @@ func (m *Monitor) ScreenLate(s *Survey, sensor int, value func(sensor int) float
 	if m.screensDirections(s) {
 		return (s == nil || s.network.Screen) && m.screenLateDirection(s, sensor, value)
 	}
-	return (s == nil || s.network.Screen) && m.states.ScreenLate(s.screening(), sensor, value)
+	return (s == nil || s.network.Screen) && m.states.ScreenLate(s.screening(), sensor, value, 0, nil)
 }
 
 // Suspect reports whether a sensor's last reading was suspect.

@@ -24,7 +24,7 @@ func (e *Engine) screen(step window.Step) (inputs []float64, faults []imputer.Fa
 		}
 	}
 	if e.settings.DetectFaults {
-		faults = e.monitor.Screen(e.currentSurvey(), inputs)
+		faults = e.monitor.ScreenWith(e.currentSurvey(), inputs, step.Index, e.recentSnapshot)
 	}
 	for _, f := range faults {
 		inputs[f.Sensor] = math.NaN()
@@ -57,7 +57,7 @@ func (e *Engine) screenShortPast() {
 
 // screenLate reports whether the new value of a step that has closed is suspect, beside that step's inputs.
 func (e *Engine) screenLate(i int, step int64, v float64) bool {
-	return e.settings.DetectFaults && e.monitor.ScreenLate(e.currentSurvey(), i, func(j int) float64 {
+	return e.settings.DetectFaults && e.monitor.ScreenLateWith(e.currentSurvey(), i, func(j int) float64 {
 		switch {
 		case j == i:
 			return v
@@ -65,7 +65,7 @@ func (e *Engine) screenLate(i int, step int64, v float64) bool {
 			return e.input(j, step, e.window.Value(step, j))
 		}
 		return math.NaN()
-	})
+	}, step, e.recentSnapshot)
 }
 
 // surveyed reports whether a survey, in service or pending, has been given a step. Models trust whatever is added to it.

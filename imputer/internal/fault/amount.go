@@ -108,7 +108,7 @@ func (r Screener) profileAmount(p Profile, nearest, rows []int) Profile {
 	p.Check.amount, p.Check.Low = true, 0
 	p.Check.fitDryRuns(panel)
 	if p.Screened {
-		sound := p.Check.soundRows(panel, &p.State)
+		sound := p.Check.soundRows(panel, nil, &p.State)
 		p.Labelled, p.Seen, p.Distrusted = len(sound), panel.Steps[len(rows)-1], complement(panel.Steps, stats.Pick(panel.Steps, sound))
 	}
 	return p

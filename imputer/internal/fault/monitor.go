@@ -17,7 +17,8 @@ type Fault struct {
 }
 
 // Screen takes the values of the next step, NaN for a sensor that is dark or not to be checked.
-func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
+// The number of the step matters only if there is evidence.
+func (m *Monitor) Screen(s *Screening, values []float64, step int64, e *Evidence) (faults []Fault) {
 	*m = append(*m, make([]State, max(len(values)-len(*m), 0))...)
 	states := *m
 	values, faults = withoutAbsurd(s, values)
@@ -38,7 +39,7 @@ func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 			states[sensor] = State{}
 		default:
 			all := p.Check.gather(func(j int) float64 { return values[j] })
-			if faulty := p.Check.detect(&states[sensor], &all, states.trusted(&p.Check, all, excluded)); faulty > 0 {
+			if faulty := p.Check.detectWith(e, step, &states[sensor], &all, states.trusted(&p.Check, all, excluded)); faulty > 0 {
 				faults = append(faults, Fault{sensor, faulty})
 			}
 		}
@@ -71,13 +72,13 @@ func withoutAbsurd(s *Screening, values []float64) (sound []float64, faults []Fa
 }
 
 // ScreenLate reports whether a reading that came after its step was screened is absurd, or a spike. It changes no state.
-func (m Monitor) ScreenLate(s *Screening, sensor int, value func(sensor int) float64) bool {
+func (m Monitor) ScreenLate(s *Screening, sensor int, value func(sensor int) float64, step int64, e *Evidence) bool {
 	if s.absurd(s.limitsAt(len(m), value), sensor, len(m), value) {
 		return true
 	}
 	p := s.Profile(sensor)
 	values := p.Check.gather(value)
-	return p.Labelled >= minScreened && p.Check.detect(new(State), &values, values) > 0
+	return p.Labelled >= minScreened && p.Check.detectWith(e, step, new(State), &values, values) > 0
 }
 
 // trusted returns the values of a check's sensors without those of excluded neighbours.

@@ -68,10 +68,11 @@ func (r Screener) screen(p series.Panel, s *State, remote func(rows []int) float
 	// The first check is fitted where the sensor is most like its neighbours, and the second on all
 	// that the first finds sound.
 	c := r.fitCheck(p, plausibleRows(varyingRows(p.Values, len(p.Sensors)), remote))
-	sound := c.soundRows(p, s)
+	evidence := r.evidence()
+	sound := c.soundRows(p, evidence, s)
 	if len(sound) >= minChange && len(sound) < len(p.Steps) {
 		c = r.fitCheck(p, sound)
-		sound = c.soundRows(p, s)
+		sound = c.soundRows(p, evidence, s)
 	}
 	since, lasting := lastingChange(p, sound)
 	if !lasting {
@@ -84,20 +85,20 @@ func (r Screener) screen(p series.Panel, s *State, remote func(rows []int) float
 	}
 	p = p.Slice(since, len(p.Steps))
 	c, sound = r.fitCheck(p, varyingRows(p.Values, len(p.Sensors))), sound[:earlier]
-	for _, t := range c.soundRows(p, s) {
+	for _, t := range c.soundRows(p, evidence, s) {
 		sound = append(sound, since+t)
 	}
 	return c, sound
 }
 
 // soundRows returns the rows of p in which the check finds no fault. It starts s afresh.
-func (c *Check) soundRows(p series.Panel, s *State) []int {
+func (c *Check) soundRows(p series.Panel, e *Evidence, s *State) []int {
 	*s = State{}
 	rows := make([]int, 0, len(p.Steps))
 	for t := range p.Steps {
 		var values [CheckSize]float32
 		copy(values[:], p.Row(t))
-		faulty := c.detect(s, &values, values)
+		faulty := c.detectWith(e, p.Steps[t], s, &values, values)
 		rows = append(rows, t)
 		for len(rows) > 0 && rows[len(rows)-1] > t-faulty {
 			rows = rows[:len(rows)-1]

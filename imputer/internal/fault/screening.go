@@ -75,6 +75,7 @@ func Count(h series.History, sensors int) Screening {
 type Screener struct {
 	History series.History  // without its absurd values
 	Absurd  map[int][]int64 // the steps of those, by sensor
+	Others  []series.Kind   // of the other quantities in the history
 	Index   *space.Index    // of the sensors that have readings
 	Held    bool            // whether a reading is repeated in the steps for which it stands
 	Absent  []bool          // by sensor: not to be relied on as a neighbour
@@ -136,7 +137,7 @@ func (r Screener) renew(ctx context.Context, s, earlier *Screening, sensors []in
 		}
 		p := &s.Profiles[sensor]
 		p.inherit(earlier.Profile(sensor), r.History)
-		oftenFaulty := p.extend(r.History, earlier.Through)
+		oftenFaulty := p.extend(r.History, r.evidence(), earlier.Through)
 		if (oftenFaulty || p.Check.lostNeighbours(r.Absent)) && 4*len(first) < 3*budget {
 			first = append(first, sensor)
 		} else {
@@ -167,7 +168,7 @@ func (p *Profile) inherit(old *Profile, h series.History) {
 
 // extend runs the check on from the last reading that it saw, and reports whether a quarter of the new
 // ones are faulty. Of the readings that came too late for the last screening, it sees those within reach of its end.
-func (p *Profile) extend(h series.History, through int64) (oftenFaulty bool) {
+func (p *Profile) extend(h series.History, e *Evidence, through int64) (oftenFaulty bool) {
 	if !p.Screened {
 		return false
 	}
@@ -178,7 +179,7 @@ func (p *Profile) extend(h series.History, through int64) (oftenFaulty bool) {
 			continue
 		}
 		values := p.Check.values(h.Rows[t])
-		if faulty := p.Check.detect(&p.State, &values, values); faulty > 0 {
+		if faulty := p.Check.detectWith(e, h.Steps[t], &p.State, &values, values); faulty > 0 {
 			p.distrust(h, t, faulty)
 			faults += min(faulty, readings+1)
 		}
