@@ -53,27 +53,28 @@ func (c *Config) linkUses(s *section) {
 	for i := range c.Networks {
 		n := &c.Networks[i]
 		n.dropUnusableDefaults(unlinked)
-		for k, named := range n.Settings.Uses {
-			used, err := n.findUsed(unlinked, named.Name)
+		names := n.Settings.Uses
+		n.Settings.Uses = nil
+		for _, named := range names {
+			other, err := n.findUsed(unlinked, named.Name)
 			if err != nil {
 				if p := (Problem{n.file, n.place("uses"), err.Error()}); !slices.Contains(s.problems, p) {
 					s.problems = append(s.problems, p)
 				}
 				continue
 			}
+			n.Use(other)
+			used := n.Used[len(n.Used)-1]
 			if len(n.Sensors) > 0 && len(used.Sensors) > 0 && !slices.ContainsFunc(n.Sensors, func(own sensor.Sensor) bool { return used.IsInput(own.ID) }) {
 				c.Warnings = append(c.Warnings, Problem{n.file, n.prefix + "uses",
 					fmt.Sprintf("network %s has no reporting sensor with an id of this network, so it adds nothing; the same id is the same site", named.Name)})
 			}
-			n.Settings.Uses[k].Kind, n.Settings.Uses[k].Aggregate = used.Settings.Kind, used.Settings.Aggregate
-			n.Settings.Uses[k].Valid = used.Settings.Valid
-			n.Used = append(n.Used, used)
 		}
 	}
 }
 
 // findUsed returns the network of a name, if n can use it.
-func (n *Network) findUsed(all []Network, name string) (Used, error) {
+func (n *Network) findUsed(all []Network, name string) (Network, error) {
 	var others []string
 	for _, other := range all {
 		if other.Settings.Name != n.Settings.Name || n.inherited["uses"] {
@@ -83,21 +84,28 @@ func (n *Network) findUsed(all []Network, name string) (Used, error) {
 	at := slices.IndexFunc(all, func(other Network) bool { return other.Settings.Name == name })
 	switch {
 	case name == n.Settings.Name:
-		return Used{}, fmt.Errorf("%q is this network itself; list only others", name)
+		return Network{}, fmt.Errorf("%q is this network itself; list only others", name)
 	case at < 0:
-		return Used{}, fmt.Errorf("no network is named %q; the others are %q", name, others)
+		return Network{}, fmt.Errorf("no network is named %q; the others are %q", name, others)
 	}
-	used, format := Used{all[at], map[string]bool{}}, timetext.FormatDuration
+	used, format := all[at], timetext.FormatDuration
 	switch own, other := n.Settings.Grid, used.Settings.Grid; {
 	case own.Step != other.Step:
-		return Used{}, fmt.Errorf("network %s has step %s, and this one %s; they must be the same", name, format(other.Step), format(own.Step))
+		return Network{}, fmt.Errorf("network %s has step %s, and this one %s; they must be the same", name, format(other.Step), format(own.Step))
 	case own.Offset != other.Offset:
-		return Used{}, fmt.Errorf("network %s has offset %s, and this one %s; they must be the same", name, format(other.Offset), format(own.Offset))
-	}
-	for _, s := range used.Sensors {
-		used.inputs[s.ID] = !s.Hidden
+		return Network{}, fmt.Errorf("network %s has offset %s, and this one %s; they must be the same", name, format(other.Offset), format(own.Offset))
 	}
 	return used, nil
+}
+
+// Use makes another network's readings inputs of this one. Several are added in the order of their names.
+func (n *Network) Use(other Network) {
+	used, s := Used{other, map[string]bool{}}, other.Settings
+	for _, listed := range other.Sensors {
+		used.inputs[listed.ID] = !listed.Hidden
+	}
+	n.Used = append(n.Used, used)
+	n.Settings.Uses = append(n.Settings.Uses, engine.Used{Name: s.Name, Kind: s.Kind, Aggregate: s.Aggregate, Valid: s.Valid})
 }
 
 // AllSubjects returns the network's subjects, and those of the networks that it uses.

@@ -80,6 +80,11 @@ func TestRestartsAndReloadsDoNotChangeAStreamWithUsedQuantities(t *testing.T) {
 	if status := uninterrupted.Status(); status.Fits < 3 || len(want) < 6 {
 		t.Errorf("the stream is uneventful: %d blocks, %+v", len(want), status)
 	}
+	for _, s := range history.Sensors {
+		if len(uninterrupted.Neighbours(s.ID)) == 0 {
+			t.Errorf("the status page has no inputs of %s", s.ID)
+		}
+	}
 	for name, r := range map[string]*harness{"restarts and reloads": restarted, "crashes": crashed} {
 		if diff := gocmp.Diff(uninterrupted.points, r.points, gocmp.AllowUnexported(cell{})); diff != "" {
 			t.Errorf("%s: %.2000s", name, diff)

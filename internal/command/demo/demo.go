@@ -15,6 +15,7 @@ import (
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/input/payload"
 	"ekmcd/pipeline"
 	"ekmcd/storage"
@@ -24,7 +25,8 @@ import (
 const Measurement = "ekmcd_demo"
 
 const (
-	subject    = "demo.>"
+	humidity = Measurement + "_humidity" // the network that it uses
+
 	replayTime = 5 * time.Second  // how long the replay takes
 	timeout    = 25 * time.Second // after which the demo ends with what it has
 )
@@ -37,16 +39,12 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string,
 		return err
 	}
 	defer os.RemoveAll(dir)
-	history := filepath.Join(dir, "history.csv")
-	if err := os.WriteFile(history, s.history.CSV(), 0o600); err != nil {
-		return err
-	}
 	c := config.Defaults()
 	c.StateDir, c.HTTP.Listen, c.NATS.Listen, c.InfluxDB = dir, serve, "127.0.0.1:0", influx
-	c.Networks = []config.Network{{
-		Settings: s.settings(), Subjects: []string{subject}, Sensors: s.truth.Sensors,
-		Decoder: payload.NewDecoder(payload.Options{}), History: history,
-	}}
+	c.Networks, err = s.networks(dir)
+	if err != nil {
+		return err
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -81,13 +79,39 @@ func Run(ctx context.Context, s *Scenario, influx config.InfluxDB, serve string,
 	return summarise()
 }
 
+func subjectOf(network string) string { return "demo." + network + ".>" }
+
+// networks configures the scenario's networks, and writes their histories to a folder.
+func (s *Scenario) networks(dir string) ([]config.Network, error) {
+	configure := func(name string, history sim.Series) (config.Network, error) {
+		n := config.Network{
+			Settings: s.settings(name), Subjects: []string{subjectOf(name)}, Sensors: history.Sensors,
+			Decoder: payload.NewDecoder(payload.Options{}), History: filepath.Join(dir, name+".csv"),
+		}
+		return n, os.WriteFile(n.History, history.CSV(), 0o600)
+	}
+	shown, err := configure(Measurement, s.history)
+	if err != nil || !s.hasHumidity() {
+		return []config.Network{shown}, err
+	}
+	used, err := configure(humidity, s.pastHumidity)
+	shown.Use(used)
+	return []config.Network{shown, used}, err
+}
+
 // publish sends the sensors' readings until ctx ends.
 func (s *Scenario) publish(ctx context.Context, url string, log *slog.Logger) error {
 	b, err := broker.Dial(config.NATS{Servers: []config.URL{config.NewURL(url)}}, log)
 	if err == nil {
 		defer b.Close()
+	}
+	if err == nil && s.hasHumidity() {
+		// The humidity goes first and at once, so that every run has the same stream. Each reading waits for its step.
+		_, err = b.Publish(ctx, subjectOf(humidity), s.humidity.Readings(), 0)
+	}
+	if err == nil {
 		span := s.sent.Rows[liveSteps-1].Time.Sub(s.sent.Rows[0].Time)
-		_, err = b.Publish(ctx, subject, s.sent.Readings(), span.Seconds()/replayTime.Seconds())
+		_, err = b.Publish(ctx, subjectOf(Measurement), s.sent.Readings(), span.Seconds()/replayTime.Seconds())
 	}
 	if ctx.Err() != nil {
 		return nil

@@ -32,8 +32,11 @@ type cell struct {
 
 func newReport(s *Scenario, out io.Writer) *report {
 	r := &report{Scenario: s, out: out, sites: sensor.Positions(s.truth.Sensors), points: map[cell]storage.Point{}}
-	fmt.Fprintf(out, "%d sensors with %d steps of history publish to NATS, and %d of them fail.\n\n", len(r.sites), len(s.history.Rows), len(s.failed))
-	fmt.Fprintf(out, "%19s", "")
+	fmt.Fprintf(out, "%d sensors with %d steps of history publish to NATS, and %d of them fail.\n", len(r.sites), len(s.history.Rows), len(s.failed))
+	if s.hasHumidity() {
+		fmt.Fprintln(out, "They measure temperature at stations in hills, whose humidity still reports.")
+	}
+	fmt.Fprintf(out, "\n%19s", "")
 	for _, i := range s.failed {
 		fmt.Fprintf(out, "%20.17s", s.truth.Sensors[i].ID)
 	}
@@ -45,7 +48,7 @@ func newReport(s *Scenario, out io.Writer) *report {
 func (r *report) add(points []storage.Point) (done bool) {
 	for _, p := range points {
 		c := cell{p.Sensor, r.grid.Index(p.Time)}
-		if _, seen := r.points[c]; !seen {
+		if _, seen := r.points[c]; !seen && p.Measurement == Measurement {
 			r.points[c] = p
 		}
 	}
@@ -112,6 +115,6 @@ Mean absolute error of %d estimates
   ekmcd                       %.3g
   inverse-distance weighting  %.3g
 The %.0f%% intervals held the truth %.0f%% of the time.
-`, r.scored, r.absError/n, r.idw/n, 100*r.settings().Level, 100*float64(r.covered)/n)
+`, r.scored, r.absError/n, r.idw/n, 100*r.settings(Measurement).Level, 100*float64(r.covered)/n)
 	return err
 }

@@ -30,13 +30,19 @@ type Scenario struct {
 	truth   sim.Series // the present
 	sent    sim.Series // the present, less what the failed sensors read
 	failed  []int
+
+	// The same stations' humidity, which never fails. It has no rows for a user's table.
+	pastHumidity, humidity sim.Series
 }
 
-// Simulated returns hourly temperatures that end last midnight.
+// Simulated returns the hourly temperature and humidity of stations in hills. They end last midnight.
 func Simulated() *Scenario {
 	const sensors, steps, seed = 24, historySteps + liveSteps, 1
 	start := time.Now().UTC().Truncate(24 * time.Hour).Add(-steps * time.Hour)
-	return newScenario(window.Grid{Step: time.Hour}, sim.New(sensors, start, time.Hour, seed).Take(steps))
+	temperature := sim.New(sensors, start, time.Hour, seed).Take(steps).OnHills()
+	s := newScenario(window.Grid{Step: time.Hour}, temperature)
+	s.pastHumidity, s.humidity = temperature.Humidity(seed).Split(historySteps)
+	return s
 }
 
 // FromFiles returns the end of a table of readings.
@@ -90,8 +96,10 @@ func newScenario(grid window.Grid, all sim.Series) *Scenario {
 	return s
 }
 
-func (s *Scenario) settings() engine.Settings {
-	settings := engine.Defaults(Measurement, s.grid.Step)
+func (s *Scenario) hasHumidity() bool { return len(s.humidity.Rows) > 0 }
+
+func (s *Scenario) settings(name string) engine.Settings {
+	settings := engine.Defaults(name, s.grid.Step)
 	settings.Grid, settings.RetrainEvery = s.grid, 0
 	return settings
 }

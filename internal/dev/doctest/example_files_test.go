@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ekmcd/internal/dev/sim"
+	"ekmcd/internal/sensor"
 )
 
 var writeExample = flag.Bool("write-example", false, "write the files in docs/example again")
@@ -35,7 +36,20 @@ func exampleFiles() map[string][]byte {
 		list = fmt.Appendf(list, "%s,%.4f,%.4f\n", s.ID, latitude+north, longitude+east)
 	}
 	past, recent := all.Fail(1, 100, 103).Fail(3, pastSteps+24, pastSteps+newSteps).Split(pastSteps)
-	return map[string][]byte{"sensors.csv": list, "past.csv": past.CSV(), "new.csv": recent.CSV()}
+	files := stationFiles()
+	files["sensors.csv"], files["past.csv"], files["new.csv"] = list, past.CSV(), recent.CSV()
+	return files
+}
+
+// stationFiles simulates three weeks of stations in hills, which measure temperature and humidity.
+func stationFiles() map[string][]byte {
+	const stations, steps = 16, 21 * 24
+	temperature := sim.New(stations, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), time.Hour, 2).Take(steps).OnHills()
+	list, attributes := []byte("id,x,y,elevation\n"), sensor.AttributeTable(temperature.Sensors)
+	for i, s := range temperature.Sensors {
+		list = fmt.Appendf(list, "%s,%.0f,%.0f,%.0f\n", s.ID, s.X, s.Y, attributes[i][0])
+	}
+	return map[string][]byte{"stations.csv": list, "temperature.csv": temperature.CSV(), "humidity.csv": temperature.Humidity(2).CSV()}
 }
 
 func TestTheExampleFilesAreTheSimulatedNetwork(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 func (s Series) OnHills() Series {
 	const (
 		lapse  = 0.0065 // degrees that a metre of height takes away, in the standard atmosphere
-		relief = 150.0  // metres from the mean to a summit
+		relief = 250.0  // metres from the mean to a summit
 		width  = spacing / 2
 	)
 	hills := s.mapped(func(_, _ int, v float64) float64 { return v })
