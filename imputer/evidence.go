@@ -36,5 +36,5 @@ func (s *Survey) evidence(recent func() History) *fault.Evidence {
 	if s == nil || !s.network.Screen || s.network.Kind == Direction || len(s.network.Others) == 0 {
 		return nil
 	}
-	return fault.NewEvidence(s.survey.Network.Others, sync.OnceValue(func() series.History { return series.History(recent()) }))
+	return fault.NewEvidence(s.survey.Others, sync.OnceValue(func() series.History { return series.History(recent()) }))
 }

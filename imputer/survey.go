@@ -60,7 +60,7 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 		screener.History, screener.Absurd = fault.WithoutAbsurd(screener.History, len(n.Sites), screener.Amount)
 	}
 	s := spatial.NewSurvey(n.spatial(), spatial.Learnt{Screening: fault.Count(screener.History, len(n.Sites)), IDW: spatial.PlainIDW})
-	screener.Index, screener.Others = s.Index, s.Network.Others
+	screener.Index, screener.Others = s.Index, s.Others
 	if err := screener.Complete(ctx, &s.Screening, screened); err != nil {
 		return nil, err
 	}
