@@ -19,10 +19,10 @@ import (
 	"ekmcd/storage"
 )
 
-// configureStations writes the networks air and damp, each with more keys, and returns the file's path.
-func (h *harness) configureStations(dir, top, air, damp string) string {
+// configureStations writes the networks air, with more keys, and damp, and returns the file's path.
+func (h *harness) configureStations(dir, top, air string) string {
 	text := fmt.Sprintf("state_dir = %q\nhttp.listen = %q\n%s\n", h.config.StateDir, h.config.HTTP.Listen, top)
-	for _, n := range [][2]string{{"air", air}, {"damp", damp}} {
+	for _, n := range [][2]string{{"air", air}, {"damp", ""}} {
 		text += fmt.Sprintf("[[network]]\nname = '%s'\nsubjects = '%[1]s.>'\nsensors = '%[1]s.csv'\nstep = '1h'\n%s\n", n[0], n[1])
 	}
 	file := filepath.Join(dir, "config.toml")
@@ -67,7 +67,7 @@ func TestAReloadAddsAUsedNetworkWithItsStoredHistory(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "damp.csv"), humidity.SensorsCSV(), 0o600))
 	h := newHarness(t, nil)
 	top := fmt.Sprintf("nats.listen = %q\ninfluxdb = {url = %q, token = %q}", h.config.NATS.Listen, db.URL, testserver.Token)
-	c, err := LoadConfig(h.configureStations(dir, top, "", ""))
+	c, err := LoadConfig(h.configureStations(dir, top, ""))
 	check(t, err)
 	h.config = *c
 	h.start()
@@ -85,7 +85,7 @@ func TestAReloadAddsAUsedNetworkWithItsStoredHistory(t *testing.T) {
 	}
 
 	send(0, 10)
-	h.configureStations(dir, top, "uses = 'damp'", "")
+	h.configureStations(dir, top, "uses = 'damp'")
 	h.reload <- syscall.SIGHUP
 	testserver.Eventually(t, "both have reloaded", func() bool { return h.logged("msg=reloaded") == 2 })
 	send(10, 20)
@@ -108,13 +108,13 @@ func TestAUsedNetworkMustBeInTheSameStream(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(dir, name), hourly(1).SensorsCSV(), 0o600))
 	}
 	top := fmt.Sprintf("nats.servers = %q", server.URL)
-	c, err := LoadConfig(h.configureStations(dir, top, "", ""))
+	c, err := LoadConfig(h.configureStations(dir, top, ""))
 	check(t, err)
 	h.config = *c
 	h.start()
 
 	const want = "air uses damp, but its subjects are in stream EKMCD and those of damp in stream OTHER"
-	file := h.configureStations(dir, top, "uses = 'damp'", "")
+	file := h.configureStations(dir, top, "uses = 'damp'")
 	h.reload <- syscall.SIGHUP
 	h.awaitLog(want)
 	h.awaitLog("msg=reloaded network=damp")
