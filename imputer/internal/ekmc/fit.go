@@ -82,11 +82,11 @@ func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Sel
 	}
 	parallel.For(2, workers, func(job int) {
 		if job == 0 {
-			final = set.draft(len(set.panel.Steps), maxFitSteps)
+			final = set.draft(len(set.panel.Steps), set.effort.fitSteps)
 			return
 		}
 		// All that is chosen is chosen on the latest steps, by a core that has seen only the earlier ones.
-		early := set.draft(validation[0], maxTuningSteps)
+		early := set.draft(validation[0], set.effort.tuningSteps)
 		settings = early.tune(set.panel, validation, m.Amount)
 		m.Core = early.finish(settings)
 		m.validate(plan, set.panel, early.filled, rows, validation)

@@ -17,7 +17,7 @@ import (
 // has a second form for when they report, which is fitted and validated by itself.
 
 const (
-	withOthersInputs = 10   // of the target's own quantity, so that the second form costs no more than the first
+	withOthersInputs = 8    // of the target's own quantity; fewer than in the first form, to pay for the others
 	maxOthers        = 8    // quantities; more would cost too much
 	minOtherOverlap  = 0.3  // of the labelled steps, at which another quantity must have a value
 	maxOtherZ        = 12   // beyond this, another quantity's value is taken for a fault
@@ -54,7 +54,6 @@ func selectOthers(s *spatial.Survey, from series.Source, labelled []int64, alone
 }
 
 // scalesWithOthers returns the scales of p's series, and erases the absurd values of its other quantities.
-// A quantity takes the roots that best relate its value at the site to that nearby.
 func scalesWithOthers(p series.Panel) []series.Scale {
 	var others []series.Scale
 	own, roots := series.OwnQuantity(p.Sensors), 0
@@ -62,35 +61,32 @@ func scalesWithOthers(p series.Panel) []series.Scale {
 		for _, t := range fault.AbsurdAmong(p.Column(j)) {
 			series.Erase(p.Row(t)[j : j+1])
 		}
-	}
-	for j := own; j < len(p.Sensors); j++ {
-		if o, _ := series.AsOther(p.Sensors[j]); o.View&series.Nearby == 0 {
-			o.View, roots = o.View|series.Nearby, 0
-			if slices.Contains(p.Sensors, o.Number()) {
-				pair := p.Panel([]int{p.Sensors[j], o.Number()}, p.Steps)
-				pair.Sensors = []int{0, 1} // as if they were two sensors of one quantity
-				roots = regress.ChooseRoots(pair)
-			}
+		if o, _ := series.AsOther(p.Sensors[j]); o.View&series.Nearby == 0 { // the quantity nearby follows, with the same roots
+			roots = leastRoots(p.Column(j))
 		}
 		others = append(others, series.NewScale(p.Column(j), roots))
 	}
 	roots = regress.ChooseRoots(p, others...)
-	if roots == 0 && !p.HasNegative() && comesNearZero(p.Column(0)) {
-		roots = 1 // or a term for another quantity would be as large in a season of low values as in one of high values
+	if !p.HasNegative() {
+		roots = max(roots, leastRoots(p.Column(0)))
 	}
 	return append(p.Panel(p.Sensors[:own], p.Steps).Scales(roots), others...)
 }
 
-// comesNearZero reports whether a tenth of the values are below a quarter of their mean.
-func comesNearZero(values []float64) bool {
+// leastRoots is 1 for a quantity that is never negative, and has a tenth of its values below half their mean.
+// What relates such a quantity to another is nearer a ratio than a difference, which shows in a season of low values.
+func leastRoots(values []float64) int {
 	var low stats.Mean
 	mean := stats.MeanOfKnown(values).Value()
 	for _, v := range values {
+		if v < 0 {
+			return 0
+		}
 		if stats.Known(v) {
-			low.Add(stats.Indicator(v < mean/4), 1)
+			low.Add(stats.Indicator(v < mean/2), 1)
 		}
 	}
-	return low.Value() >= 0.1
+	return int(stats.Indicator(low.Value() >= 0.1))
 }
 
 // eraseAbsurdOthers does so by the model's scales. The network's own values have been screened already.

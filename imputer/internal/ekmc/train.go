@@ -18,16 +18,24 @@ import (
 	"ekmcd/internal/stats"
 )
 
-// These bound the cost of a fit. Half as much again gains about half a percent.
-const (
-	maxFitSteps    = 4000
-	maxTuningSteps = 2000
-	maxLandmarks   = 204
-)
+// An effort bounds the cost of a fit.
+type effort struct{ fitSteps, tuningSteps, landmarks int }
+
+// effortFor gives less to a second form, so that it costs less than the first. For a first form, half
+// as much again would gain about half a percent.
+func effortFor(sensors []int) effort {
+	if series.OwnQuantity(sensors) < len(sensors) {
+		return effort{fitSteps: 2000, tuningSteps: 800, landmarks: 96}
+	}
+	return effort{fitSteps: 4000, tuningSteps: 2000, landmarks: 204}
+}
+
+const tuningRows = 1000 // of the validation rows, on which the members' settings are compared
 
 // A trainingSet is what a core is fitted from.
 type trainingSet struct {
 	plan    *Plan
+	effort  effort
 	step    time.Duration
 	panel   series.Panel
 	joint   series.Panel // at the same steps: the other sensors that are in Y
@@ -60,7 +68,7 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 	if s.IsAmount() {
 		withoutRoots(p, scales[:1+len(inputs)])
 	}
-	return trainingSet{plan, s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
+	return trainingSet{plan, effortFor(p.Sensors), s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
 }
 
 // geoWeights returns A for the inputs' window, by their distances from the targets together. c₀ is the median distance.
@@ -112,7 +120,7 @@ func (set trainingSet) draft(rows, limit int) draft {
 	set.plan.FitTrend(c, p, func(steps int) *mat.Dense {
 		return c.design(d.filled, stats.Spaced(stats.UpTo(rows - c.Lag)[c.Lag:], steps))
 	})
-	p.Y, p.Landmarks = set.y(train, labelled, p.X), kernel.Round(c.design(d.filled, stats.Spaced(labelled, maxLandmarks)))
+	p.Y, p.Landmarks = set.y(train, labelled, p.X), kernel.Round(c.design(d.filled, stats.Spaced(labelled, set.effort.landmarks)))
 	for _, learn := range set.plan.Members {
 		d.members = append(d.members, learn(p))
 	}
@@ -144,7 +152,7 @@ func (set trainingSet) y(train series.Panel, rows []int, x *mat.Dense) *mat.Dens
 
 // tune returns the settings of each member that give the least loss, in the sensor's units, in some rows of p.
 func (d draft) tune(p series.Panel, rows []int, amount bool) (settings [][]float64) {
-	rows = stats.Spaced(rows, maxTuningSteps/2)
+	rows = stats.Spaced(rows, tuningRows)
 	x, y, scale := d.core.design(d.filled, rows), d.core.targets(p, rows), &d.core.Scales[0]
 	for _, m := range d.members {
 		settings = append(settings, m.Tune(x, func(estimates []float64) (loss float64) {
