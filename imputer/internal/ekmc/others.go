@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"ekmcd/imputer/internal/fault"
 	"ekmcd/imputer/internal/regress"
 	"ekmcd/imputer/internal/series"
@@ -73,20 +75,21 @@ func scalesWithOthers(p series.Panel) []series.Scale {
 	return append(p.Panel(p.Sensors[:own], p.Steps).Scales(roots), others...)
 }
 
-// leastRoots is 1 for a quantity that is never negative, and has a tenth of its values below half their mean.
-// What relates such a quantity to another is nearer a ratio than a difference, which shows in a season of low values.
+// leastRoots returns the roots that a quantity takes for coming near zero. What relates such a quantity to
+// another is more a ratio than a difference, and a model that misses this fails in a season of low values.
 func leastRoots(values []float64) int {
-	var low stats.Mean
-	mean := stats.MeanOfKnown(values).Value()
-	for _, v := range values {
-		if v < 0 {
-			return 0
-		}
-		if stats.Known(v) {
-			low.Add(stats.Indicator(v < mean/2), 1)
-		}
+	values = slices.DeleteFunc(stats.Spaced(values, SelectionSteps), func(v float64) bool { return !stats.Known(v) })
+	slices.Sort(values)
+	if len(values) == 0 || values[0] < 0 {
+		return 0
 	}
-	return int(stats.Indicator(low.Value() >= 0.1))
+	switch lowestTenth, mean := values[len(values)/10], stat.Mean(values, nil); {
+	case lowestTenth < mean/10:
+		return 2
+	case lowestTenth < mean/2:
+		return 1
+	}
+	return 0
 }
 
 // eraseAbsurdOthers does so by the model's scales. The network's own values have been screened already.
