@@ -61,8 +61,8 @@ func readSettings(s *section) engine.Settings {
 	s.duration("step", &step, engine.MinStep, engine.MaxStep)
 	e := engine.Defaults("", step)
 	set(s, "name", &e.Name, func(name string) (string, error) {
-		if !networkName.MatchString(name) || strings.HasSuffix(name, "_aside") {
-			return "", fmt.Errorf("%q must be up to 64 letters, digits and _ . -, begin with a letter or a digit, and not end in _aside", name)
+		if !networkName.MatchString(name) || strings.HasSuffix(name, engine.AsideSuffix) {
+			return "", fmt.Errorf("%q must be up to 64 letters, digits and _ . -, begin with a letter or a digit, and not end in %s", name, engine.AsideSuffix)
 		}
 		return name, nil
 	})

@@ -118,7 +118,7 @@ func (d *Driver) storedValue(ctx context.Context, i int, step int64) (v float64,
 	}
 	measurements := []string{e.settings.Name}
 	if e.storesAside(i, step) {
-		measurements = append(measurements, e.settings.Name+"_aside")
+		measurements = append(measurements, e.settings.Name+AsideSuffix)
 	}
 	for _, measurement := range measurements {
 		values, err := d.Lookup(ctx, measurement, e.settings.Grid.Start(step))

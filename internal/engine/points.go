@@ -9,11 +9,14 @@ import (
 	"ekmcd/window"
 )
 
+// AsideSuffix follows a network's name in that of the measurement beside its series.
+const AsideSuffix = "_aside"
+
 // write hands out a point, for the series or for the measurement beside it.
 func (e *Engine) write(p storage.Point, aside bool) {
 	p.Measurement = e.settings.Name
 	if aside {
-		p.Measurement += "_aside"
+		p.Measurement += AsideSuffix
 	}
 	p.Levels = e.settings.Method.Grade(imputer.Estimate{Value: p.Value, Lower: p.Lower, Upper: p.Upper, Levels: p.Levels}, e.settings.Level)
 	if p.Imputed {

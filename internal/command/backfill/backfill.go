@@ -189,7 +189,7 @@ func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.
 
 // selections are where readings are: the series' measured values, the measurement <name>_aside, and the user's own measurement.
 func (j Job) selections() []storage.Selection {
-	selections := []storage.Selection{j.series(j.Settings.Name, true), j.series(j.Settings.Name+"_aside", true)}
+	selections := []storage.Selection{j.series(j.Settings.Name, true), j.series(j.Settings.Name+engine.AsideSuffix, true)}
 	if j.Source != nil {
 		selections = append(selections, *j.Source)
 	}

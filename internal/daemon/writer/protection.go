@@ -7,6 +7,7 @@ import (
 
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/status"
+	"ekmcd/internal/engine"
 	"ekmcd/storage"
 )
 
@@ -59,7 +60,7 @@ func (p *Protection) filter(ctx context.Context, r *admin.Reporter, batch []stor
 
 // check asks storage about a batch, and returns the points that may be written.
 func (p *Protection) check(ctx context.Context, series string, batch []storage.Point) ([]storage.Point, error) {
-	aside := series + "_aside"
+	aside := series + engine.AsideSuffix
 	if p.Due {
 		through, err := p.Stored.MeasuredThrough(ctx, series, aside)
 		if err != nil {
