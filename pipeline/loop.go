@@ -20,6 +20,9 @@ const (
 	passLength = 250 * time.Millisecond
 	// drainLength is how long a stopping network goes on taking waiting messages. It leaves most of stopTimeout for saving.
 	drainLength = 3 * time.Second
+	// closedStepShare is the share of the sensors that must have a point waiting for a step to count as closed.
+	// A step gives most sensors a point, and late readings give only a few.
+	closedStepShare = 0.5
 )
 
 // A loop is one run of a network, on one goroutine, from its checkpoint until it is told to stop.
@@ -133,7 +136,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 			}
 		}
 		refused.sendDeadLetter(l.daemon.broker, l.reader.Position.Sequence)
-		if l.reader.Pending == 0 && 2*l.writer.Pending() > len(l.share.Sensors) {
+		if l.reader.Pending == 0 && float64(l.writer.Pending()) > closedStepShare*float64(len(l.share.Sensors)) {
 			break // a step has closed and no message is waiting, so write its points now
 		}
 	}

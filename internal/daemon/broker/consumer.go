@@ -15,6 +15,8 @@ const (
 	// maxClockAge is how long a server's clock is followed by ours. Clocks that differ by 100 parts per
 	// million drift apart by 0.4 s in that time, which is well within clockMargin.
 	maxClockAge = time.Hour
+	// deleteWait limits the deletion of a consumer. It is short, since it delays a stop and the consumer expires anyway.
+	deleteWait = time.Second
 )
 
 // createConsumer gives the reader a consumer that is sent at least the messages that match the filters.
@@ -57,7 +59,7 @@ func (r *Reader) deleteConsumer(ctx context.Context) {
 	if r.undeleted.name == "" || r.broker.Err() != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteWait)
 	defer cancel()
 	err := r.broker.js.DeleteConsumer(ctx, r.undeleted.stream, r.undeleted.name)
 	if err == nil || errors.Is(err, jetstream.ErrConsumerNotFound) {

@@ -25,6 +25,12 @@ const (
 	maxStalledPolls = 3
 	// clockMargin allows for a message that has its stored time but is not yet counted as pending.
 	clockMargin = 2 * time.Second
+
+	// maxFilters limits a consumer's filters, since the server compares each with each. Meanwhile it hears
+	// nothing else from this daemon, not even the renewal of a lease.
+	maxFilters = 3000
+	// maxFilterBytes keeps the request that lists them under the server's default limit of 1 MiB for a message.
+	maxFilterBytes = 800 << 10
 )
 
 // ErrUnsubscribed is the Err of a reader that is new or closed.
@@ -90,14 +96,11 @@ func (r *Reader) Narrow(ctx context.Context, filters [][]string) {
 	if filters != nil || r.narrowed != nil {
 		r.Close(ctx)
 	}
-	// The server takes the filters in one message and compares each with each. Meanwhile it hears
-	// nothing else from this daemon, not even the renewal of a lease.
-	const maxFilters, maxBytes = 3000, 800 << 10
 	r.narrowed = nil
 	for _, own := range filters {
 		r.narrowed = append(r.narrowed, distinct(own)...)
 	}
-	if len(r.narrowed) > maxFilters || len(strings.Join(r.narrowed, `","`)) > maxBytes {
+	if len(r.narrowed) > maxFilters || len(strings.Join(r.narrowed, `","`)) > maxFilterBytes {
 		r.log.Info("reading every subject, since the shard's are too many to list", "subjects", len(r.narrowed))
 		r.narrowed = nil
 	}

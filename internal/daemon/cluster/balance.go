@@ -33,7 +33,7 @@ func (c workload) shouldGive(id string) bool {
 			return false
 		}
 	}
-	return len(c.free) == 0 && c.loads[id] >= c.lightest()+2
+	return len(c.free) == 0 && c.loads[id] > c.lightest()+1
 }
 
 // Run serves this member's share of the shards until stop is closed or a bucket is gone, and each has been handed back.
@@ -74,7 +74,7 @@ func (m *Member) Run(ctx context.Context, stop <-chan struct{}, shards []Shard, 
 			if freeSince[s].IsZero() {
 				freeSince[s] = time.Now()
 			}
-			if !announced || held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/2 {
+			if !announced || held[s] != nil || c.loads[m.ID] > c.lightest() && time.Since(freeSince[s]) < m.options.Lease/waitsPerLease {
 				continue
 			}
 			if l := m.take(ctx, s); l != nil {
@@ -117,7 +117,7 @@ func giveUpOne(shards []Shard, held map[Shard]*lease) {
 // count renews this member's presence, and returns the workload. It ignores members that are configured
 // with other shards, since they would never take a shard that was given up for them.
 func (m *Member) count(ctx context.Context, shards []Shard) (workload, error) {
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/4) // so that a round that hangs does not let the presence expire
+	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/countsPerLease)
 	defer cancel()
 	if err := m.checkBuckets(ctx); errors.Is(err, ErrBucketGone) {
 		return workload{}, err

@@ -137,7 +137,7 @@ func (c *Checkpoints) retry(ctx context.Context, try func(context.Context) error
 			return err
 		}
 		c.member.log.Warn("reading a checkpoint failed", "error", err)
-		if !retry.Sleep(ctx, c.member.options.Lease/20) {
+		if !retry.Sleep(ctx, c.member.options.Lease/hurriedPerLease) {
 			return ctx.Err()
 		}
 	}
@@ -180,7 +180,7 @@ func (c *Checkpoints) put(ctx context.Context, part string, write func(io.Writer
 	}
 	ctx, cancel := context.WithTimeout(ctx, objectTimeout)
 	defer cancel()
-	name = fmt.Sprintf("%s/%d/%s.%s", c.key, c.record.Term, part, rand.Text()[:10])
+	name = fmt.Sprintf("%s/%d/%s.%s", c.key, c.record.Term, part, rand.Text()[:objectSuffixLength])
 	_, err = c.member.objects.Put(ctx, jetstream.ObjectMeta{Name: name}, &data)
 	return name, err
 }

@@ -38,7 +38,17 @@ type Options struct {
 const (
 	renewalsPerLease = 5  // so that several in a row can fail before the lease ends
 	roundsPerLease   = 10 // of sharing out and of retrying, so that they add little to the time of a takeover
-	hurriedPerLease  = 20 // retries of a renewal, which must succeed before the lease ends
+	hurriedPerLease  = 20 // retries of a renewal, which must succeed before the lease ends, and of reading a checkpoint
+	countsPerLease   = 4  // timeouts of a count of the members, so that one that hangs does not let the presence expire
+	claimsPerLease   = 2  // timeouts of a claim, so that it ends well before the lease does
+	waitsPerLease    = 2  // waits for a member with fewer shards to take a free one, which gives it several rounds
+	marginsPerLease  = 10 // margins for clock drift, by which an owner stops before its lease ends
+)
+
+// The lengths of the random parts of names. Each character has five bits.
+const (
+	memberSuffixLength = 6  // tells apart the few members of one host, and is short enough to read in a log
+	objectSuffixLength = 10 // tells apart the many checkpoints of one term
 )
 
 // A Member is one daemon's part in a cluster.
@@ -62,7 +72,7 @@ var notInKey = regexp.MustCompile(`[^\w-]`)
 // Join finds the cluster's buckets, or creates them.
 func Join(ctx context.Context, js jetstream.JetStream, o Options, log *slog.Logger) (*Member, error) {
 	host, _ := os.Hostname() // it only makes logs easier to read
-	m := &Member{ID: notInKey.ReplaceAllString(host, "-") + "-" + rand.Text()[:6], options: o, log: log, js: js, created: map[string]time.Time{}}
+	m := &Member{ID: notInKey.ReplaceAllString(host, "-") + "-" + rand.Text()[:memberSuffixLength], options: o, log: log, js: js, created: map[string]time.Time{}}
 	err := m.openLeases(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("bucket %s_leases: %w", o.Name, err)

@@ -47,11 +47,11 @@ func (m *Member) take(ctx context.Context, s Shard) *lease {
 func (l *lease) key() string { return "shard." + l.shard.key() }
 
 // valid reports whether no other member can have the lease yet. The server starts counting later than
-// this does, and a tenth of the lease is left for clock drift. Both clocks are checked: the monotonic one
+// this does, and a margin is left for clock drift. Both clocks are checked: the monotonic one
 // runs on while a process is paused, and the wall clock while its machine sleeps.
 func (l *lease) valid() bool {
-	renewed := l.renewed.Load()
-	return renewed != nil && max(time.Since(*renewed), time.Now().Round(0).Sub(*renewed)) < l.member.options.Lease*9/10
+	renewed, length := l.renewed.Load(), l.member.options.Lease
+	return renewed != nil && max(time.Since(*renewed), time.Now().Round(0).Sub(*renewed)) < length-length/marginsPerLease
 }
 
 // renew keeps the lease until ctx ends, and returns sooner if it is lost.

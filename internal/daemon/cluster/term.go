@@ -105,7 +105,7 @@ func (l *lease) lateKey() string { return "late." + l.shard.key() }
 // claim starts a term, from a takeover's checkpoint if a repair is due.
 func (l *lease) claim(ctx context.Context, c *Checkpoints) (repairs bool, err error) {
 	m := l.member
-	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/2)
+	ctx, cancel := context.WithTimeout(ctx, m.options.Lease/claimsPerLease)
 	defer cancel()
 	var late uint64
 	report, err := m.records.Get(ctx, l.lateKey())
