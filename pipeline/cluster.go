@@ -107,7 +107,8 @@ func (m *membership) join(ctx context.Context) (*cluster.Member, error) {
 			firstStarts = append(firstStarts, *m.loaded(name))
 		}
 	}
-	if err := checkHistories(m.log, firstStarts); err != nil {
+	// The files are not kept, since other members may take all the shards.
+	if _, err := checkHistories(m.log, firstStarts); err != nil {
 		return nil, retry.Fatalf("%w", err)
 	}
 	m.layouts.Store(&layouts)

@@ -9,30 +9,42 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/table"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
-// checkHistories tries the history files of networks that have no checkpoint, and logs their warnings.
+// checkHistories reads the history files of networks that have no checkpoint, logs their warnings, and returns them by network.
 // It is called before the daemon says that it is ready, so that a bad file makes the start fail.
-func checkHistories(log *slog.Logger, networks []config.Network) error {
+func checkHistories(log *slog.Logger, networks []config.Network) (map[string]*table.Table, error) {
 	var all config.Problems
+	files := map[string]*table.Table{}
 	for _, n := range networks {
-		_, warnings, problems := n.ReadHistory()
+		file, warnings, problems := n.ReadHistory()
+		files[n.Settings.Name] = file
 		logWarnings(log, warnings)
 		all = append(all, problems...)
 	}
 	if all != nil {
-		return all
+		return nil, all
 	}
-	return nil
+	return files, nil
+}
+
+// historyFile returns the file that was read at the start, and lets go of it. Without one, it reads the file now.
+func (l *loop) historyFile() (*table.Table, config.Problems) {
+	if file := l.network.history.Swap(nil); file != nil {
+		return file, nil
+	}
+	file, _, problems := l.share.ReadHistory()
+	return file, problems
 }
 
 // newEngine starts an engine on its first history: the configured file, else InfluxDB, else none.
 func (l *loop) newEngine(ctx context.Context) (*engine.Engine, error) {
 	c, log := l.share.Network, l.network.Log
 	s := c.Settings
-	switch file, _, problems := c.ReadHistory(); {
+	switch file, problems := l.historyFile(); {
 	case problems != nil:
 		return nil, problems
 	case file != nil:

@@ -10,6 +10,7 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/input/table"
 	"ekmcd/storage"
 )
 
@@ -19,6 +20,7 @@ type network struct {
 	config  atomic.Pointer[config.Network] // as last loaded
 	reloads chan chan<- struct{}           // asks the loop to apply config, and then to close the channel
 	ended   atomic.Pointer[chan struct{}]  // closed when the run ends; nil between runs
+	history atomic.Pointer[table.Table]    // the history file as read at the start, until an engine has taken it
 }
 
 // An assignment says which part of a network one run serves, and keeps its checkpoint. It is [alone] or a [shard].
@@ -69,7 +71,11 @@ func (d *daemon) planAlone() (jobs []job, err error) {
 			firstStarts = append(firstStarts, c)
 		}
 	}
-	return jobs, checkHistories(d.log, firstStarts)
+	files, err := checkHistories(d.log, firstStarts)
+	for _, n := range d.networks {
+		n.history.Store(files[n.Name])
+	}
+	return jobs, err
 }
 
 func (d *daemon) addNetwork(c config.Network, shard string) *network {

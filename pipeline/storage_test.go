@@ -196,3 +196,20 @@ func load(t *testing.T, path string, db *testserver.InfluxDB) {
 		t.Fatal(response.Status)
 	}
 }
+
+func TestAFirstStartReadsTheHistoryFileOnce(t *testing.T) {
+	t.Parallel()
+	nats := testserver.StartNATS(t)
+	nats.Stop() // so that the daemon waits between checking the file and starting the engine
+	h := newHarness(t, hourly(1).Sensors)
+	file := filepath.Join(t.TempDir(), "history.csv")
+	id := h.config.Networks[0].Sensors[0].ID
+	check(t, os.WriteFile(file, []byte("time,"+id+"\n2020-01-01T00:00:00Z,1\n2020-01-01T01:00:00Z,2\n"), 0o600))
+	h.config.Networks[0].History = file
+	h.config.NATS.Servers = []config.URL{config.NewURL(nats.URL)}
+	h.startWithoutWaiting()
+	testserver.Eventually(t, "the daemon listens", func() bool { return h.fetchReport().Networks != nil })
+	check(t, os.Remove(file))
+	nats.Start()
+	h.awaitLog("first history read")
+}
