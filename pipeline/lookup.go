@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"ekmcd/internal/daemon/status"
 	"ekmcd/storage"
 )
 
@@ -33,6 +34,7 @@ func (k *lookup) values(ctx context.Context, measurement string, start time.Time
 	if err := l.writer.Flush(ctx); err != nil { // so that the answer includes the network's own points
 		return nil, err
 	}
+	defer l.network.Status.Clear(status.WriteFailing) // no write is in progress, so only the lookup can have raised it
 	var values map[string]float64
 	err := l.retrier.Do(ctx, "looking up a stored step", func(ctx context.Context) error {
 		selection := storage.Selection{Measurement: measurement, Tag: "sensor", Field: "value", Measured: true}
@@ -43,9 +45,11 @@ func (k *lookup) values(ctx context.Context, measurement string, start time.Time
 		})
 		if refused {
 			k.refused = time.Now()
+			l.network.Status.Raise(status.Unprotected, err.Error())
 			l.network.Log.Warn("InfluxDB cannot be read, so a late reading may replace a value that backfill wrote", "error", err)
 			return nil
 		} else if err != nil {
+			l.network.Status.Raise(status.WriteFailing, "looking up a stored step: "+err.Error())
 			return err
 		}
 		values = make(map[string]float64, len(points))

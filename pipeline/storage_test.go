@@ -213,3 +213,22 @@ func TestAFirstStartReadsTheHistoryFileOnce(t *testing.T) {
 	nats.Start()
 	h.awaitLog("first history read")
 }
+
+func TestALookupThatFailsIsReported(t *testing.T) {
+	t.Parallel()
+	old, s := hourly(60).Split(50)
+	db := testserver.StartInfluxDB(t)
+	h := newHarness(t, s.Sensors)
+	var code atomic.Int32
+	h.interpose(db, func(r *http.Request) int { return map[string]int{"/query": int(code.Load())}[r.URL.Path] })
+	h.start()
+	h.publish(s)
+	h.awaitEnd(s)
+	code.Store(http.StatusServiceUnavailable)
+	late, _ := old.Split(1) // from before the series began
+	h.publish(late)
+	h.awaitProblem(status.WriteFailing, "looking up a stored step")
+	code.Store(http.StatusForbidden)
+	h.awaitProblem(status.Unprotected, "403")
+	testserver.Eventually(t, "storage no longer fails", func() bool { return len(h.status().Problems) == 1 })
+}
