@@ -40,6 +40,9 @@ type rule struct {
 // droppedCount is how InfluxDB 1 and 2 report a partial write.
 var droppedCount = regexp.MustCompile(`partial write.* dropped=([1-9]\d*)`)
 
+// notConnected matches the errors that come before any of a request is sent, so that its size cannot be the cause.
+var notConnected = regexp.MustCompile(`\bdial tcp\b|\bx509: |TLS handshake|HTTP response to HTTPS client`)
+
 // In both tables the first rule that matches counts. A status alone never costs a point:
 // a 400 can be about the organization, a 403 about the token, and a 200 can come from a proxy.
 var (
@@ -53,7 +56,7 @@ var (
 		{[]int{415, 502}, nil, noGzip},
 		{[]int{noAnswer}, regexp.MustCompile(`malformed MIME header`), noGzip}, // InfluxDB 1 quotes the bytes in a header, which also causes the 502
 		{[]int{500, 501}, regexp.MustCompile(`(?i)gzip|encoding|compress`), noGzip},
-		{[]int{noAnswer}, regexp.MustCompile(`\bdial tcp\b`), tryLater},
+		{[]int{noAnswer}, notConnected, tryLater},
 		{[]int{noAnswer, 408, 504}, nil, tooSlow},
 	}
 	// A query fails with 200 if the answer holds an error.
@@ -61,7 +64,7 @@ var (
 		{[]int{200}, regexp.MustCompile(`^` + errNoResults.Error() + `|max-concurrent-queries|engine is closed|shutdown|interrupted`), tryLater},
 		{[]int{200}, regexp.MustCompile(`(?i)timeout`), tooSlow},
 		{[]int{200, 400, 401, 403, 404, 405, 422, 501}, nil, refused},
-		{[]int{noAnswer}, regexp.MustCompile(`\bdial tcp\b`), tryLater},
+		{[]int{noAnswer}, notConnected, tryLater},
 		{[]int{noAnswer, 408, 413, 500, 502, 504}, nil, tooSlow},
 	}
 )

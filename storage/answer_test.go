@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,5 +199,17 @@ func TestReadsWorkWhereOnlyShortRangesDo(t *testing.T) {
 			check(t, err)
 			same(t, kept, estimates[len(points):])
 		})
+	}
+}
+
+func TestAFailedHandshakeIsNoSlowLink(t *testing.T) {
+	untrusted, plain := httptest.NewTLSServer(http.NotFoundHandler()), httptest.NewServer(http.NotFoundHandler())
+	defer untrusted.Close()
+	defer plain.Close()
+	for _, url := range []string{untrusted.URL, strings.Replace(plain.URL, "http:", "https:", 1)} {
+		err := client(t, url, testserver.Token, testserver.Bucket).Write(t.Context(), grid("m", 1))
+		if u, ok := errors.AsType[*storage.UnavailableError](err); !ok || u.TooSlow() {
+			t.Errorf("a write to %s: %#v", url, err)
+		}
 	}
 }
