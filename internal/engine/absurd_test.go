@@ -36,6 +36,7 @@ func TestWildValuesDoNotExcuseEachOther(t *testing.T) {
 		"different codes":  withValue(withValue(withValue(truth, 10, 65535, 1), 10, 32767, 2), 10, 9999, 3),
 		"opposite values":  withValue(withValue(truth, 10, 90, 1), 10, -55, 2),
 		"garbage":          withValue(withValue(truth, 10, 1.7e9, 1), 10, -4321.5, 2),
+		"thousandths":      withValue(withValue(withValue(truth, 10, 12_300, 1), 10, 12_450, 2), 10, 11_900, 3),
 		"all sensors":      withValue(truth, 10, 6553.5, 1, 2, 3, 4, 5, 6, 7, 8),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,6 +68,7 @@ func TestAnErrorCodeReachesNoModelByAnyPath(t *testing.T) {
 		"in the first history":       {withValue(withValue(dark, 50, -9999, 1, 2), 149, -9999, 2, 3), 150},
 		"in a short first history":   {withValue(dark, 9, -9999, 2, 3), 10},
 		"before there is a survey":   {withValue(withValue(dark, 0, -9999, 2, 3), 5, 4e7, 4), 0},
+		"a rarer code at the start":  {withValue(dark, 3, -888, 2, 3), 0},
 		"from a hidden sensor":       {withValue(withValue(dark, 160, -9999, 0), 161, -9999, 0), 150},
 		"in a third of the readings": {often, 150},
 	} {
@@ -136,6 +138,21 @@ func TestALocalEventIsNoFaultAndRaisesTheEstimatesInIt(t *testing.T) {
 		if got, size := mae(t, r.points, smoke, 0, 8, 28), smoke.Rows[20].Values[0]; got > size/5 {
 			t.Errorf("times %v: the hidden sensor errs by %.0f, and reads about %.0f", factor, got, size)
 		}
+	}
+}
+
+// The strongest reading has only one neighbour of its size, and is absurd. It still shows that the middle one is real.
+func TestAnAbsurdValueAtTheEdgeOfAnEventCondemnsNoOther(t *testing.T) {
+	all := simulate(14, 320)
+	for i, place := range [][2]float64{{0, 0}, {150, 0}, {0, 200}} {
+		all.Sensors[i].X, all.Sensors[i].Y = place[0], place[1]
+	}
+	history, truth := all.Split(300)
+	smoke := withValue(withValue(withValue(truth, 10, 400, 0), 10, 140, 1), 10, 1000, 2)
+	r := newHarness(t, noRetraining(), history)
+	r.play(smoke)
+	if middle, strongest := r.points[at(smoke, 0, 10)], r.points[at(smoke, 2, 10)]; middle.Suspect || !strongest.Suspect {
+		t.Errorf("stored as %+v and %+v", middle, strongest)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 const (
 	absurdWidths = 10   // of the range, beyond its end. Weather does not get there, and smoke only at several sensors
+	eventWidths  = 100  // the same, for a value that neighbours share. Smoke stays below it, and a reading in thousandths does not
 	firstWidths  = 1000 // the same, when one step is all that is known of the range
 	minDistinct  = 5    // values that it takes to tell a range from them
 	// A range counts as at least this share of its magnitude wide, since a short history may not have varied yet.
@@ -51,8 +52,11 @@ func limitsOf(values []float64, widths float64) Limits {
 	return l
 }
 
+// negativeCodes are those of one-wire probes (−127), of data loggers (−6999, −7999) and of weather archives.
+var negativeCodes = []float64{-127, -6999, -7999, -777, -7777, -888, -8888}
+
 // looksLikeCode reports whether a value is one that devices send in place of a reading: a run of nines
-// such as −99 or 999.9, the end of a 16-bit integer with any decimal point, or a one-wire probe's −127.
+// such as −99 or 999.9, the end of a 16-bit integer with any decimal point, or one of negativeCodes.
 func looksLikeCode(v float64) bool {
 	const negativeFrom, positiveFrom, smallest16Bit = -99, 999, 327
 	if !(v <= negativeFrom || v >= smallest16Bit) {
@@ -60,7 +64,7 @@ func looksLikeCode(v float64) bool {
 	}
 	digits := strings.Replace(strconv.FormatFloat(math.Abs(v), 'f', -1, 32), ".", "", 1)
 	nines := strings.Trim(digits, "9") == "" && (v < 0 || v >= positiveFrom)
-	return nines || v == -127 || slices.Contains([]string{"32767", "32768", "65535"}, digits)
+	return nines || slices.Contains(negativeCodes, v) || slices.Contains([]string{"32767", "32768", "65535"}, digits)
 }
 
 // excess returns how many widths a value is beyond the range; at most 0 for one within it.
@@ -119,6 +123,7 @@ func (s *Screening) limitsAt(sensors int, value func(sensor int) float64) Limits
 
 // absurd reports whether a sensor's value is, given those of the others at its step.
 // One far above the range is not if some neighbours share it, as in smoke. One far below is not if most do.
+// Beyond eventWidths, every value is.
 func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int) float64) bool {
 	v := value(sensor)
 	if l.isCode(v, sensors, value) {
@@ -126,6 +131,9 @@ func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int)
 	}
 	if !l.far(v) {
 		return false
+	}
+	if l.excess(v) > eventWidths {
+		return true
 	}
 	c := &s.Profile(sensor).Check
 	values := c.gather(value)

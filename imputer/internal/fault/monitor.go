@@ -20,7 +20,8 @@ type Fault struct {
 func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 	*m = append(*m, make([]State, max(len(values)-len(*m), 0))...)
 	states := *m
-	values, faults = withoutAbsurd(s, values)
+	sent, limits := values, s.limitsAt(len(values), func(j int) float64 { return values[j] })
+	values, faults = withoutAbsurd(s, limits, sent)
 	for _, f := range faults {
 		states[f.Sensor].Suspect = true
 	}
@@ -38,7 +39,11 @@ func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 			states[sensor] = State{}
 		default:
 			all := p.Check.gather(func(j int) float64 { return values[j] })
-			if faulty := p.Check.detect(&states[sensor], &all, states.trusted(&p.Check, all, excluded)); faulty > 0 {
+			trusted := states.trusted(&p.Check, all, excluded)
+			if limits.far(values[sensor]) { // it is in an event, and a neighbour at the event's edge may have been found absurd
+				all = p.Check.gather(func(j int) float64 { return sent[j] })
+			}
+			if faulty := p.Check.detect(&states[sensor], &all, trusted); faulty > 0 {
 				faults = append(faults, Fault{sensor, faulty})
 			}
 		}
@@ -59,9 +64,9 @@ func (m *Monitor) Screen(s *Screening, values []float64) (faults []Fault) {
 }
 
 // withoutAbsurd returns the values with NaN for the absurd ones, and those as faults. It does not change its argument.
-func withoutAbsurd(s *Screening, values []float64) (sound []float64, faults []Fault) {
+func withoutAbsurd(s *Screening, limits Limits, values []float64) (sound []float64, faults []Fault) {
 	value := func(sensor int) float64 { return values[sensor] }
-	sound, limits := slices.Clone(values), s.limitsAt(len(values), value)
+	sound = slices.Clone(values)
 	for sensor, v := range values {
 		if (v < limits.Low || v > limits.High) && s.absurd(limits, sensor, len(values), value) {
 			sound[sensor], faults = math.NaN(), append(faults, Fault{sensor, 1})
