@@ -102,7 +102,8 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 		s.newReadings++
 	}
 	suspect := e.screenLate(i, step, v)
-	if !e.historyIsFixed() && !(suspect && e.surveyed(step)) {
+	unchecked := suspect && e.surveyed(step) // no survey would take it out of the history again
+	if !e.historyIsFixed() && !unchecked {
 		e.history.Set(step, i, v)
 	}
 	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
