@@ -141,6 +141,20 @@ func TestALocalEventIsNoFaultAndRaisesTheEstimatesInIt(t *testing.T) {
 	}
 }
 
+func TestARiseOfTheWholeNetworkIsNotAbsurd(t *testing.T) {
+	history, sent := simulate(9, 220).Split(200)
+	for i := range sent.Sensors {
+		sent = withFault(sent, i, 10, 11, func(_ int, v float64) float64 { return 1000 * v })
+	}
+	r := newHarness(t, noRetraining(), history)
+	r.play(sent)
+	for i := range sent.Sensors {
+		if p := r.points[at(sent, i, 10)]; p.Suspect {
+			t.Errorf("stored as %+v", p)
+		}
+	}
+}
+
 // The strongest reading has only one neighbour of its size, and is absurd. It still shows that the middle one is real.
 func TestAnAbsurdValueAtTheEdgeOfAnEventCondemnsNoOther(t *testing.T) {
 	all := simulate(14, 320)

@@ -15,7 +15,7 @@ import (
 
 const (
 	absurdWidths = 10   // of the range, beyond its end. Weather does not get there, and smoke only at several sensors
-	eventWidths  = 100  // the same, for a value that neighbours share. Smoke stays below it, and a reading in thousandths does not
+	eventWidths  = 100  // the same, for a value that only some neighbours share. Smoke stays below it, and a reading in thousandths does not
 	firstWidths  = 1000 // the same, when one step is all that is known of the range
 	minDistinct  = 5    // values that it takes to tell a range from them
 	// A range counts as at least this share of its magnitude wide, since a short history may not have varied yet.
@@ -122,8 +122,8 @@ func (s *Screening) limitsAt(sensors int, value func(sensor int) float64) Limits
 }
 
 // absurd reports whether a sensor's value is, given those of the others at its step.
-// One far above the range is not if some neighbours share it, as in smoke. One far below is not if most do.
-// Beyond eventWidths, every value is.
+// One far above the range is not if some neighbours share it, as in smoke.
+// One far below, or beyond eventWidths, is not if most do, as at the first sunrise after a history of one night.
 func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int) float64) bool {
 	v := value(sensor)
 	if l.isCode(v, sensors, value) {
@@ -132,12 +132,13 @@ func (s *Screening) absurd(l Limits, sensor, sensors int, value func(sensor int)
 	if !l.far(v) {
 		return false
 	}
-	if l.excess(v) > eventWidths {
-		return true
-	}
 	c := &s.Profile(sensor).Check
 	values := c.gather(value)
-	return c.Size == 0 || !c.shared(&values, 0) || v < l.Low && c.medianZ(&values) > c.z(&values, 0)/eventRatio
+	if c.Size == 0 || !c.shared(&values, 0) {
+		return true
+	}
+	needsMost := v < l.Low || l.excess(v) > eventWidths
+	return needsMost && c.medianZ(&values)/c.z(&values, 0) < 1.0/eventRatio
 }
 
 // WithoutAbsurd returns a history in which the absurd values are dark, and the steps of those, by sensor. It does not change h.
