@@ -130,7 +130,7 @@ func (c *Core) estimates(x *mat.Dense) (all [][]float64) {
 		}
 		all = append(all, z)
 	}
-	return append(all, c.Spatial.Predict(x))
+	return append(all, c.Predict(x))
 }
 
 // shares returns the weight that each of the estimates has before validation.
