@@ -36,7 +36,6 @@ func TestWildValuesDoNotExcuseEachOther(t *testing.T) {
 		"different codes":  withValue(withValue(withValue(truth, 10, 65535, 1), 10, 32767, 2), 10, 9999, 3),
 		"opposite values":  withValue(withValue(truth, 10, 90, 1), 10, -55, 2),
 		"garbage":          withValue(withValue(truth, 10, 1.7e9, 1), 10, -4321.5, 2),
-		"thousandths":      withValue(withValue(withValue(truth, 10, 12_300, 1), 10, 12_450, 2), 10, 11_900, 3),
 		"all sensors":      withValue(truth, 10, 6553.5, 1, 2, 3, 4, 5, 6, 7, 8),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,6 +136,25 @@ func TestALocalEventIsNoFaultAndRaisesTheEstimatesInIt(t *testing.T) {
 		}
 		if got, size := mae(t, r.points, smoke, 0, 8, 28), smoke.Rows[20].Values[0]; got > size/5 {
 			t.Errorf("times %v: the hidden sensor errs by %.0f, and reads about %.0f", factor, got, size)
+		}
+	}
+}
+
+func TestFourNeighboursThatSendThousandthsAreNoEvent(t *testing.T) {
+	all := simulate(14, 320)
+	for i, place := range [][2]float64{{0, 0}, {150, 0}, {0, 200}, {-250, 0}} {
+		all.Sensors[i].X, all.Sensors[i].Y = place[0], place[1]
+	}
+	history, sent := all.Split(300)
+	for i := range 4 {
+		sent = withFault(sent, i, 10, 12, func(_ int, v float64) float64 { return 1000 * v })
+	}
+	r := newHarness(t, noRetraining(), history)
+	r.play(sent)
+	r.wantPlausibleEstimates()
+	for i := range 4 {
+		if p := r.points[at(sent, i, 10)]; !p.Suspect {
+			t.Errorf("stored as %+v", p)
 		}
 	}
 }
