@@ -196,3 +196,39 @@ func load(t *testing.T, path string, db *testserver.InfluxDB) {
 		t.Fatal(response.Status)
 	}
 }
+
+func TestAFirstStartReadsTheHistoryFileOnce(t *testing.T) {
+	t.Parallel()
+	nats := testserver.StartNATS(t)
+	nats.Stop() // so that the daemon waits between checking the file and starting the engine
+	h := newHarness(t, hourly(1).Sensors)
+	file := filepath.Join(t.TempDir(), "history.csv")
+	id := h.config.Networks[0].Sensors[0].ID
+	check(t, os.WriteFile(file, []byte("time,"+id+"\n2020-01-01T00:00:00Z,1\n2020-01-01T01:00:00Z,2\n"), 0o600))
+	h.config.Networks[0].History = file
+	h.config.NATS.Servers = []config.URL{config.NewURL(nats.URL)}
+	h.startWithoutWaiting()
+	testserver.Eventually(t, "the daemon listens", func() bool { return h.fetchReport().Networks != nil })
+	check(t, os.Remove(file))
+	nats.Start()
+	h.awaitLog("first history read")
+}
+
+func TestALookupThatFailsIsReported(t *testing.T) {
+	t.Parallel()
+	old, s := hourly(60).Split(50)
+	db := testserver.StartInfluxDB(t)
+	h := newHarness(t, s.Sensors)
+	var code atomic.Int32
+	h.interpose(db, func(r *http.Request) int { return map[string]int{"/query": int(code.Load())}[r.URL.Path] })
+	h.start()
+	h.publish(s)
+	h.awaitEnd(s)
+	code.Store(http.StatusServiceUnavailable)
+	late, _ := old.Split(1) // from before the series began
+	h.publish(late)
+	h.awaitProblem(status.WriteFailing, "looking up a stored step")
+	code.Store(http.StatusForbidden)
+	h.awaitProblem(status.Unprotected, "403")
+	testserver.Eventually(t, "storage no longer fails", func() bool { return len(h.status().Problems) == 1 })
+}

@@ -105,7 +105,8 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	input := e.input(i, step, v)
 	suspect := !math.IsNaN(input) && e.screenLate(i, step, input)
 	e.keepLateTotal(i, step, v, suspect)
-	if !e.historyIsFixed() && !(suspect && e.surveyed(step)) {
+	unchecked := suspect && e.surveyed(step) // no survey would take it out of the history again
+	if !e.historyIsFixed() && !unchecked {
 		e.history.Set(step, i, input)
 	}
 	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
