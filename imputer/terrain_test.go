@@ -128,3 +128,30 @@ func widened(row []float32) (values []float64) {
 	}
 	return values
 }
+
+func TestCheapSensorsDoNotDragAVirtualOne(t *testing.T) {
+	virtual := []int{3, 9, 15, 21, 27, 33, 39}
+	n, truth := alpine(150, func(step int, east, _, noise float64) float64 {
+		return 20 + 8*math.Sin(float64(step)/9+3*east) + 0.3*noise
+	})
+	n.Attributes = nil
+	h := darkened(truth, 0, virtual)
+	if mustSurvey(t, n, h).survey.Drift != nil {
+		t.Error("some of the sensors are taken for noisy, though all are alike")
+	}
+	random := rand.New(rand.NewPCG(7, 8))
+	for sensor := 0; sensor < len(n.Sites); sensor += 2 {
+		bias := 2 * random.NormFloat64()
+		for _, row := range h.Rows {
+			row[sensor] += float32(bias + 3*random.NormFloat64())
+		}
+	}
+	s := reload(t, mustSurvey(t, n, h), n)
+	learnt, _ := fieldError(NewField(n, s, h), truth, virtual)
+	s.survey.Drift = nil
+	plain, _ := fieldError(NewField(n, s, h), truth, virtual)
+	t.Logf("the error is %.3f, and %.3f if all are trusted alike", learnt, plain)
+	if !(learnt < 0.75*plain) {
+		t.Error("that is too little gain")
+	}
+}

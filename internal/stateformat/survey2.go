@@ -17,6 +17,7 @@ func (s *SurveyV2) previous() Part { return &s.SurveyV1 }
 type DriftV2 struct {
 	Variogram   VariogramV1
 	Effects     []EffectV2 // of each attribute
+	Noise       []float64  // by sensor, what it adds to the nugget
 	Scale       ScaleV1
 	Calibration ScatterV1
 }

@@ -75,6 +75,7 @@ func freezeDrift(k *spatial.DriftKriging) *stateformat.DriftV2 {
 	}
 	return &stateformat.DriftV2{
 		Variogram: stateformat.VariogramV1{Range: k.Drift.Range, Nugget: k.Drift.Nugget}, Scale: freezeScale(k.Scale), Calibration: freezeScatter(k.ByScatter),
+		Noise: k.Noise,
 		Effects: each(k.Drift.Effects, func(e kriging.Effect) stateformat.EffectV2 {
 			return stateformat.EffectV2{Unit: e.Unit, Slope: e.Slope, Curve: e.Curve, Stretch: e.Stretch}
 		}),
@@ -90,6 +91,7 @@ func restoreDrift(f *stateformat.DriftV2) *spatial.DriftKriging {
 	})
 	return &spatial.DriftKriging{
 		Drift: kriging.Drift{Variogram: kriging.Variogram{Range: f.Variogram.Range, Nugget: f.Variogram.Nugget}, Effects: effects},
+		Noise: f.Noise,
 		Scale: restoreScale(f.Scale), ByScatter: restoreScatter(f.Calibration),
 	}
 }

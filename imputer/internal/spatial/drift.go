@@ -17,10 +17,11 @@ const driftNeighbours = 32
 // Before there is a survey, the drift is assumed: a field that is a little noisy, and a slope that is hardly shrunk.
 const assumedNugget, assumedSlope, assumedCurve = 0.1, 30, 0.002
 
-// DriftKriging estimates a site from its position and its attributes. It is an [Estimator].
+// DriftKriging estimates a site from its position and its attributes, and trusts a noisy sensor less. It is an [Estimator].
 type DriftKriging struct {
 	Drift kriging.Drift
 	Scale series.Scale // one for all sensors
+	Noise []float64    // by sensor, a variance that adds to the nugget; nil if all are alike
 	calibrate.ByScatter
 }
 
@@ -69,7 +70,7 @@ func (k *DriftKriging) solve(n Network, sensor int, inputs []int) *kriging.Solut
 	if drift.Range == 0 {
 		drift.Range = n.Sites[sensor].Distance(n.Sites[inputs[len(inputs)-1]]) + 1
 	}
-	return drift.Solve(n.neighbourhood(sensor, inputs), nil)
+	return drift.Solve(n.neighbourhood(sensor, inputs), k.noiseOf(inputs))
 }
 
 // solution returns nil if too few sensors reported in the row to show a slope.
@@ -98,7 +99,7 @@ func (k *DriftKriging) Estimate(f *Field, sensor, row int) (Estimate, bool) {
 		values[n] = k.Scale.To(series.Value(f.Recent.Rows[row], j))
 	}
 	z, scatter := s.Estimate(values)
-	e := Estimate{Method: "kriging", Scale: k.Scale, Z: z, Width: scatter + k.Floor}
+	e := Estimate{Method: "kriging", Scale: k.Scale, Z: z, Width: scatter + k.Floor, KeepsLevel: len(k.Drift.Effects) > 0 && !f.IsAmount()}
 	if len(k.Errors) > 0 {
 		e.Errors = &k.Errors
 	}

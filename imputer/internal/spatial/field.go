@@ -48,6 +48,8 @@ type Estimate struct {
 	Z, Width  float64 // the width is the expected size of the error
 	Errors    Errors  // in widths; nil if they are not known
 	KnowsSite bool    // whether it has learnt the site's own level, so that its errors do not last
+	// KeepsLevel says that it does not fade to the scale's mean with age, which may be far from anything that the site reads.
+	KeepsLevel bool
 }
 
 // Errors give the bounds of an interval, as [calibrate.Errors] do.
@@ -195,7 +197,9 @@ func (e *Estimate) age(level, age float64) (low, high float64) {
 		low, e.Width = -high, max(e.Width, minRelativeWidth*math.Abs(e.Z))*math.Sqrt(1+min(age, series.Reach))
 	} else {
 		low, high = e.Errors.Bounds(level)
-		e.Z *= 1 - series.Fade(age)
+		if !e.KeepsLevel {
+			e.Z *= 1 - series.Fade(age)
+		}
 		e.Width += max(1-e.Width, 0) * (1 - math.Exp(-age/staleSteps)) // towards all that z ever varies
 	}
 	return e.Z + low*e.Width, e.Z + high*e.Width

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	searchRounds = 2   // over all the parameters; the second corrects what the first chose before the others were set
-	fillRounds   = 3   // of fitting the sensors' levels and the steps' in turn
-	leastGain    = 0.5 // in standard errors over the sensors, that a change must gain, so that fewer are made by luck
+	searchRounds   = 2   // over all the parameters; the second corrects what the first chose before the others were set
+	minDriftTrials = 5   // and one for each attribute; fewer sensors cannot show which of them are alike
+	fillRounds     = 3   // of fitting the sensors' levels and the steps' in turn
+	leastGain      = 0.5 // in standard errors over the sensors, that a change must gain, so that fewer are made by luck
 )
 
 // The effects that are tried. Slopes go from a hint to an exact law, as for air pressure, and curves from
@@ -31,56 +32,87 @@ var (
 // A driftTrial is a sensor that is left out. It has the same neighbours at every step.
 type driftTrial struct {
 	leftOut
+	sensor        int
+	inputs        []int
 	neighbourhood kriging.Neighbourhood
 }
 
 // A driftSearch has the best estimator so far, and its error at each trial.
 type driftSearch struct {
-	trials []driftTrial
-	loss   func(difference float64) float64
-	best   DriftKriging
-	losses []float64
+	trials   []driftTrial
+	loss     func(difference float64) float64
+	best     DriftKriging
+	losses   []float64
+	distance float64 // to the farthest neighbour, as a rule
 }
 
-// FitDrift chooses how to use the attributes, by leaving sensors out in turn. It returns nil if
-// there are none, or if the survey's kriging does as well without them.
+// FitDrift chooses how to use the attributes, and how far to trust each sensor, by leaving sensors out
+// in turn. It returns nil if the survey's kriging does as well without either.
 func (s *Survey) FitDrift(h series.Screened) *DriftKriging {
-	if len(s.Attributes) == 0 {
+	effects, learnsNoise := s.noEffects(), len(s.WithHistory()) <= maxNoiseSensors && !s.IsAmount() // a wet site is not a noisy one
+	if len(effects) == 0 && !learnsNoise {
 		return nil
 	}
-	search := driftSearch{trials: s.driftTrials(h), loss: s.loss}
-	if len(search.trials) < len(s.Attributes[0])+3 {
+	d := driftSearch{trials: s.driftTrials(h, learnsNoise), loss: s.loss}
+	if len(d.trials) < len(effects)+minDriftTrials {
 		return nil
 	}
 	var farthest, values []float64
-	for _, t := range search.trials {
+	for _, t := range d.trials {
 		farthest, values = append(farthest, t.at.Distance(t.sites[len(t.sites)-1])), append(values, targetValues([]leftOut{t.leftOut})...)
 	}
-	distance := stats.Median(farthest) + 1e-3
-	search.best = DriftKriging{Scale: series.NewScale(values, 0), Drift: kriging.Drift{
-		Variogram: kriging.Variogram{Range: distance, Nugget: assumedNugget}, Effects: s.noEffects(),
+	d.distance = stats.Median(farthest) + 1e-3
+	d.best = DriftKriging{Scale: series.NewScale(values, 0), Drift: kriging.Drift{
+		Variogram: kriging.Variogram{Range: d.distance, Nugget: assumedNugget}, Effects: effects,
 	}}
-	search.losses = search.errors(&search.best)
-	for range searchRounds {
-		for i := range search.best.Drift.Effects {
-			search.try(slopes, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Slope = v })
-			search.try(curves, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Curve = v })
-			search.try(stretches, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Stretch = v })
-		}
-		search.try(nuggets, func(k *DriftKriging, v float64) { k.Drift.Nugget = v })
-		search.try(ranges, func(k *DriftKriging, v float64) { k.Drift.Range = v * distance })
-	}
-	if slices.Min(values) >= 0 && !s.IsAmount() {
-		search.try([]float64{1, series.MaxRoots}, func(k *DriftKriging, roots float64) { k.Scale = series.NewScale(values, int(roots)) })
-	}
-	if !clearlyLess(search.losses, search.errorsWithout(&s.Kriging)) {
+	if len(effects) == 0 && d.learnNoise(d.best, len(s.Sites)) == nil {
 		return nil
 	}
+	d.losses = d.errors(&d.best)
+	for range searchRounds {
+		d.tryEffects()
+		d.tryVariograms()
+	}
+	if learnsNoise {
+		d.tryNoise(len(s.Sites))
+	}
+	gain := leastGain
+	if len(effects) == 0 {
+		if d.best.Noise == nil {
+			return nil
+		}
+		gain = noiseGain
+	}
+	if slices.Min(values) >= 0 && !s.IsAmount() {
+		d.try([]float64{1, series.MaxRoots}, func(k *DriftKriging, roots float64) { k.Scale = series.NewScale(values, int(roots)) })
+	}
+	if !clearlyLess(d.losses, d.errorsWithout(&s.Kriging), gain) {
+		return nil
+	}
+	return d.calibrated(s.Network)
+}
+
+func (d *driftSearch) tryEffects() {
+	for i := range d.best.Drift.Effects {
+		d.try(slopes, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Slope = v })
+		d.try(curves, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Curve = v })
+		d.try(stretches, func(k *DriftKriging, v float64) { k.Drift.Effects[i].Stretch = v })
+	}
+}
+
+func (d *driftSearch) tryVariograms() {
+	d.try(nuggets, func(k *DriftKriging, v float64) { k.Drift.Nugget = v })
+	d.try(ranges, func(k *DriftKriging, v float64) { k.Drift.Range = v * d.distance })
+}
+
+// calibrated returns the best estimator with the errors that it makes on the trials, or nil if they tell nothing.
+func (d *driftSearch) calibrated(n Network) *DriftKriging {
+	k := d.best
 	var errors, scatters []float64
-	for _, t := range search.trials {
-		solution := search.best.Drift.Solve(t.neighbourhood, nil)
-		for _, row := range stats.Spaced(s.telling(t.rows), calibrationSteps) {
-			z := scaled(&search.best.Scale, row)
+	for _, t := range d.trials {
+		solution := k.Drift.Solve(t.neighbourhood, k.noiseOf(t.inputs))
+		for _, row := range stats.Spaced(n.telling(t.rows), calibrationSteps) {
+			z := scaled(&k.Scale, row)
 			estimate, scatter := solution.Estimate(z[1:])
 			errors, scatters = append(errors, z[0]-estimate), append(scatters, scatter)
 		}
@@ -88,8 +120,8 @@ func (s *Survey) FitDrift(h series.Screened) *DriftKriging {
 	if len(errors) == 0 {
 		return nil
 	}
-	search.best.ByScatter = calibrate.FitScatter(errors, scatters)
-	return &search.best
+	k.ByScatter = calibrate.FitScatter(errors, scatters)
+	return &k
 }
 
 func scaled(s *series.Scale, values []float64) []float64 {
@@ -111,22 +143,22 @@ func (d *driftSearch) try(values []float64, set func(*DriftKriging, float64)) {
 			best, least = k, losses
 		}
 	}
-	if clearlyLess(least, d.losses) {
+	if clearlyLess(least, d.losses, leastGain) {
 		d.best, d.losses = best, least
 	}
 }
 
-// clearlyLess reports whether the errors a are less than the errors b of the same trials.
-func clearlyLess(a, b []float64) bool {
+// clearlyLess reports whether the errors a are less than the errors b of the same trials, by so many standard errors.
+func clearlyLess(a, b []float64, standardErrors float64) bool {
 	gain, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(a)), b, a), nil)
-	return gain > leastGain*deviation/math.Sqrt(float64(len(a)))
+	return gain > standardErrors*deviation/math.Sqrt(float64(len(a)))
 }
 
 // errors returns the sum of the losses of each trial.
 func (d *driftSearch) errors(k *DriftKriging) []float64 {
 	losses := make([]float64, len(d.trials))
 	for i, t := range d.trials {
-		weights := k.Drift.Solve(t.neighbourhood, nil).Weights
+		weights := k.Drift.Solve(t.neighbourhood, k.noiseOf(t.inputs)).Weights
 		for _, row := range t.rows {
 			estimate := linalg.Dot(weights, row[1:])
 			if k.Scale.Roots > 0 {
@@ -152,17 +184,22 @@ func (d *driftSearch) errorsWithout(k *Kriging) []float64 {
 	return losses
 }
 
-// driftTrials returns a sample of the sensors, each with a sample of its steps. A sensor whose
+// driftTrials returns all the sensors or a sample of them, each with a sample of its steps. A sensor whose
 // attributes are all unknown is not among them: its errors would say nothing of their effects.
-func (s *Survey) driftTrials(h series.Screened) (trials []driftTrial) {
+func (s *Survey) driftTrials(h series.Screened, all bool) (trials []driftTrial) {
 	steps := stats.Spaced(h.Steps, s.leftOutSteps())
-	described := slices.DeleteFunc(s.WithHistory(), func(sensor int) bool { return !slices.ContainsFunc(s.Attributes[sensor], stats.Known) })
-	for _, sensor := range stats.Spaced(described, leftOutSensors) {
+	described := slices.DeleteFunc(s.WithHistory(), func(sensor int) bool {
+		return len(s.Attributes) > 0 && !slices.ContainsFunc(s.Attributes[sensor], stats.Known)
+	})
+	if !all {
+		described = stats.Spaced(described, leftOutSensors)
+	}
+	for _, sensor := range described {
 		near := s.Index.Nearest(sensor, driftNeighbours)
 		p := h.Panel(append([]int{sensor}, near...), steps)
 		near = slices.DeleteFunc(near, func(j int) bool { return len(p.Labelled(j)) == 0 })
 		if rows := levelledRows(p.Panel(append([]int{sensor}, near...), steps)); len(rows) > 0 {
-			trials = append(trials, driftTrial{leftOut{s.Sites[sensor], stats.Pick(s.Sites, near), rows}, s.neighbourhood(sensor, near)})
+			trials = append(trials, driftTrial{leftOut{s.Sites[sensor], stats.Pick(s.Sites, near), rows}, sensor, near, s.neighbourhood(sensor, near)})
 		}
 	}
 	return trials

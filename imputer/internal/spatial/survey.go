@@ -42,7 +42,7 @@ type Learnt struct {
 	fault.Screening
 	Kriging Kriging
 	IDW     Kriging       // calibrated only for the methods that use it
-	Drift   *DriftKriging // nil unless there are attributes that help
+	Drift   *DriftKriging // nil unless attributes help, or some sensors are noisy
 	Gains   []float64     // of an amount, as from [Survey.FitGains]
 	Fitted  Fitted        // nil unless the method has something of its own, and the history allows it
 }
@@ -94,9 +94,9 @@ func (s *Survey) ByPosition() []Estimator {
 	return []Estimator{s.Drift, &s.Kriging}
 }
 
-// Weights returns those of the drift, or else of the best kriging rule, for a target's inputs.
+// Weights returns those of the drift if there are attributes, or else of the best kriging rule, for a target's inputs.
 func (s *Survey) Weights(target int, inputs []int) []float64 {
-	if s.Drift != nil && len(inputs) > len(s.Drift.Drift.Effects) {
+	if s.Drift != nil && len(s.Attributes) > 0 && len(inputs) > len(s.Drift.Drift.Effects) {
 		return s.Drift.solve(s.Network, target, inputs).Weights
 	}
 	return s.Kriging.Rules[0].Variogram.Weights(s.Sites[target], stats.Pick(s.Sites, inputs))
