@@ -91,6 +91,27 @@ func TestOtherQuantitiesHelpWhileTheyReport(t *testing.T) {
 	}
 }
 
+func TestAQuantityInAnotherUnitIsNoBound(t *testing.T) {
+	const cut = 600
+	s := newSmokySite(8, cut+50, 0)
+	var humidity [][]float32 // falls as the target rises, and is above it until a heat wave at the cut
+	for step, row := range s.Rows {
+		humidity = append(humidity, slices.Clone(row))
+		for i := range row {
+			if step >= cut {
+				row[i] = 95
+			}
+			humidity[step][i] = 180 - min(row[i], 85) - 15*float32(step/cut)
+		}
+	}
+	s.History.Others[0].Rows = humidity
+	m := s.survey(t, cut).Fit(imputer.History{Steps: s.Steps[:cut], Rows: s.Rows[:cut], Others: s.History.Others}, s.brief(nil))
+	s.Rows = withFirst(s.Rows, cut, math.NaN())
+	if e := m.Estimate(s.History, cut+20, cut+20, 0.9)[0]; e.Upper <= 80 {
+		t.Errorf("%+v is held below the humidity of 80", e)
+	}
+}
+
 func TestExplainNamesTheQuantityThatHelps(t *testing.T) {
 	s := newSmokySite(8, 900, 1)
 	e, err := imputer.Explain(t.Context(), s.Network, s.History, 600, s.brief(nil))

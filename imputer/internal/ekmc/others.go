@@ -19,12 +19,11 @@ import (
 // has a second form for when they report, which is fitted and validated by itself.
 
 const (
-	withOthersInputs = 8    // of the target's own quantity; fewer than in the first form, to pay for the others
-	maxOthers        = 8    // quantities; more would cost too much
-	minOtherOverlap  = 0.3  // of the labelled steps, at which another quantity must have a value
-	maxOtherZ        = 12   // beyond this, another quantity's value is taken for a fault
-	codeZ            = 4    // and beyond this, if it looks like an error code
-	orderShare       = 0.98 // of the steps; a target that is on one side of another quantity so often is so by nature
+	withOthersInputs = 8   // of the target's own quantity; fewer than in the first form, to pay for the others
+	maxOthers        = 8   // quantities; more would cost too much
+	minOtherOverlap  = 0.3 // of the labelled steps, at which another quantity must have a value
+	maxOtherZ        = 12  // beyond this, another quantity's value is taken for a fault
+	codeZ            = 4   // and beyond this, if it looks like an error code
 )
 
 // selectOthers returns a selection with the other quantities, or false if the target's site has none.
@@ -147,27 +146,6 @@ func (m *Model) estimateByForm(recent series.History, first, last int64, estimat
 		form.keepOrder(estimates, p, j)
 	}
 	return estimates
-}
-
-// keepOrder keeps the estimates on one side of the quantity in a column of p, if the target nearly always was: as PM2.5 is below PM10.
-func (m *Model) keepOrder(estimates []Estimate, p series.Panel, column int) {
-	var notAbove, notBelow stats.Mean
-	for t := range m.Kept.Steps {
-		if d := m.Kept.Target(t) - float64(m.Kept.Row(t)[column]); stats.Known(d) {
-			notAbove.Add(stats.Indicator(d <= 0), 1)
-			notBelow.Add(stats.Indicator(d >= 0), 1)
-		}
-	}
-	for t := range estimates {
-		e, bound := &estimates[t], float64(p.Row(t)[column])
-		switch {
-		case !stats.Known(bound) || notAbove.Weight < MinSteps:
-		case notAbove.Value() >= orderShare && notBelow.Value() < orderShare:
-			e.Value, e.Lower, e.Upper = min(e.Value, bound), min(e.Lower, bound), min(e.Upper, bound)
-		case notBelow.Value() >= orderShare && notAbove.Value() < orderShare:
-			e.Value, e.Lower, e.Upper = max(e.Value, bound), max(e.Lower, bound), max(e.Upper, bound)
-		}
-	}
 }
 
 // Best returns the form that did better in validation.
