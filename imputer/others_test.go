@@ -112,6 +112,21 @@ func TestAQuantityInAnotherUnitIsNoBound(t *testing.T) {
 	}
 }
 
+func TestALoneSensorOfAnyKindGetsAModelWithOrWithoutOtherQuantities(t *testing.T) {
+	for _, kind := range []imputer.Kind{imputer.Continuous, imputer.Amount} {
+		for _, others := range []int{0, 2} {
+			s := newSmokySite(1, 400, 1)
+			s.Kind, s.Network.Others, s.History.Others = kind, s.Network.Others[:others], s.History.Others[:others]
+			m := s.survey(t, 300).Fit(imputer.History{Steps: s.Steps[:300], Rows: s.Rows[:300], Others: s.History.Others}, s.brief(nil))
+			truth := float64(s.Rows[350][0])
+			s.Rows = withFirst(s.Rows, 300, math.NaN())
+			if e := m.Estimate(s.History, 350, 350, 0.99)[0]; !(e.Lower < truth && truth < e.Upper && e.Lower >= 0) {
+				t.Errorf("%v with %d others: %+v for %v", kind, others, e, truth)
+			}
+		}
+	}
+}
+
 func TestExplainNamesTheQuantityThatHelps(t *testing.T) {
 	s := newSmokySite(8, 900, 1)
 	e, err := imputer.Explain(t.Context(), s.Network, s.History, 600, s.brief(nil))

@@ -22,6 +22,10 @@ func amountPlan(o ekmc.Options) *ekmc.Plan {
 // fitAmountTrend corrects the spatial estimate three times, each only as far as the history shows more than chance:
 // by the site's gain, by the inputs at the same step, and by the whole design. The first two leave a dry step dry.
 func fitAmountTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
+	if p.Inputs == 0 { // a lone gauge has no spatial estimate
+		c.RegressTrend(p)
+		return
+	}
 	steps, d := p.X.Dims()
 	x, target := linalg.View(p.X, 0, steps, 0, d-1), &c.Scales[0]
 	now, one := c.Lag*p.Inputs, len(p.Geo)+member.One
