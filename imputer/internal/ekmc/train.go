@@ -25,7 +25,7 @@ type effort struct{ fitSteps, tuningSteps, landmarks int }
 // as much again would gain about half a percent.
 func effortFor(sensors []int) effort {
 	if series.OwnQuantity(sensors) < len(sensors) {
-		return effort{fitSteps: 2000, tuningSteps: 800, landmarks: 96}
+		return effort{fitSteps: 2000, tuningSteps: 1400, landmarks: 96}
 	}
 	return effort{fitSteps: 4000, tuningSteps: 2000, landmarks: 204}
 }
