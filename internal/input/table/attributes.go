@@ -32,12 +32,13 @@ func (l *sensorFile) findAttributeColumns() (err error) {
 	return err
 }
 
-// readAttributes leaves an attribute unknown if its cell is empty, or has a marker for no value.
+// readAttributes leaves an attribute unknown if its cell is empty, or has a word for no value.
+// A numeric marker is a code of the readings: a probe's 85 says nothing of a site that is 85 m high.
 func (l *sensorFile) readAttributes(r record) (sensor.Attributes, error) {
 	values := make([]float64, len(l.attributes))
 	for i, column := range l.attributes {
 		cell := r.cell(column)
-		if isMissing(cell) || l.declaredMissing(cell) {
+		if isMissing(cell) || l.declaredMissing(cell) && !isNumber(cell) {
 			values[i] = math.NaN()
 			continue
 		}
