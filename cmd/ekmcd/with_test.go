@@ -37,12 +37,14 @@ func TestWithHelpsAndObeysLive(t *testing.T) {
 
 func TestAWrongWithIsExplained(t *testing.T) {
 	inFolder(t, "sensors.csv", "id,x,y\na,0,0\nb,100,0\n", "r.csv", gappy, "other.csv", gappy,
-		"old.csv", strings.ReplaceAll(gappy, "2026", "2020"), "foreign.csv", strings.Replace(gappy, "a,b", "c,d", 1))
+		"old.csv", strings.ReplaceAll(gappy, "2026", "2020"), "foreign.csv", strings.Replace(gappy, "a,b", "c,d", 1),
+		"wind.csv", "time,a,b\n2026-01-01T00:00Z,350,NNW\n")
 	for flags, want := range map[string]string{
 		"--out - --with r.csv":                        "is the quantity that is estimated",
 		"--out - --with other.csv --with ./other.csv": "is given twice",
 		"--out - --with old.csv":                      "has no reading of a listed sensor at the steps of r.csv",
 		"--out - --with foreign.csv":                  "not in the sensor list",
+		"--out - --with wind.csv":                     "give the file as --with direction=FILE",
 		"--out - --with counter=none.csv":             " none.csv",
 		"--out other.csv --with amount=other.csv":     "is also an input",
 	} {

@@ -32,6 +32,7 @@ func ParseWith(text string) With {
 func (in Input) readWith(job *Job, stderr io.Writer) error {
 	options := in.Table
 	options.IgnoreUnlisted = true // its ids are its own
+	options.InWith = true
 	sorted := slices.SortedFunc(slices.Values(in.With), func(a, b With) int { return strings.Compare(a.Path, b.Path) })
 	for n, with := range sorted {
 		path := with.Path

@@ -34,6 +34,7 @@ type Options struct {
 	Sensors  []sensor.Sensor // if set, a table of readings may name only these
 	Rule     sensor.Rule     // a reading that breaks it is left out, with a warning
 	InConfig bool            // messages name configuration keys instead of flags
+	InWith   bool            // the table is one of --with, whose kind is not set by --kind
 }
 
 // Time formats besides the orders of a date.

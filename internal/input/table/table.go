@@ -202,7 +202,11 @@ func (t *Table) addRow(r record, timestamp int) error {
 func (t *Table) notANumber(r record, column int) error {
 	advice := "if it means no reading, add it to " + t.name("missing")
 	if _, ok := angle.Compass(r.cell(column)); ok {
-		advice = "if it is a compass point, set " + t.name("kind") + " to direction; " + advice
+		fix := "set " + t.name("kind") + " to direction"
+		if t.InWith {
+			fix = "give the file as --with direction=FILE"
+		}
+		advice = "if it is a compass point, " + fix + "; " + advice
 	}
 	return t.errorf(r.line, "%.40q in column %q is not a number with a decimal %s; %s", r.cell(column), t.header.cell(column), t.mark, advice)
 }
