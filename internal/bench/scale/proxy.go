@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"compress/gzip"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -26,14 +27,12 @@ func (b *bench) startProxy(influxDB string) *proxy {
 	b.must(err)
 	m, forward := new(proxy), httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var body bytes.Buffer
-		body.Grow(int(r.ContentLength) + bytes.MinRead)
-		if _, err := body.ReadFrom(r.Body); err != nil {
+		lines, err := readLines(r)
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		lines, noting := body.Bytes(), *forward
-		r.Body = io.NopCloser(&body)
+		noting := *forward
 		noting.ModifyResponse = func(answer *http.Response) error {
 			if answer.StatusCode == http.StatusNoContent && bytes.HasPrefix(lines, []byte(networkName)) {
 				m.mu.Lock()
@@ -47,6 +46,20 @@ func (b *bench) startProxy(influxDB string) *proxy {
 	b.Cleanup(server.Close)
 	m.url = server.URL
 	return m
+}
+
+// readLines returns the uncompressed body of a request, which can then be read again as it was sent.
+func readLines(r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if err != nil || r.Header.Get("Content-Encoding") != "gzip" {
+		return body, err
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(unpacked)
 }
 
 // read returns how many points of the series have been stored, and when the last was.
