@@ -23,6 +23,7 @@ const (
 	maxOthers        = 8   // quantities; more would cost too much
 	minOtherOverlap  = 0.3 // of the labelled steps, at which another quantity must have a value
 	maxOtherZ        = 12  // beyond this, another quantity's value is taken for a fault
+	minSkew          = 0.5 // of a concentration or a speed; a temperature that happens to stay above zero has less
 	codeZ            = 4   // and beyond this, if it looks like an error code
 )
 
@@ -74,12 +75,12 @@ func scalesWithOthers(p series.Panel) []series.Scale {
 	return append(p.Panel(p.Sensors[:own], p.Steps).Scales(roots), others...)
 }
 
-// leastRoots returns the roots that a quantity takes for coming near zero. What relates such a quantity to
+// leastRoots returns the roots that a quantity takes for being skewed, and coming near zero. What relates such a quantity to
 // another is more a ratio than a difference, and a model that misses this fails in a season of low values.
 func leastRoots(values []float64) int {
 	values = slices.DeleteFunc(stats.Spaced(values, SelectionSteps), func(v float64) bool { return !stats.Known(v) })
 	slices.Sort(values)
-	if len(values) == 0 || values[0] < 0 {
+	if len(values) == 0 || values[0] < 0 || !(stat.Skew(values, nil) > minSkew) {
 		return 0
 	}
 	switch lowestTenth, mean := values[len(values)/10], stat.Mean(values, nil); {

@@ -2,14 +2,14 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"sync"
 	"time"
+
+	"ekmcd/internal/dev/testserver"
 )
 
 // A proxy forwards writes to InfluxDB and notes when that has taken points, so that nothing has to be
@@ -27,7 +27,7 @@ func (b *bench) startProxy(influxDB string) *proxy {
 	b.must(err)
 	m, forward := new(proxy), httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		lines, err := readLines(r)
+		lines, err := testserver.ReadLines(r)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
@@ -46,20 +46,6 @@ func (b *bench) startProxy(influxDB string) *proxy {
 	b.Cleanup(server.Close)
 	m.url = server.URL
 	return m
-}
-
-// readLines returns the uncompressed body of a request, which can then be read again as it was sent.
-func readLines(r *http.Request) ([]byte, error) {
-	body, err := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	if err != nil || r.Header.Get("Content-Encoding") != "gzip" {
-		return body, err
-	}
-	unpacked, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(unpacked)
 }
 
 // read returns how many points of the series have been stored, and when the last was.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -76,8 +75,7 @@ func (s *site) join(state string) *member {
 	check(s.t, err)
 	forward := httputil.NewSingleHostReverseProxy(influx)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		lines, _ := io.ReadAll(r.Body) // a short body is InfluxDB's to refuse
-		r.Body = io.NopCloser(bytes.NewReader(lines))
+		lines, _ := testserver.ReadLines(r) // a short body is InfluxDB's to refuse
 		if hold := m.hold.Load(); hold != nil && (*hold)(lines) && m.hold.CompareAndSwap(hold, nil) {
 			close(m.held)
 			defer close(m.written)

@@ -1,7 +1,10 @@
 package testserver
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -53,4 +56,18 @@ func LimitRange(status int) Intercept {
 		fmt.Fprint(w, `{"results":[{"statement_id":0,"error":"Query would exceed file limit of 432 parquet files"}]}`)
 		return true
 	}
+}
+
+// ReadLines returns the uncompressed body of a request, which can then be read again as it was sent.
+func ReadLines(r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if err != nil || r.Header.Get("Content-Encoding") != "gzip" {
+		return body, err
+	}
+	unpacked, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(unpacked)
 }
