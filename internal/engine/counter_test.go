@@ -195,8 +195,9 @@ func TestALateTotalDividesItsGap(t *testing.T) {
 
 func TestVirtualAndHiddenCounters(t *testing.T) {
 	truth := simulateMeters()
-	past := pastOf(truth)
-	r := newHarness(t, meterSettings(), past)
+	s := meterSettings()
+	s.Valid = sensor.Range{Min: 200, Max: math.Inf(1)} // which does not bound a meter that counts from 0
+	r := newHarness(t, s, pastOf(truth))
 	virtual := truth.Sensors[0]
 	virtual.ID = "virtual"
 	r.sensors = append([]sensor.Sensor{virtual}, truth.Sensors...)

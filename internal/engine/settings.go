@@ -84,6 +84,9 @@ func (s Settings) Bounds() (least, greatest float64) {
 		return s.Min, s.Max
 	}
 	least, greatest = s.Valid.Ends()
+	if s.Kind == imputer.Counter { // a virtual meter counts from 0, wherever the real ones stand
+		least = min(least, 0)
+	}
 	return max(least, s.Min), min(greatest, s.Max)
 }
 
