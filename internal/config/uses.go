@@ -57,6 +57,9 @@ func (c *Config) linkUses(s *section) {
 		n.Settings.Uses = nil
 		for _, named := range names {
 			other, err := n.findUsed(unlinked, named.Name)
+			if err == nil && len(n.Used) == engine.MaxUses {
+				err = fmt.Errorf("a network can use at most %d others; list those that say most about it", engine.MaxUses)
+			}
 			if err != nil {
 				if p := (Problem{n.file, n.place("uses"), err.Error()}); !slices.Contains(s.problems, p) {
 					s.problems = append(s.problems, p)

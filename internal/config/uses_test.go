@@ -48,6 +48,20 @@ func TestAWrongUsesIsExplained(t *testing.T) {
 	}
 }
 
+func TestTooManyUsesAreRefused(t *testing.T) {
+	var names, networks []string
+	for i := range engine.MaxUses + 1 {
+		names, networks = append(names, fmt.Sprintf("'y%d'", i)), append(networks, networkWith(fmt.Sprint("y", i), ""))
+	}
+	load := func(count int) error {
+		_, err := Load(folder(t)(networkWith("x", "uses = ["+strings.Join(names[:count], ",")+"]") + strings.Join(networks, "")))
+		return err
+	}
+	if most, more := load(engine.MaxUses), load(engine.MaxUses+1); most != nil || more == nil || !strings.Contains(more.Error(), "at most 8 others") {
+		t.Errorf("at the limit: %v; beyond it: %v", most, more)
+	}
+}
+
 func TestAShardsSubjectsIncludeTheUsedNetworks(t *testing.T) {
 	for keys, want := range map[string]string{
 		"sensor_token = 2":                     "[[x.a.* y.a]]",

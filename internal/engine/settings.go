@@ -48,6 +48,9 @@ type Settings struct {
 	Owns func(sensor.Sensor) bool
 }
 
+// MaxUses bounds Settings.Uses, since the cost of a fit grows with the square of its inputs.
+const MaxUses = 8
+
 // Used describes another network on the same grid, whose readings are inputs.
 type Used struct {
 	Name      string

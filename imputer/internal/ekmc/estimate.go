@@ -30,7 +30,8 @@ type Model struct {
 	Calibrations    []Calibration             // by how many steps early an estimate is, up to H
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
-	WithOthers      *Model // its second form, if that is better while the site's other quantities report
+	WithOthers      *Model  // its second form, if that is better while the site's other quantities report
+	bounds          []bound // of a second form; they follow from Kept, and are not saved
 
 	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on

@@ -60,7 +60,7 @@ func (f Fitter) fitSinceChange(from series.Source, labelled []int64, r Request) 
 	if plan.Others && len(f.Survey.Others) > 0 {
 		if chosen, ok := selectOthers(f.Survey, from, labelled, chosen); ok {
 			if form := f.fit(plan, from, labelled, chosen); form.Error < m.Error {
-				m.WithOthers = form
+				m.SetWithOthers(form)
 			}
 		}
 	}

@@ -42,16 +42,21 @@ func (m *Model) side(column int) int {
 	return int(stats.Indicator(notBelow.Value() >= orderShare) - stats.Indicator(notAbove.Value() >= orderShare))
 }
 
-// keepOrder keeps the estimates on their side of the quantity in a column of p, which has a row for each.
-func (m *Model) keepOrder(estimates []Estimate, p series.Panel, column int) {
-	side := m.side(column)
+// A bound is a column of a model's panel that its estimates do not pass.
+type bound struct {
+	column int
+	upper  bool
+}
+
+// apply takes a panel with a row for each estimate.
+func (b bound) apply(estimates []Estimate, p series.Panel) {
 	for t := range estimates {
-		switch e, bound := &estimates[t], float64(p.Row(t)[column]); {
-		case !stats.Known(bound):
-		case side < 0:
-			e.Value, e.Lower, e.Upper = min(e.Value, bound), min(e.Lower, bound), min(e.Upper, bound)
-		case side > 0:
-			e.Value, e.Lower, e.Upper = max(e.Value, bound), max(e.Lower, bound), max(e.Upper, bound)
+		switch e, limit := &estimates[t], float64(p.Row(t)[b.column]); {
+		case !stats.Known(limit):
+		case b.upper:
+			e.Value, e.Lower, e.Upper = min(e.Value, limit), min(e.Lower, limit), min(e.Upper, limit)
+		default:
+			e.Value, e.Lower, e.Upper = max(e.Value, limit), max(e.Lower, limit), max(e.Upper, limit)
 		}
 	}
 }

@@ -20,18 +20,17 @@ import (
 
 const (
 	withOthersInputs = 8   // of the target's own quantity; fewer than in the first form, to pay for the others
-	maxOthers        = 8   // quantities; more would cost too much
 	minOtherOverlap  = 0.3 // of the labelled steps, at which another quantity must have a value
 	maxOtherZ        = 12  // beyond this, another quantity's value is taken for a fault
-	minSkew          = 0.5 // of a concentration or a speed; a temperature that happens to stay above zero has less
 	codeZ            = 4   // and beyond this, if it looks like an error code
+	minSkew          = 0.5 // of a concentration or a speed; a temperature that happens to stay above zero has less
 )
 
 // selectOthers returns a selection with the other quantities, or false if the target's site has none.
 func selectOthers(s *spatial.Survey, from series.Source, labelled []int64, alone Selection) (Selection, bool) {
 	target, own := alone.Sensors[0], alone.Sensors[:min(len(alone.Sensors), 1+withOthersInputs)]
 	var candidates []int
-	for quantity, kind := range s.Others[:min(len(s.Others), maxOthers)] {
+	for quantity, kind := range s.Others {
 		parts := []series.View{0}
 		if kind == series.Direction {
 			parts = []series.View{series.Sine, series.Cosine}
@@ -44,12 +43,16 @@ func selectOthers(s *spatial.Survey, from series.Source, labelled []int64, alone
 	}
 	sample := from.Panel(slices.Concat(own, candidates), stats.Spaced(labelled, SelectionSteps))
 	usable := func(j int) bool {
-		return stats.MeanOfKnown(sample.Column(len(own)+j)).Weight >= minOtherOverlap*float64(len(sample.Steps))
+		return stats.MeanOfKnown(sample.Column(j)).Weight >= minOtherOverlap*float64(len(sample.Steps))
 	}
 	chosen := Selection{Sensors: slices.Clone(own), Joint: alone.Joint}
-	for j, candidate := range candidates {
-		if usable(j) && usable(j-j%2) { // a quantity nearby says little without that at the site
-			chosen.Sensors = append(chosen.Sensors, candidate)
+	for atSite := len(own); atSite < len(sample.Sensors); atSite += 2 {
+		if !usable(atSite) { // a quantity nearby says little without that at the site
+			continue
+		}
+		chosen.Sensors = append(chosen.Sensors, sample.Sensors[atSite])
+		if nearby := atSite + 1; usable(nearby) {
+			chosen.Sensors = append(chosen.Sensors, sample.Sensors[nearby])
 		}
 	}
 	return chosen, len(chosen.Sensors) > len(own)
@@ -104,6 +107,16 @@ func (m *Model) eraseAbsurdOthers(p series.Panel) {
 	}
 }
 
+// SetWithOthers gives the model its second form, and finds the quantities that bound its estimates.
+func (m *Model) SetWithOthers(form *Model) {
+	m.WithOthers = form
+	for _, column := range form.atSite() {
+		if side := form.side(column); side != 0 {
+			form.bounds = append(form.bounds, bound{column, side < 0})
+		}
+	}
+}
+
 // atSite returns the columns of the model's panel that are other quantities at the target's site.
 func (m *Model) atSite() (columns []int) {
 	for j, number := range m.Sensors {
@@ -143,8 +156,8 @@ func (m *Model) estimateByForm(recent series.History, first, last int64, estimat
 		copy(estimates[from:], estimate(chosen, first+int64(from), first+int64(to-1)))
 		from = to
 	}
-	for _, j := range columns {
-		form.keepOrder(estimates, p, j)
+	for _, b := range form.bounds {
+		b.apply(estimates, p)
 	}
 	return estimates
 }

@@ -92,10 +92,15 @@ func freezeForm(m *ekmc.Model) (*stateformat.ModelV1, error) {
 // RestoreModel fails if f lacks what every model has.
 func RestoreModel(f *stateformat.ModelV2) (*ekmc.Model, error) {
 	m, err := restoreForm(&f.ModelV1, f.Amount)
-	if err == nil && f.WithOthers != nil {
-		m.WithOthers, err = restoreForm(f.WithOthers, f.Amount)
+	if err != nil || f.WithOthers == nil {
+		return m, err
 	}
-	return m, err
+	form, err := restoreForm(f.WithOthers, f.Amount)
+	if err != nil {
+		return nil, err
+	}
+	m.SetWithOthers(form)
+	return m, nil
 }
 
 func restoreForm(f *stateformat.ModelV1, amount bool) (*ekmc.Model, error) {

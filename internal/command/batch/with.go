@@ -30,6 +30,9 @@ func ParseWith(text string) With {
 
 // readWith adds the tables of other quantities to a job. Each is named after its file.
 func (in Input) readWith(job *Job, stderr io.Writer) error {
+	if len(in.With) > engine.MaxUses {
+		return fmt.Errorf("--with is given %d times, and the limit is %d", len(in.With), engine.MaxUses)
+	}
 	options := in.Table
 	options.IgnoreUnlisted = true // its ids are its own
 	options.InWith = true

@@ -12,6 +12,7 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/config"
+	"ekmcd/internal/engine"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/window"
@@ -96,7 +97,8 @@ func (r Request) fileKeys(n network, hasDefault func(key string) bool) []Key {
 	return keys
 }
 
-// usable returns the names of the networks on n's grid. With n itself, the list is the same for all, and can be a default.
+// usable returns the names of the networks on n's grid, as many as one may use.
+// With n itself, the list is the same for all, and can be a default.
 func (p plan) usable(n network, asDefault bool) []string {
 	names := []string{}
 	for _, other := range p.networks {
@@ -104,7 +106,7 @@ func (p plan) usable(n network, asDefault bool) []string {
 			names = append(names, other.name)
 		}
 	}
-	return names
+	return names[:min(len(names), engine.MaxUses)]
 }
 
 // moveSharedKeys makes a default of each key that is the same in every network.
