@@ -156,6 +156,9 @@ func readSubjects(s *section) (subjects []string) {
 func readTableOptions(s *section) table.Options {
 	o := table.Options{InConfig: true}
 	o.Flags().VisitAll(func(f *pflag.Flag) {
+		if f.Name == table.WhereFlag {
+			return
+		}
 		if list, ok := f.Value.(pflag.SliceValue); ok {
 			s.each(table.Key(f.Name), list.Append)
 		} else {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/input/valuetext"
 	"ekmcd/internal/sensor"
 )
 
@@ -30,6 +32,9 @@ type Options struct {
 	IgnoreColumns             []string
 	IgnoreUnlisted            bool
 	KeepLast                  bool
+
+	Values valuetext.Options
+	Where  map[string]string // only the rows with these values in these columns are read
 
 	Sensors  []sensor.Sensor // if set, a table of readings may name only these
 	Rule     sensor.Rule     // a reading that breaks it is left out, with a warning
@@ -64,6 +69,11 @@ func (o *Options) Flags() *pflag.FlagSet {
 	oneOf(&o.Delimiter, "delimiter", "the `character` between cells: , ; | or tab", ",", ";", "|", "tab")
 	oneOf(&o.Decimal, "decimal", "the decimal `mark`: point or comma", string(point), string(comma))
 	f.StringSliceVar(&o.Missing, "missing", nil, "more `markers` that mean no reading, such as -999")
+	f.StringSliceVar(&o.Values.AcceptFlags, "accept-flags", nil, "the quality `flags` of good readings; a value with another is no reading")
+	f.StringVar(&o.Values.FlagColumn, "flag-column", "", "the `column` of quality flags, if it has no usual name")
+	oneOf((*string)(&o.Values.BelowLimit), "below-limit", "the `value` of a result under the detection limit, such as <0.5: missing, zero, half or limit",
+		string(valuetext.AsMissing), string(valuetext.AsZero), string(valuetext.AsHalf), string(valuetext.AsLimit))
+	f.StringVar(&o.Values.Unit, "unit", "", "the `unit` of the readings; a value in another is no reading")
 	f.StringVar(&o.IDColumn, "id-column", "", "the sensor list's `column` of ids, by name or number")
 	f.StringVar(&o.LatColumn, "lat-column", "", "its `column` of latitudes")
 	f.StringVar(&o.LonColumn, "lon-column", "", "its `column` of longitudes")
@@ -73,12 +83,28 @@ func (o *Options) Flags() *pflag.FlagSet {
 	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
 	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids")
 	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")
+	f.Func(WhereFlag, "read only the rows that meet a `condition`, COLUMN=VALUE; it may be repeated", o.addCondition)
 	f.StringVar(&o.Quantity, "quantity", "", "in a table of several quantities, read only the rows with this `name`")
 	f.StringVar(&o.QuantityColumn, "quantity-column", "", "the `column` that has those names")
 	f.StringSliceVar(&o.IgnoreColumns, "ignore-columns", nil, "`columns` of readings to pass over")
 	f.BoolVar(&o.IgnoreUnlisted, "ignore-unlisted", false, "pass over sensors that are not in the sensor list")
 	f.BoolVar(&o.KeepLast, "keep-last", false, "of two values for one sensor and time, keep the later row's")
 	return f
+}
+
+// WhereFlag is the one flag whose configuration key is a table, which the caller puts in [Options.Where].
+const WhereFlag = "where"
+
+func (o *Options) addCondition(text string) error {
+	column, value, ok := strings.Cut(text, "=")
+	if _, repeated := o.Where[column]; !ok || column == "" || repeated {
+		return errors.New("write COLUMN=VALUE, such as parameter=pm25, once for each column")
+	}
+	if o.Where == nil {
+		o.Where = map[string]string{}
+	}
+	o.Where[column] = value
+	return nil
 }
 
 // Key returns the configuration key of one of the flags.
