@@ -111,6 +111,15 @@ func (m *Model) Early(recent History, step int64, h int, level float64) Estimate
 	return Estimate(m.model.Estimate(series.History(recent), step, step, h, level)[0])
 }
 
+// FaultyOthers returns the indices of the other quantities that the target's site reports at a step, but that
+// the model leaves out, because they are stuck or far from the same quantity nearby.
+func (m *Model) FaultyOthers(recent History, step int64) []int {
+	if m.direction != nil {
+		return nil // its parts have no second form
+	}
+	return m.model.FaultyOthers(series.History(recent), step)
+}
+
 // Outdated reports whether the model would have chosen quite other inputs, given who is absent now.
 func (m *Model) Outdated(absent []bool) bool {
 	if d := m.direction; d != nil {

@@ -81,6 +81,24 @@ func TestOtherQuantitiesHelpWhileTheyReport(t *testing.T) {
 		}
 	}
 
+	faults := map[string]func(v float32) float32{
+		"stuck":        func(float32) float32 { return 25 },
+		"another unit": func(v float32) float32 { return 1.8*v + 32 },
+	}
+	for name, fault := range faults {
+		faulty := withFirst(coarse, cut, 0)
+		for step := cut; step < steps; step++ {
+			faulty[step][0] = fault(coarse[step][0])
+		}
+		if faultyError, _ := score(estimate(m, faulty)); faultyError > 1.2*stationError {
+			t.Errorf("%s: the error is %.2f, and %.2f without the other channel", name, faultyError, stationError)
+		}
+		h := imputer.History{Steps: s.Steps, Rows: s.Rows, Others: []imputer.Table{{Steps: s.Steps, Rows: faulty}}}
+		if before, during := m.FaultyOthers(h, cut-1), m.FaultyOthers(h, cut+50); len(before) > 0 || !slices.Equal(during, []int{0}) {
+			t.Errorf("%s: the faulty quantities are %v before the fault, and %v during it", name, before, during)
+		}
+	}
+
 	var saved bytes.Buffer
 	if err := m.Save(&saved); err != nil {
 		t.Fatal(err)

@@ -153,6 +153,7 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 		return err
 	}
 	from := e.snapshot()
+	d.noteFaultyUsed(from.recent)
 	e.planEstimates(from)
 	if e.settings.Rewrite {
 		e.planRevisions(from)

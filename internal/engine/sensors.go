@@ -28,7 +28,10 @@ type sensorState struct {
 	reviewDue       bool  // whether a survey has come since the model was last reviewed
 	reviewedThrough int64 // the last step that a review has seen
 
-	failed bool // a fit or an estimate has panicked; a checkpoint does not hold this
+	// A checkpoint does not hold these.
+	failed     bool     // a fit or an estimate has panicked
+	faultyUsed []string // the used quantities that its model leaves out at the newest step
+	quietSteps int      // for how many steps no more of those are logged
 }
 
 // model returns the one in service, or nil.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -21,6 +22,7 @@ type Status struct {
 	Step                   time.Time // the start of the newest closed step; zero before the first
 	Sensors, Dark, Suspect int
 	Models, PendingFits    int
+	FaultyUsed             string // names a sensor and a used quantity that its model takes for faulty, if there is one
 	Counts
 }
 
@@ -44,6 +46,9 @@ func (d *Driver) Status() Status {
 		}
 		if e.sensors[i].modelFit != nil {
 			s.Models++
+		}
+		if faulty := e.sensors[i].faultyUsed; len(faulty) > 0 && s.FaultyUsed == "" {
+			s.FaultyUsed = fmt.Sprintf("%q at the site of %q is stuck or far from its neighbours", faulty[0], e.sensors[i].ID)
 		}
 	}
 	return s

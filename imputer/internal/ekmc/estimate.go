@@ -30,8 +30,9 @@ type Model struct {
 	Calibrations    []Calibration             // by how many steps early an estimate is, up to H
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
-	WithOthers      *Model  // its second form, if that is better while the site's other quantities report
-	bounds          []bound // of a second form; they follow from Kept, and are not saved
+	WithOthers      *Model    // its second form, if that is better while the site's other quantities report
+	bounds          []bound   // of a second form; they follow from Kept, and are not saved
+	channels        []channel // likewise
 
 	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on
@@ -78,9 +79,8 @@ func stepsBetween(first, last int64) []int64 {
 func (m *Model) estimate(recent series.History, first, last int64, h int, level float64) []Estimate {
 	from, to := m.extent(recent, first, last)
 	from -= int64(h)
-	steps := stepsBetween(from, to)
-	p, scale, c := recent.Panel(m.Sensors, steps), &m.Core.Scales[0], &m.Calibrations[h]
-	m.eraseAbsurdOthers(p)
+	p, scale, c := m.screenedPanel(recent, from, to), &m.Core.Scales[0], &m.Calibrations[h]
+	steps := p.Steps
 	floor := math.Inf(-1)
 	if m.Amount || scale.Roots > 0 && !p.HasNegative() {
 		floor = 0

@@ -2,7 +2,6 @@ package ekmc
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -21,8 +20,6 @@ import (
 const (
 	withOthersInputs = 8   // of the target's own quantity; fewer than in the first form, to pay for the others
 	minOtherOverlap  = 0.3 // of the labelled steps, at which another quantity must have a value
-	maxOtherZ        = 12  // beyond this, another quantity's value is taken for a fault
-	codeZ            = 4   // and beyond this, if it looks like an error code
 	minSkew          = 0.5 // of a concentration or a speed; a temperature that happens to stay above zero has less
 )
 
@@ -95,22 +92,11 @@ func leastRoots(values []float64) int {
 	return 0
 }
 
-// eraseAbsurdOthers does so by the model's scales. The network's own values have been screened already.
-func (m *Model) eraseAbsurdOthers(p series.Panel) {
-	for j := series.OwnQuantity(p.Sensors); j < len(p.Sensors); j++ {
-		for t := range p.Steps {
-			v := float64(p.Row(t)[j])
-			if z := math.Abs(m.Core.Scales[j].To(v)); z > maxOtherZ || z > codeZ && fault.LooksLikeCode(v) {
-				series.Erase(p.Row(t)[j : j+1])
-			}
-		}
-	}
-}
-
-// SetWithOthers gives the model its second form, and finds the quantities that bound its estimates.
+// SetWithOthers gives the model its second form, and finds what is usual for the other quantities, and which of them bound its estimates.
 func (m *Model) SetWithOthers(form *Model) {
 	m.WithOthers = form
 	for _, column := range form.atSite() {
+		form.channels = append(form.channels, form.learnChannel(column))
 		if side := form.side(column); side != 0 {
 			form.bounds = append(form.bounds, bound{column, side < 0})
 		}
@@ -130,8 +116,7 @@ func (m *Model) atSite() (columns []int) {
 // estimateByForm takes the second form wherever the site's other quantities report: at least half of them, by relevance.
 func (m *Model) estimateByForm(recent series.History, first, last int64, estimate func(form *Model, first, last int64) []Estimate) []Estimate {
 	form, estimates := m.WithOthers, make([]Estimate, last-first+1)
-	p := recent.Panel(form.Sensors, stepsBetween(first, last))
-	form.eraseAbsurdOthers(p)
+	p := form.screenedPanel(recent, first, last)
 	columns, relevance := form.atSite(), form.Core.Relevance()
 	reports := func(t int) bool {
 		var balance float64

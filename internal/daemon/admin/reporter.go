@@ -65,6 +65,11 @@ func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor
 	if s.Failed > r.engine.Load().Failed {
 		r.Status.Raise(status.EstimatorFailing, "a fit or an estimate met a bug; the log names the sensor")
 	}
+	if s.FaultyUsed != "" {
+		r.Status.Raise(status.FaultyUsed, s.FaultyUsed)
+	} else {
+		r.Status.Clear(status.FaultyUsed)
+	}
 	r.engine.Store(&s)
 	r.SetPending(pending)
 	for range len(r.questions) {

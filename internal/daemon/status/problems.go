@@ -16,6 +16,7 @@ type Kind string
 const (
 	AwaitingHistory  Kind = "awaiting_history"
 	EstimatorFailing Kind = "estimator_failing"
+	FaultyUsed       Kind = "faulty_used_quantity"
 	NoHistory        Kind = "no_history"
 	NoBroker         Kind = "no_broker"
 	NoReadings       Kind = "no_readings"
@@ -32,6 +33,7 @@ var kinds = map[Kind]struct {
 }{
 	AwaitingHistory:  {"waiting for its first history", false},
 	EstimatorFailing: {"making simpler estimates", true},
+	FaultyUsed:       {"estimating without a quantity that it uses", false},
 	NoHistory:        {"running without a first history", true},
 	NoBroker:         {"waiting messages cannot be counted", false},
 	NoReadings:       {"finding no readings in its messages", false},
