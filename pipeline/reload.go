@@ -85,11 +85,12 @@ func applicable(running, next *Config) (networks map[string]config.Network, post
 		// Other keys and their defaults depend on these, so if one has changed, nothing of the network is applied.
 		sameStep := same(key+".step", old.Settings.Grid.Step, n.Settings.Grid.Step)
 		sameOffset := same(key+".offset", old.Settings.Grid.Offset, n.Settings.Grid.Offset)
+		sameZone := same(key+".local_steps", old.Settings.Grid.Zone().String(), n.Settings.Grid.Zone().String())
 		canUse := usesOnlyRunning(running, n)
 		if !canUse {
 			postponed = append(postponed, key+".uses")
 		}
-		if same(key+".subjects", old.Subjects, n.Subjects) && sameStep && sameOffset && canUse {
+		if same(key+".subjects", old.Subjects, n.Subjects) && sameStep && sameOffset && sameZone && canUse {
 			networks[name] = n
 		}
 	}

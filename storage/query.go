@@ -47,7 +47,7 @@ func (db *InfluxDB) Read(ctx context.Context, s Selection, from, to time.Time) (
 // a [QueryError] or an [*UnavailableError].
 func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, measurements ...string) iter.Seq2[Point, error] {
 	return func(yield func(Point, error) bool) {
-		s, values := db.newScanner(), measuredValues(measurements...)
+		s, values, grid := db.newScanner(), measuredValues(measurements...), evenGrid(grid)
 		counts, err := s.countNewest(ctx, values, grid, steps)
 		if err != nil {
 			yield(Point{}, err)
@@ -67,6 +67,17 @@ func (db *InfluxDB) Measured(ctx context.Context, grid window.Grid, steps int, m
 			}
 		}
 	}
+}
+
+// evenGrid returns a grid of equal steps, by which a query can group, each of which holds the start of one step of g.
+// Those starts move when the clocks of g's zone change, so they are put in the middle.
+func evenGrid(g window.Grid) window.Grid {
+	if g.Zone() == time.UTC {
+		return g
+	}
+	even, edge := window.Grid{Step: g.Step}, g.Start(g.Index(time.Now())).Add(-g.Step/2)
+	even.Offset = edge.Sub(even.Start(even.Index(edge)))
+	return even
 }
 
 // MeasuredThrough returns a time after which the measurements have no measured point so far: that of

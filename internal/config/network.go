@@ -35,12 +35,14 @@ func (c *Config) readNetworks(s *section) {
 			s.require("name", "subjects", "sensors", "step")
 			n := Network{Settings: readSettings(s), Subjects: readSubjects(s), Table: readTableOptions(s), file: s.file, keys: s.keys}
 			set(s, "publish", &n.Publish, literalSubject)
+			n.applyLocalSteps(s)
 			n.Table.Rule = n.Settings.Rule()
 			n.Decoder = readDecoder(s, n.Table)
 			n.readFiles(s)
 			if s.checkHistories {
 				history, warnings, problems := n.ReadHistory()
 				c.suggest(s, &n, history)
+				c.suggestLocalSteps(s, &n)
 				c.Warnings, s.problems = append(c.Warnings, warnings...), append(s.problems, problems...)
 			}
 			if name := n.Settings.Name; name != "" && slices.ContainsFunc(c.Networks, func(other Network) bool {
@@ -231,6 +233,9 @@ func (n *Network) ReadHistory() (history *table.Table, warnings, problems Proble
 	}
 	if g, err := history.Grid(); err == nil && g.Step > n.Settings.Grid.Step {
 		history.Warnings = append(history.Warnings, fmt.Errorf("its rows are %s apart, so it leaves most steps empty", timetext.FormatDuration(g.Step)))
+	}
+	if warning := history.CheckAsHistory(n.Settings.Grid); warning != nil {
+		history.Warnings = append(history.Warnings, warning)
 	}
 	for _, warning := range history.Warnings {
 		warnings = append(warnings, Problem{n.file, n.place("history"), warning.Error()})

@@ -95,6 +95,8 @@ func (n *Network) findUsed(all []Network, name string) (Network, error) {
 	switch own, other := n.Settings.Grid, used.Settings.Grid; {
 	case own.Step != other.Step:
 		return Network{}, fmt.Errorf("network %s has step %s, and this one %s; they must be the same", name, format(other.Step), format(own.Step))
+	case own.Zone() != other.Zone():
+		return Network{}, fmt.Errorf("network %s has the steps of %s, and this one of %s; local_steps and timezone must be the same", name, other.Zone(), own.Zone())
 	case own.Offset != other.Offset:
 		return Network{}, fmt.Errorf("network %s has offset %s, and this one %s; they must be the same", name, format(other.Offset), format(own.Offset))
 	}

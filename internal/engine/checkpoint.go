@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
@@ -16,7 +17,7 @@ import (
 	"ekmcd/storage"
 )
 
-// ErrOtherGrid says that a checkpoint was made with another step or offset, so that none of it applies.
+// ErrOtherGrid says that a checkpoint was made with another step, offset or zone of steps, so that none of it applies.
 var ErrOtherGrid = errors.New("the checkpoint has another step or offset")
 
 // blocks hold steps that are saved a few at a time. window.History documents the methods.
@@ -113,8 +114,8 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 	if err := open.read("engine", func(from io.Reader) error { return e.load(from, &saved) }); err != nil {
 		return nil, err
 	}
-	if saved.grid != s.Grid {
-		return nil, fmt.Errorf("%w: %v and %v", ErrOtherGrid, saved.grid.Step, saved.grid.Offset)
+	if saved.grid != s.Grid.In(time.UTC) || saved.zone != s.Grid.Zone().String() {
+		return nil, fmt.Errorf("%w: %v and %v in %s", ErrOtherGrid, saved.grid.Step, saved.grid.Offset, saved.zone)
 	}
 	if saved.lag != s.Lag || !reflect.DeepEqual(saved.method, s.Method) {
 		e.surveyOutdated = e.surveyOutdated || saved.method.Name != s.Method.Name || saved.lag != s.Lag

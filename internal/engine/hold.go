@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"time"
 
 	"ekmcd/imputer"
 	"ekmcd/storage"
@@ -24,7 +25,12 @@ func (s Settings) CheckHold() string {
 }
 
 // holdSteps is for how many steps after its own a reading can stand.
-func (s *Settings) holdSteps() int { return s.Grid.Steps(s.Hold) }
+func (s *Settings) holdSteps() int {
+	if s.Hold > 0 && s.Grid.Zone() != time.UTC {
+		return s.Grid.Steps(s.Hold + ClockChange) // one of the steps may be short
+	}
+	return s.Grid.Steps(s.Hold)
+}
 
 // held reports whether a sensor has no reading at a revisable step, and an earlier one stands in for it.
 // Only then do the inputs have a value that the window lacks, so this needs no state of its own.

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
+	"time"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
@@ -44,6 +46,9 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 		saved.Pending = append(saved.Pending, saveFit(f))
 	}
 	part := stateformat.EngineV2{EngineV1: stateformat.EngineV1{State: saved, Blocks: revisions}}
+	if grid.Zone() != time.UTC {
+		part.Zone = grid.Zone().String()
+	}
 	part.Attributes = e.network.Attributes
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
@@ -55,7 +60,8 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 
 // savedWith is what the part "engine" holds besides the engine's own fields.
 type savedWith struct {
-	grid      window.Grid
+	grid      window.Grid // without its zone
+	zone      string
 	lag       int
 	kind      imputer.Kind
 	method    imputer.Method
@@ -71,6 +77,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	saved, m := part.State, part.State.Method
 	*with = savedWith{
 		grid: window.Grid{Step: saved.Grid.Step, Offset: saved.Grid.Offset},
+		zone: cmp.Or(part.Zone, time.UTC.String()),
 		lag:  saved.Lag,
 		method: imputer.Method{
 			Name: m.Name, Kernel: m.Kernel, Rank: m.Rank, Horizon: m.Horizon, Alone: m.Alone, Levels: m.Levels, PriorOnly: m.PriorOnly,

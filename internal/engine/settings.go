@@ -18,6 +18,9 @@ const (
 	MaxStep        = 366 * 24 * time.Hour
 )
 
+// ClockChange is by how much a zone's clocks go forward or back for summer time. A local step must be longer.
+const ClockChange = time.Hour
+
 // Settings describe one network.
 type Settings struct {
 	Name      string

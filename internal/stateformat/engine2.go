@@ -3,6 +3,7 @@ package stateformat
 // EngineV2 adds what a network of stations needs to the part "engine".
 type EngineV2 struct {
 	EngineV1
+	Zone       string      // whose clocks the steps follow; empty for UTC
 	Kind       string      // empty for continuous
 	Meters     []MeterV2   // by sensor, only for a counter
 	Attributes [][]float64 // by sensor; NaN where unknown

@@ -51,6 +51,14 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	if err != nil {
 		return job, nil, err
 	}
+	if train != nil {
+		grid = readings.SharedGrid(grid, train)
+	}
+	if warning, err := readings.CheckGrouping(grid); err != nil {
+		return job, nil, err
+	} else if warning != nil {
+		console.Linef(stderr, "warning: %v", warning)
+	}
 	if grid.Steps(in.Settings.Hold) > engine.MaxHoldSteps {
 		return job, nil, fmt.Errorf("--hold is more than %d steps of %s", engine.MaxHoldSteps, timetext.FormatDuration(grid.Step))
 	}

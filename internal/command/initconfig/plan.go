@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -86,6 +88,8 @@ func (r Request) fileKeys(n network, hasDefault func(key string) bool) []Key {
 		}
 	}
 	add("offset", timetext.FormatDuration(n.grid.Offset), n.grid.Offset != 0)
+	local := n.grid.Zone() != time.UTC
+	add("local_steps", strconv.FormatBool(local), local)
 	if n.file == "" {
 		add("history", "", false)
 		return keys
@@ -170,9 +174,13 @@ func (r Request) grid(file string, q table.Quantity) (window.Grid, error) {
 	case err != nil:
 		return window.Grid{}, err
 	case r.Step != 0:
-		return readings.GridOf(r.Step), nil
+		return readings.LastingGrid(readings.GridOf(r.Step)), nil
 	}
-	return readings.Grid()
+	grid, err := readings.Grid()
+	if err != nil {
+		return grid, err
+	}
+	return readings.LastingGrid(grid), nil
 }
 
 var (

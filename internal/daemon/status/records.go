@@ -29,7 +29,7 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 		"models": float64(n.Models()), "pending": float64(n.Pending), "refused": float64(n.Refusals()),
 	}
 	if !n.Step.IsZero() {
-		health["lag"] = now.Sub(n.Step.Add(t.grid.Step)).Seconds()
+		health["lag"] = now.Sub(t.grid.Start(t.grid.Index(n.Step) + 1)).Seconds()
 	}
 	records := []storage.Record{record(healthMeasurement, map[string]string{}, health)}
 	for reason, count := range n.Refused {

@@ -29,23 +29,43 @@ func (t *Table) Grid() (window.Grid, error) {
 			step, anchor = d, at
 		}
 	}
+	usual := step
+	if days := step.Round(day); days > 0 && (step-days).Abs() <= engine.ClockChange {
+		usual = days // in a short table, the day on which the clocks change may be as common as any other
+	}
+	if g := t.GridOf(usual); usual <= engine.MaxStep && t.isOn(g) {
+		return g, nil
+	}
 	if step > engine.MaxStep {
 		return window.Grid{}, t.errorf(t.lineAt(anchor), "most rows are over %s apart, which is the longest step; correct the dates, or set %s",
 			timetext.FormatDuration(engine.MaxStep), t.name("step"))
 	}
 	g := gridThrough(anchor, step)
+	if t.LocalSteps && t.isOn(g) {
+		return t.GridOf(step), nil
+	}
 	if i := t.firstOff(g); i >= 0 {
+		if at, ok := t.clockChange(usual); ok {
+			return g, fmt.Errorf("%w, or %s to group readings into steps", t.needsZone(at), t.name("step"))
+		}
 		return g, t.errorf(t.lineAt(t.times[i]), "most rows are %s apart, but %s falls between them; correct it, or set %s to group readings into steps",
 			timetext.FormatDuration(step), fromNanos(t.times[i]).Format(time.RFC3339Nano), t.name("step"))
 	}
 	return g, nil
 }
 
-// GridOf returns the grid of a given step that all the times fall on or, if there is none, the one
-// that starts at the epoch.
+// GridOf returns the grid of a given step that all the times fall on, in UTC or else on the zone's clocks. If there is none,
+// it returns the one that starts at the epoch. With LocalSteps, it considers only the zone's clocks.
 func (t *Table) GridOf(step time.Duration) window.Grid {
-	if g := gridThrough(t.times[0], step); t.firstOff(g) < 0 {
+	onlyLocal := t.LocalSteps && t.CheckLocalSteps(step) == nil
+	if g := gridThrough(t.times[0], step); !onlyLocal && t.isOn(g) {
 		return g
+	}
+	if g, ok := t.localGrid(step); ok {
+		return g
+	}
+	if onlyLocal {
+		return window.Grid{Step: step}.In(t.Zone)
 	}
 	return window.Grid{Step: step}
 }
@@ -58,8 +78,10 @@ func gridThrough(at int64, step time.Duration) window.Grid {
 
 // firstOff returns the index of the first time that does not start a step, or -1.
 func (t *Table) firstOff(g window.Grid) int {
-	return slices.IndexFunc(t.times, func(at int64) bool { return gridThrough(at, g.Step) != g })
+	return slices.IndexFunc(t.times, func(at int64) bool { return g.Start(g.Index(fromNanos(at))).UnixNano() != at })
 }
+
+func (t *Table) isOn(g window.Grid) bool { return t.firstOff(g) < 0 }
 
 func (t *Table) lineAt(at int64) int {
 	return t.rows[slices.IndexFunc(t.rows, func(r row) bool { return r.time == at })].line

@@ -21,6 +21,7 @@ type Options struct {
 	Decimal    string
 	Missing    []string
 	Zone       *time.Location // nil: UTC
+	LocalSteps bool
 	TimeFormat string
 
 	IDColumn, LatColumn, LonColumn, XColumn, YColumn string
@@ -65,6 +66,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 		o.Zone, err = timetext.Zone(name)
 		return err
 	})
+	f.BoolVar(&o.LocalSteps, "local-steps", false, "group readings into steps by that zone's clocks, such as its days (default: by UTC)")
 	oneOf(&o.TimeFormat, "time-format", "the `format` of times: ymd, dmy, mdy, unix or excel", "ymd", "dmy", "mdy", unixTime, excelTime)
 	oneOf(&o.Delimiter, "delimiter", "the `character` between cells: , ; | or tab", ",", ";", "|", "tab")
 	oneOf(&o.Decimal, "decimal", "the decimal `mark`: point or comma", string(point), string(comma))

@@ -138,6 +138,11 @@ func (t *Table) notATime(s timestamp) error {
 // rows, oldest or newest first, tells the two passes through the hour apart.
 func (t *Table) applyZone(timestamps []timestamp) error {
 	zone := cmp.Or(t.Zone, time.UTC)
+	for i, s := range timestamps {
+		if s.local && zone != time.UTC {
+			timestamps[i].time = afterSkippedMidnight(s.time, zone, timestamps)
+		}
+	}
 	inOrder := slices.All(t.rows)
 	if timestamps[t.rows[0].timestamp].time.After(timestamps[t.rows[len(t.rows)-1].timestamp].time) {
 		inOrder = slices.Backward(t.rows)

@@ -59,7 +59,7 @@ func Series(truth, estimates []Sample, step time.Duration) template.HTML {
 func runs(samples []Sample, step time.Duration) (found [][]Sample) {
 	for len(samples) > 0 {
 		n := 1
-		for n < len(samples) && samples[n].Time.Sub(samples[n-1].Time) <= step {
+		for n < len(samples) && samples[n].Time.Sub(samples[n-1].Time) <= step+step/2 { // a local day may last 25 hours
 			n++
 		}
 		run := samples[:n]
