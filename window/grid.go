@@ -1,6 +1,9 @@
 package window
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // A Grid divides event time into steps, numbered from the Unix epoch plus Offset.
 // The steps are of equal length, unless [Grid.In] makes them follow the clocks of a zone.
@@ -19,6 +22,17 @@ func (g Grid) Start(step int64) time.Time { return time.Unix(0, g.start(step)).U
 
 // Steps returns how many steps of the usual length it takes to cover d.
 func (g Grid) Steps(d time.Duration) int { return int((d + g.Step - 1) / g.Step) }
+
+// Equal reports whether g == other. Packages that compare field by field need it, since the zone is not exported.
+func (g Grid) Equal(other Grid) bool { return g == other }
+
+// String returns the step and the offset, and the zone unless it is UTC.
+func (g Grid) String() string {
+	if g.zone == nil {
+		return fmt.Sprintf("{%v %v}", g.Step, g.Offset)
+	}
+	return fmt.Sprintf("{%v %v %v}", g.Step, g.Offset, g.zone)
+}
 
 func (g Grid) index(nanos int64) int64 {
 	if g.zone != nil {

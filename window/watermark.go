@@ -102,7 +102,7 @@ func (m *watermark) isActive(c *Config, v *clock) bool {
 func (m *watermark) count(c *Config, v *clock, sign int) {
 	if m.isActive(c, v) {
 		m.Active += sign
-		if c.firstOpen(v.Newest) > c.firstOpen(m.Median) {
+		if v.Newest > m.Median && c.firstOpen(v.Newest) > c.firstOpen(m.Median) { // the first test only saves divisions
 			m.Ahead += sign
 		}
 	}
