@@ -9,7 +9,6 @@ import (
 type layout struct {
 	timeColumns    []int // one, or a date and a time of day
 	sensorColumn   int   // -1 in a wide table
-	quantityColumn int   // -1 if every row is read
 	valueColumns   []int
 	sensorOfColumn []int // in a wide table, the sensor of each value column
 	unnamedColumns []int // in a wide table, those that must stay empty
@@ -35,7 +34,7 @@ func (t *Table) findLayout() error {
 	if err := t.findTimeColumns(); err != nil {
 		return err
 	}
-	if err := t.findQuantityColumn(); err != nil {
+	if err := t.findQualifiers(); err != nil {
 		return err
 	}
 	columns, rest := t.freeColumns()
@@ -48,7 +47,7 @@ func (t *Table) findLayout() error {
 
 // freeColumns returns the columns that may hold sensors or values, and their part of the header.
 func (t *Table) freeColumns() (columns []int, rest record) {
-	taken := append(slices.Clone(t.timeColumns), t.quantityColumn)
+	taken := slices.Concat(t.timeColumns, t.qualifierColumns)
 	for _, name := range t.IgnoreColumns {
 		// The options serve several files, so this one need not have the column.
 		if i, err := t.column("", "", name, nil); err == nil {

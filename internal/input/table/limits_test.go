@@ -41,7 +41,7 @@ func TestLimits(t *testing.T) {
 		{"two campaigns", "", rows + numbered("16000%05d,1\n", 100), "<nil>"},
 		{"too early a year", "", "time,a\n1709-12-31,1\n", "f.csv:2:…not a date"},
 		{"too late a year", "", "time,a\n2230-01-01,1\n", "f.csv:2:…not a date"},
-		{"value", "", "time,a\n2026-01-01,1e31\n", `f.csv:2: "1e31"`},
+		{"value", "", "time,a\n2026-01-01,1e999\n", `f.csv:2: "1e999"`},
 		{"header too low", "", strings.Repeat("title,\n", headRows) + cleanFile, "no header"},
 	} {
 		_, err := e.table(t)

@@ -7,8 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"ekmcd/imputer"
-	"ekmcd/internal/angle"
+	"ekmcd/internal/input/valuetext"
 )
 
 // A mark is a file's decimal mark. The other one, a space or an apostrophe may group thousands.
@@ -30,6 +29,12 @@ var (
 )
 
 func (m mark) parse(cell string) (float64, bool) {
+	v, ok := m.parseAnySize(cell)
+	return v, ok && math.Abs(v) <= maxValue
+}
+
+// parseAnySize also reads the finite numbers that are too large for the engine.
+func (m mark) parseAnySize(cell string) (float64, bool) {
 	if m == comma {
 		cell = swapMarks.Replace(cell)
 	}
@@ -41,7 +46,7 @@ func (m mark) parse(cell string) (float64, bool) {
 		}
 		v, err = strconv.ParseFloat(cell, 64)
 	}
-	return v, err == nil && math.Abs(v) <= maxValue
+	return v, err == nil && math.Abs(v) <= math.MaxFloat64
 }
 
 // format writes the shortest digits that read back as v.
@@ -68,6 +73,10 @@ func (s *csvFile) chooseMark(columns []int) (mark, error) {
 			if !strings.ContainsAny(cell, ".,") || s.declaredMissing(cell) {
 				continue
 			}
+			if !isNumber(cell) {
+				parts, _ := valuetext.Split(cell)
+				cell = parts.Number
+			}
 			withPoint, pointOK := point.parse(cell)
 			withComma, commaOK := comma.parse(cell)
 			switch {
@@ -75,7 +84,7 @@ func (s *csvFile) chooseMark(columns []int) (mark, error) {
 				return point, nil
 			case commaOK && !pointOK:
 				return comma, nil
-			case pointOK && ambiguous == nil && (s.delimiter != ',' || strings.Contains(cell, ",")):
+			case pointOK && withPoint != withComma && ambiguous == nil && (s.delimiter != ',' || strings.Contains(cell, ",")):
 				ambiguous = s.errorf(r.line, "%q may be %v or %v; set %s to point or comma", cell, withPoint, withComma, s.name("decimal"))
 			}
 		}
@@ -93,19 +102,29 @@ func (s *csvFile) declaredMissing(cell string) bool {
 	return slices.ContainsFunc(s.Missing, func(marker string) bool { return strings.EqualFold(marker, cell) })
 }
 
-// value reads a cell of readings. It is NaN if the cell says that there is no reading.
-func (t *Table) value(cell string) (v float64, ok bool) {
-	if cell == "" || t.declaredMissing(cell) {
-		return math.NaN(), true
+// paddedWithFlag matches a whole number with leading zeros, a comma and one character, as NOAA's hourly files have.
+var paddedWithFlag = regexp.MustCompile(`^[-+]?0\d{3,},\w$`)
+
+// hasFlagsAfterComma reports whether the digit after a value's comma is a quality flag and not a decimal.
+func (t *Table) hasFlagsAfterComma() (bool, error) {
+	accepts := len(t.Values.AcceptFlags) > 0
+	if mark(t.Decimal) == comma || mark(t.Decimal) == point && accepts {
+		return mark(t.Decimal) == point, nil
 	}
-	v, ok = t.mark.parse(cell)
-	if !ok && t.Rule.Kind == imputer.Direction {
-		v, ok = angle.Compass(cell)
+	for _, r := range t.head() {
+		for _, column := range t.valueColumns {
+			text := r.cell(column)
+			if !strings.Contains(text, ",") || !paddedWithFlag.MatchString(text) || t.delimiter != ',' && text[0] == '0' {
+				continue
+			}
+			if accepts || mark(t.Decimal) == point {
+				return true, nil
+			}
+			return false, t.errorf(r.line, "%q may be a whole number and a quality flag, or have a decimal comma; list the flags of good readings with %s, or set %s to comma",
+				text, t.name("accept-flags"), t.name("decimal"))
+		}
 	}
-	if !ok && isMissing(cell) || ok && slices.Contains(t.missingValues, v) {
-		return math.NaN(), true
-	}
-	return v, ok
+	return false, nil
 }
 
 var sexagesimal = regexp.MustCompile(`^([-+NSEW]?) ?([\d.]+) ?[°º]? ?(?:([\d.]+) ?['′’] ?(?:([\d.]+) ?(?:["″”]|'')?)?)? ?([NSEW]?)$`)

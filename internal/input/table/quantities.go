@@ -1,20 +1,19 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"ekmcd/internal/angle"
+	"ekmcd/internal/input/valuetext"
 )
-
-// maxQuantities is far more than a station measures. A column with more names holds something else.
-const maxQuantities = 64
 
 // The usual names of columns, normalised.
 var (
-	quantityNames = strings.Fields("quantity parameter variable pollutant measurand metric species component")
-	heightNames   = strings.Fields("elevation altitude height elev alt elevationm altitudem heightm höhe altitud")
-	calendarNames = strings.Fields("year month minute second weekday index")
+	siteTraitNames = strings.Fields("field species component element") // of quantities, or of what a sensor is attached to
+	heightNames    = strings.Fields("elevation altitude height elev alt elevationm altitudem heightm höhe altitud")
+	calendarNames  = strings.Fields("year month minute second weekday index")
 )
 
 // A Quantity is one of several in a table.
@@ -34,20 +33,56 @@ func (q Quantity) Select(o Options) Options {
 	return o
 }
 
-// findQuantityColumn finds the column that says which rows to read, or sets -1 if all are.
-func (t *Table) findQuantityColumn() (err error) {
-	t.quantityColumn = -1
-	switch {
-	case t.Quantity != "":
-		t.quantityColumn, err = t.column("the quantities", "quantity-column", t.QuantityColumn, quantityNames)
-	case t.QuantityColumn != "":
-		err = t.errorf(0, "%s needs %s too, to say which rows to read", t.name("quantity-column"), t.name("quantity"))
+// quantityColumn returns the column that the options or its name mark as that of the quantities.
+func (t *Table) quantityColumn() (int, error) {
+	if i := slices.IndexFunc(t.header.cells, valuetext.IsQuantityName); i >= 0 && t.QuantityColumn == "" {
+		return i, nil
 	}
-	return err
+	return t.column("the quantities", "quantity-column", t.QuantityColumn, nil)
 }
 
-func (t *Table) isOtherQuantity(r record) bool {
-	return t.quantityColumn >= 0 && !strings.EqualFold(r.cell(t.quantityColumn), t.Quantity)
+// A quantityTally collects the names in a column that may say which quantity a row has.
+type quantityTally struct {
+	tally
+	column    int
+	ofSensor  map[int]string // each sensor's first
+	mixedLine int            // where a sensor first has another, or 0
+}
+
+func (t *Table) noteQuantities(r record, sensor int) {
+	for k := range t.quantities {
+		q := &t.quantities[k]
+		name := r.cell(q.column)
+		if name == "" {
+			continue
+		}
+		q.add(name, r.line)
+		if first, ok := q.ofSensor[sensor]; !ok {
+			q.ofSensor[sensor] = strings.Clone(name)
+		} else if q.mixedLine == 0 && !strings.EqualFold(first, name) {
+			q.mixedLine = r.line
+		}
+	}
+}
+
+// checkQuantities refuses several quantities at one sensor. If the column's name leaves no doubt, sensors may not differ either.
+func (t *Table) checkQuantities() error {
+	for _, q := range t.quantities {
+		name, line := t.header.cell(q.column), q.mixedLine
+		other := slices.IndexFunc(q.texts, func(text string) bool { return !strings.EqualFold(text, q.texts[0]) })
+		if other >= 0 && valuetext.IsQuantityName(name) && !slices.Contains(siteTraitNames, strings.ToLower(name)) {
+			line = q.lines[other]
+		}
+		if line > 0 && (!q.holdsMeasurements() || !isNumber(q.texts[0]) && valuetext.IsQuantityName(name)) {
+			example := fmt.Sprintf("--where %.80q", name+"="+q.texts[0])
+			if t.InConfig {
+				example = fmt.Sprintf("where = { %q = %.60q }, or for this file alone with quantity and quantity_column", name, q.texts[0])
+			}
+			return t.errorf(line, "column %q names several quantities: %s; choose one with %s; if they are all the same quantity, add the column to %s",
+				name, quoted(q.texts), example, t.name("ignore-columns"))
+		}
+	}
+	return nil
 }
 
 // Quantities returns those of a table that has several: in a column each, or named in one column.
@@ -57,15 +92,19 @@ func Quantities(path string, o Options) (found []Quantity, leftOut []string, err
 	if err != nil || o.Quantity != "" {
 		return nil, nil, err
 	}
-	t := &Table{csvFile: s, sensorIndex: newSensorIndex(s.Sensors), layout: layout{quantityColumn: -1}}
+	t := &Table{csvFile: s, sensorIndex: newSensorIndex(s.Sensors)}
 	if err := t.findHeader(); err != nil {
 		return nil, nil, err
 	}
 	if err := t.findTimeColumns(); err != nil {
 		return nil, nil, err
 	}
+	if err := t.findQualifiers(); err != nil {
+		return nil, nil, err
+	}
 	columns, rest := t.freeColumns()
-	if i := rest.named("", quantityNames); o.QuantityColumn != "" || i >= 0 && !t.sensorIndex.isListed(rest.cells[i]) {
+	named := slices.IndexFunc(t.quantityColumns, func(q qualifier) bool { return valuetext.IsQuantityName(t.header.cell(q.column)) })
+	if t.QuantityColumn != "" || named >= 0 {
 		found, err = t.quantitiesInRows(columns)
 		return found, nil, err
 	}
@@ -93,7 +132,7 @@ func (c *cellCount) add(s *csvFile, cell string) {
 func (c *cellCount) mostlyValues() bool { return c.numbers+c.compass > c.text }
 
 func (t *Table) quantitiesInRows(columns []int) (found []Quantity, err error) {
-	named, err := t.column("the quantities", "quantity-column", t.QuantityColumn, quantityNames)
+	named, err := t.quantityColumn()
 	if err != nil {
 		return nil, err
 	}
@@ -106,15 +145,15 @@ func (t *Table) quantitiesInRows(columns []int) (found []Quantity, err error) {
 			return nil, err
 		}
 		name := r.cell(named)
-		if name == "" || !hasDigit(t.timeText(r)) {
+		if name == "" || !t.isChosen(r) || !hasDigit(t.timeText(r)) {
 			continue
 		}
 		k := slices.IndexFunc(found, func(q Quantity) bool { return strings.EqualFold(q.Name, name) })
 		if k < 0 {
 			k, found, counts = len(found), append(found, Quantity{Name: strings.Clone(name), InRows: true}), append(counts, cellCount{})
 		}
-		if len(found) > maxQuantities {
-			return nil, t.errorf(r.line, "column %q names more than %d quantities; if it names none, add it to %s", t.header.cell(named), maxQuantities, t.name("ignore-columns"))
+		if len(found) > maxTexts {
+			return nil, t.errorf(r.line, "column %q names more than %d quantities; if it names none, add it to %s", t.header.cell(named), maxTexts, t.name("ignore-columns"))
 		}
 		for _, column := range columns {
 			counts[k].add(t.csvFile, r.cell(column))

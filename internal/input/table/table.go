@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"ekmcd/internal/angle"
 	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
@@ -24,8 +23,8 @@ import (
 type Table struct {
 	*csvFile
 	layout
-	mark          mark
-	missingValues []float64 // the declared markers that are numbers
+	qualifiers
+	values
 
 	sensorIndex sensorIndex
 	rows        []row   // in the file's order
@@ -71,25 +70,21 @@ func readReadings(s *csvFile) (t *Table, err error) {
 	if err := t.findLayout(); err != nil {
 		return nil, err
 	}
-	if t.mark, err = t.chooseMark(t.valueColumns); err != nil {
+	if err := t.prepareValues(); err != nil {
 		return nil, err
-	}
-	for _, marker := range t.Missing {
-		if v, ok := point.parse(marker); ok {
-			t.missingValues = append(t.missingValues, v)
-		}
 	}
 	timestamps, err := t.scan()
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(t.checkListed(), t.setTimes(timestamps)); err != nil {
+	t.dropCodes()
+	if err := cmp.Or(t.checkListed(), t.checkValues(), t.setTimes(timestamps)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(t.sortEntries(), t.checkOutlyingTimes()); err != nil {
 		return nil, err
 	}
-	t.warnOfMarkers()
+	t.warnOfOmitted()
 	t.warnOfRefused()
 	return t, nil
 }
@@ -122,7 +117,7 @@ func (t *Table) scan() ([]timestamp, error) {
 		if err != nil {
 			return nil, err
 		}
-		if t.isOtherQuantity(r) {
+		if !t.isChosen(r) {
 			continue
 		}
 		text := t.timeText(r)
@@ -145,8 +140,8 @@ func (t *Table) scan() ([]timestamp, error) {
 			return nil, err
 		}
 	}
-	if len(timestamps) == 0 && t.Quantity != "" {
-		return nil, t.errorf(0, "%s: no row has %q in column %q", t.name("quantity"), t.Quantity, t.header.cell(t.quantityColumn))
+	if len(timestamps) == 0 && len(t.conditions) > 0 {
+		return nil, t.noRowChosen()
 	}
 	return timestamps, nil
 }
@@ -183,11 +178,11 @@ func (t *Table) addRow(r record, timestamp int) error {
 			return t.errorf(r.line, "%.40q is in column %d, which has no name; name it, or give its number with %s", cell, column+1, t.name("ignore-columns"))
 		}
 	}
-	for i, column := range t.valueColumns {
-		v, ok := t.value(r.cell(column))
-		switch e := (entry{int32(len(t.rows)), int32(sensors[i]), v}); {
-		case !ok:
-			return t.notANumber(r, column)
+	for i, sensor := range sensors {
+		v, err := t.readValue(r, i, sensor)
+		switch e := (entry{int32(len(t.rows)), int32(sensor), v}); {
+		case err != nil:
+			return err
 		case math.IsNaN(v):
 		case t.Rule.Check(v) != "":
 			t.refused = append(t.refused, e)
@@ -197,18 +192,6 @@ func (t *Table) addRow(r record, timestamp int) error {
 	}
 	t.rows = append(t.rows, added)
 	return nil
-}
-
-func (t *Table) notANumber(r record, column int) error {
-	advice := "if it means no reading, add it to " + t.name("missing")
-	if _, ok := angle.Compass(r.cell(column)); ok {
-		fix := "set " + t.name("kind") + " to direction"
-		if t.InWith {
-			fix = "give the file as --with direction=FILE"
-		}
-		advice = "if it is a compass point, " + fix + "; " + advice
-	}
-	return t.errorf(r.line, "%.40q in column %q is not a number with a decimal %s; %s", r.cell(column), t.header.cell(column), t.mark, advice)
 }
 
 // warnOfRefused says how many readings break the rule, and shows the first.
@@ -237,12 +220,8 @@ func (t *Table) sortEntries() error {
 		}
 		if n := len(kept) - 1; n >= 0 && byCell(kept[n], e) == 0 {
 			if kept[n].value != e.value && !t.KeepLast {
-				if column := t.header.named("", quantityNames); column >= 0 && t.Quantity == "" {
-					return t.errorf(r.line, "sensor %q has two values at one time; if column %q names several quantities, choose one with %s; to keep the later row, set %s",
-						t.sensorIndex.ids[e.sensor], t.header.cell(column), t.name("quantity"), t.name("keep-last"))
-				}
-				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; to keep the later row, set %s",
-					t.sensorIndex.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name("keep-last"))
+				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; if the rows are of different quantities, choose one with %s; to keep the later row, set %s",
+					t.sensorIndex.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name(WhereFlag), t.name("keep-last"))
 			}
 			kept = kept[:n]
 		}
@@ -263,14 +242,4 @@ func (t *Table) inOrder() bool {
 		at, sensor = next, e.sensor
 	}
 	return true
-}
-
-// warnOfMarkers points out the first number that loggers commonly write for no reading.
-func (t *Table) warnOfMarkers() {
-	for _, e := range t.entries {
-		if e.value <= -999 && slices.Contains([]float64{-999, -999.9, -999.99, -9999, -9999.9, -99999}, e.value) {
-			t.Warnings = append(t.Warnings, t.errorf(t.rows[e.row].line, "%v is taken as a reading; if it means none, add it to %s", e.value, t.name("missing")))
-			return
-		}
-	}
 }

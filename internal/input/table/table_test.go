@@ -141,7 +141,7 @@ func TestRefused(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for _, e := range []example{
-		{"marker", "", "time,a\n2026-01-31 10:00,-9999\n", "taken as UTC…-9999 is taken as a reading…--missing"},
+		{"marker", "", "time,a\n2026-01-31 10:00,-9999\n", "taken as UTC…error codes (-9999): 1…--missing"},
 		{"hours apart from the date", "", "Date,Hour,a\n31/01/2026,0,1\n31/01/2026,1,1\n", "f.csv:3:…taken as UTC"},
 	} {
 		table, err := e.table(t)

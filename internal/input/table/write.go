@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"ekmcd/imputer"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -179,15 +179,12 @@ func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 			continue
 		}
 		step := f.grid.Index(fromNanos(at))
-		for i, column := range f.valueColumns {
-			if v, _ := f.value(r.cells[column]); math.IsNaN(v) || f.Rule.Check(v) != "" {
-				edit.replace(r, column, f.numberText(f.at(step)[f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]]))
-			} else if f.Rule.Kind == imputer.Direction && !isNumber(r.cells[column]) { // a compass point would stand among estimates in degrees
-				edit.replace(r, column, f.numberText(v))
-			}
+		filled := f.filledCells(r, func(i int) float64 { return f.at(step)[f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]] })
+		for _, column := range slices.Sorted(maps.Keys(filled)) {
+			edit.replace(r, column, filled[column])
 		}
 		for _, i := range lacking {
-			edit.add(r, f.numberText(f.at(step)[i]))
+			edit.add(r, f.valueText(f.at(step)[i]))
 		}
 	}
 	edit.copyTo(len(f.text))

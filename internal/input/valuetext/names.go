@@ -10,7 +10,7 @@ import (
 var (
 	flagNames = strings.Fields("flag flags quality qualityflag qualitycode dataquality qualifier qualifiers qc qa qaqc qcflag qaflag qflag qccode " +
 		"status statuscode valid isvalid validity validation validationflag invalid error errorcode qualität qualite qualité calidad")
-	flagEndings   = slices.Concat(flagNames, strings.Fields("cd q f symbol attributes"))
+	flagEndings   = slices.Concat(flagNames, strings.Fields("cd q symbol attributes"))
 	unitNames     = strings.Fields("unit units uom unitofmeasure unitsofmeasure unitofmeasurement unitcode unitname einheit unité unite unidad")
 	quantityNames = strings.Fields("quantity parameter param parametername parametercode parameterid parmcd variable variablename pollutant airpollutant " +
 		"measurand metric species component element field measurement measure measurementtype valuetype datatype observedproperty phenomenon " +

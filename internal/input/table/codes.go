@@ -1,0 +1,89 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"ekmcd/internal/input/valuetext"
+)
+
+// codeFactor is how many times as far from zero as every other reading a code must be. A real peak
+// has lesser readings around it, and 2 still finds 85 among temperatures of up to 42 °C.
+const codeFactor = 2
+
+// leastRareCode divides the positive codes. Those below it, such as 85 and 99, are everyday values too,
+// so they are compared with all sensors' readings and not only with their own sensor's.
+const leastRareCode = 999
+
+// An extent describes the readings that do not look like a code. Its ends include zero.
+type extent struct {
+	least, greatest float64
+	count, zeros    int
+}
+
+func (e *extent) add(v float64) {
+	e.least, e.greatest = min(e.least, v), max(e.greatest, v)
+	e.count++
+	if v == 0 {
+		e.zeros++
+	}
+}
+
+type extents struct {
+	file    extent
+	sensors []extent
+}
+
+// isCode reports whether a sensor's value is an error code: a number that is used as one, far beyond the other readings.
+func (t *Table) isCode(sensor int, v float64) bool {
+	if !valuetext.IsCode(v) {
+		return false
+	}
+	others := t.extents.file
+	if own := t.extents.sensors[sensor]; own.count > 0 && (v < 0 || v >= leastRareCode) {
+		others = own
+	}
+	switch least, greatest := t.Rule.Valid.Ends(); {
+	case math.Abs(v) > maxValue:
+		return true
+	case v < 0 && !math.IsInf(least, 0) || v > 0 && !math.IsInf(greatest, 0): // the user has said how far real values go
+		return false
+	case others.count == 0:
+		return valuetext.IsCertainCode(v)
+	case v == valuetext.ProbeReset && 4*others.zeros > others.count: // rain or counts: temperatures are seldom exactly zero
+		return false
+	}
+	return v < codeFactor*others.least || v > codeFactor*others.greatest
+}
+
+// dropCodes removes the error codes from the readings, with a warning. The readings are in the file's order.
+func (t *Table) dropCodes() {
+	t.extents.sensors = make([]extent, len(t.sensorIndex.ids))
+	for _, e := range t.entries {
+		if !valuetext.IsCode(e.value) {
+			t.extents.file.add(e.value)
+			t.extents.sensors[e.sensor].add(e.value)
+		}
+	}
+	if t.extents.file.count == len(t.entries) {
+		return
+	}
+	var found tally
+	t.entries = slices.DeleteFunc(t.entries, func(e entry) bool {
+		isCode := t.isCode(int(e.sensor), e.value)
+		if isCode {
+			found.add(fmt.Sprint(e.value), t.rows[e.row].line)
+		}
+		return isCode
+	})
+	if found.count == 0 {
+		return
+	}
+	advice := "to confirm that, add them to " + t.name("missing")
+	if !t.InWith {
+		advice += "; if they are real, set " + t.name("valid") + " to a range that includes them"
+	}
+	t.Warnings = append(t.Warnings, t.errorf(found.lines[0], "values left out as error codes (%s): %d; %s", strings.Join(found.texts, ", "), found.count, advice))
+}
