@@ -75,13 +75,10 @@ const (
 // reading returns what the ith value of a row counts as, which is NaN for no reading. For a value
 // that is left out, it also returns why, and the text that shows it.
 func (t *Table) reading(r record, i int, c cell) (v float64, why omission, shown string, err error) {
-	column, flag := t.valueColumns[i], c.flag
+	column := t.valueColumns[i]
 	for _, source := range t.flagsOf[i] {
-		if source.column != inCell {
-			flag = r.cell(source.column)
-		}
-		if bound, ok := boundFlags[flag]; ok {
-			c.bound = bound
+		if flag := source.flag(r, c); boundOf(flag) != valuetext.Exact {
+			c.bound = boundOf(flag)
 		} else if t.Values.Quality(flag) == valuetext.Bad {
 			return math.NaN(), forFlag, flag, nil
 		}
@@ -103,8 +100,16 @@ func (t *Table) reading(r record, i int, c cell) (v float64, why omission, shown
 	return v, why, shown, err
 }
 
-// boundFlags are the flags which say that the value beside them is a detection limit.
-var boundFlags = map[string]valuetext.Bound{"<": valuetext.Below, ">": valuetext.Above}
+// boundOf tells the flags which say that the value beside them is a detection limit.
+func boundOf(flag string) valuetext.Bound {
+	switch flag {
+	case "<":
+		return valuetext.Below
+	case ">":
+		return valuetext.Above
+	}
+	return valuetext.Exact
+}
 
 // unitOf returns the unit of a row's ith value: the one in its cell, or else in its column of units.
 func (t *Table) unitOf(r record, i int, c cell) string {

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -128,7 +129,7 @@ func (t *Table) scan() ([]timestamp, error) {
 		if t.long() && r.cell(t.sensorColumn) == "" {
 			return nil, t.errorf(r.line, "the row for %.40q names no sensor; correct or remove it", text)
 		}
-		if err := t.checkWidth(r, t.header.width()); err != nil {
+		if err := t.checkCells(r); err != nil {
 			return nil, err
 		}
 		if !seen {
@@ -144,6 +145,25 @@ func (t *Table) scan() ([]timestamp, error) {
 		return nil, t.noRowChosen()
 	}
 	return timestamps, nil
+}
+
+// checkCells refuses a row that does not fit the header. Its last cell may lie beyond the named columns, if that column is ignored.
+func (t *Table) checkCells(r record) error {
+	last := r.width()
+	if last > t.header.width() && len(r.cells) <= max(last, len(t.header.cells)) {
+		if slices.Contains(t.IgnoreColumns, strconv.Itoa(last)) {
+			r.cells = r.cells[:last-1]
+			return t.checkCells(r)
+		}
+		if last <= len(t.header.cells) {
+			return t.unnamed(r, last-1)
+		}
+	}
+	return t.checkWidth(r, t.header.width())
+}
+
+func (t *Table) unnamed(r record, column int) error {
+	return t.errorf(r.line, "%.40q is in column %d, which has no name; name it, or give its number with %s", r.cell(column), column+1, t.name("ignore-columns"))
 }
 
 // likelyEntries counts the cells that begin like a number, so that a large table's entries need not be copied as they grow.
@@ -174,8 +194,8 @@ func (t *Table) addRow(r record, timestamp int) error {
 		added.series, sensors = sensor, []int{sensor}
 	}
 	for _, column := range t.unnamedColumns {
-		if cell := r.cell(column); cell != "" {
-			return t.errorf(r.line, "%.40q is in column %d, which has no name; name it, or give its number with %s", cell, column+1, t.name("ignore-columns"))
+		if r.cell(column) != "" {
+			return t.unnamed(r, column)
 		}
 	}
 	for i, sensor := range sensors {

@@ -15,7 +15,7 @@ type values struct {
 	mark            mark
 	flagsAfterComma bool           // as in "+0232,1"
 	missingValues   []float64      // the declared markers that are numbers
-	flagsOf         [][]flagSource // for each value column; the cell itself is first
+	flagsOf         [][]flagSource // for each value column
 	unitColumnOf    []int          // for each value column, or -1
 
 	flags      []*tally
@@ -34,6 +34,13 @@ type flagSource struct {
 }
 
 const inCell = -1
+
+func (s flagSource) flag(r record, c cell) string {
+	if s.column == inCell {
+		return c.flag
+	}
+	return r.cell(s.column)
+}
 
 // A tally collects the distinct texts of one kind, such as the flags in a column.
 type tally struct {
@@ -136,19 +143,15 @@ func (t *Table) readValue(r record, i, sensor int) (float64, error) {
 	if err != nil || why != "" || valuetext.IsCertainCode(v) { // the flag and the unit of a code say nothing of the readings
 		return v, err
 	}
-	flag := c.flag
 	for _, source := range t.flagsOf[i] {
-		if source.column != inCell {
-			flag = r.cell(source.column)
-		}
-		if _, isBound := boundFlags[flag]; !isBound {
+		if flag := source.flag(r, c); boundOf(flag) == valuetext.Exact {
 			source.found.add(flag, r.line)
 		}
 	}
 	if unit := t.unitOf(r, i, c); unit != "" {
 		t.units.add(unit, r.line)
 	}
-	if t.cellUnit == "" {
+	if t.cellUnit == "" && c.unit != "" {
 		t.cellUnit = strings.Clone(c.unit)
 	}
 	t.readCount++

@@ -68,6 +68,7 @@ func TestValuesThatAreRead(t *testing.T) {
 
 		{"chosen rows", "--where _field=T --where height=2", "id,_field,height,value|a,t,2,1|a,rh,2,80|a,t,10,3", "[1] []"},
 		{"chosen rows of a wide table", "--where variable=t", "variable,a,007|t,1,2|rh,80,90", "[1 2] []"},
+		{"ignored last column", "--ignore-columns 3", "a,|1,|2,cleaned", "[1 2] []"},
 		{"types of sensor", "", "id,type,value|a,urban,1|007,rural,2", "[1 2] []"},
 	} {
 		e.text = daily(e.text)
@@ -94,6 +95,8 @@ func TestValuesThatAreRefused(t *testing.T) {
 		{"few units", "", "a|20|21|68 F", `f.csv:4: the unit is "F", but most…--unit`},
 		{"quantities", "--keep-last", "id,type,value|a,t,1|a,rh,80", `f.csv:3: column "type"…"t", "rh"…--where "type=t"`},
 		{"quantities of sensors", "", "id,parameter,value,unit|a,no2,1,ppb|007,co,2,ppm", `column "parameter"…--where`},
+		{"unnamed last column", "", "a,|1,|2,cleaned", `"cleaned" is in column 3…--ignore-columns`},
+		{"cell that slipped into an ignored column", "--ignore-columns 3", "a,|1,5,", "quotation marks"},
 		{"no row chosen", "--where parameter=o3", "id,parameter,value|a,no2,1", `--where: no row has "o3" in column "parameter"`},
 	} {
 		e.text = daily(e.text)
