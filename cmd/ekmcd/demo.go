@@ -12,7 +12,8 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	var sensors, readings, listen string
+	var sensors, listen string
+	var readings table.Paths
 	var serve bool
 	var options table.Options
 	influx := config.Defaults().InfluxDB
@@ -29,7 +30,7 @@ table. Sensors fail, and their estimates are shown beside the truth. Nothing nee
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			scenario := demo.Simulated()
-			if readings != "" {
+			if len(readings) > 0 {
 				if scenario, err = demo.FromFiles(sensors, readings, options); err != nil {
 					return err
 				}
@@ -43,7 +44,7 @@ table. Sensors fail, and their estimates are shown beside the truth. Nothing nee
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&sensors, "sensors", "", "your list of sensors, a CSV `file`")
-	flags.StringVar(&readings, "readings", "", "your readings, a CSV `file`")
+	filesFlag(flags, &readings, "readings", "your readings, a CSV `file`")
 	flags.StringVar(&influx.URL, "influxdb", "", "also store the points at this `URL`, as "+demo.Measurement+", with the token in $INFLUX_TOKEN")
 	flags.StringVar(&influx.Organization, "organization", "", "InfluxDB's organization")
 	flags.StringVar(&influx.Bucket, "bucket", influx.Bucket, "InfluxDB's bucket")

@@ -25,7 +25,7 @@ func imputeCommand() *cobra.Command {
 			switch {
 			case format != "wide" && format != "long":
 				return usagef("--format is %q, not wide or long", format)
-			case r.Train != "" && cmd.Flags().Changed("retrain-every") && s.RetrainEvery > 0:
+			case len(r.Train) > 0 && cmd.Flags().Changed("retrain-every") && s.RetrainEvery > 0:
 				return usagef("with --train, models are never retrained; leave out --retrain-every")
 			case s.Method.Horizon > 0 && !r.Live:
 				return usagef("--horizon applies only to live estimates; add --live")
@@ -42,7 +42,7 @@ func imputeCommand() *cobra.Command {
 		},
 	}
 	inputFlags(cmd, &r.Input, func(f *pflag.FlagSet) {
-		f.StringVar(&r.Train, "train", "", "fit models on this `file` alone, instead of on the readings")
+		filesFlag(f, &r.Train, "train", "fit models on this `file` alone, instead of on the readings")
 		f.StringVar(&r.Out, "out", "", "the `file` to write, or - for standard output")
 		f.StringVar(&format, "format", "wide", "wide: the readings with their gaps filled; long: a row for each estimate")
 		f.BoolVar(&r.AllSteps, "all-steps", false, "also write the steps for which the readings have no row")

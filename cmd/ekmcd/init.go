@@ -62,7 +62,7 @@ func initCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&r.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
-	f.StringArrayVar(&r.Readings, "readings", nil, "a `file` of past readings, to infer the step from and to train on; each of its quantities gets a network. It may be repeated")
+	filesFlag(f, &r.Readings, "readings", "a `file` of past readings, to infer the step from and to train on; each of its quantities gets a network")
 	f.StringVar(&r.Name, "name", "", "the network's `name`, which is also its measurement's (default readings); for several, that of their subjects (default stations)")
 	f.StringVar(&r.Out, "out", "config.toml", "the `file` to write; it must not exist, except with --add")
 	f.BoolVar(&r.Add, "add", false, "add the networks to the end of the file that --out names")

@@ -23,7 +23,7 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 	s, f := &in.Settings, cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&in.Sensors, "sensors", "", "the `file` that lists the sensors: id, lat, lon")
-	f.StringVar(&in.Readings, "readings", "", "the `file` of readings, wide or long")
+	filesFlag(f, &in.Readings, "readings", "the `file` of readings, wide or long")
 	own(f)
 	f.Func("with", "a `file` of another quantity at the same sites, to estimate from; KIND=FILE unless continuous; may be repeated", func(text string) error {
 		in.With = append(in.With, batch.ParseWith(text))

@@ -53,6 +53,9 @@ func rootCommand() *cobra.Command {
 		decodeCommand(),
 		versionCommand(),
 	)
+	for _, cmd := range root.Commands() {
+		guardFileFlags(cmd)
+	}
 	return root
 }
 

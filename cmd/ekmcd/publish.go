@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -13,13 +15,15 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/input/table"
+	"ekmcd/internal/sensor"
 )
 
 type publishFlags struct {
 	config           *string
 	network, subject string
 	servers          []string
-	readings         string
+	readings         table.Paths
+	sensors          []sensor.Sensor // the network's, if the subject is
 	speed            float64
 	table            table.Options
 	valueKey         string // the network's value_path, if the subject is the network's
@@ -39,7 +43,7 @@ are stored. The server and the subject come from the configuration, unless flags
 	}
 	f.config = configFlag(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.readings, "readings", "", "the CSV `file` to send")
+	filesFlag(flags, &f.readings, "readings", "the CSV `file` to send")
 	flags.Float64Var(&f.speed, "speed", 0, "how many times faster than real time; 0 is as fast as possible")
 	flags.StringVar(&f.network, "network", "", "the `name` of the network, if the configuration has several")
 	flags.StringArrayVar(&f.servers, "server", nil, "the `URL` of a NATS server; may be repeated")
@@ -57,7 +61,7 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	readings, err := batch.ReadTable(f.readings, f.table, cmd.ErrOrStderr())
+	readings, err := f.read(cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
@@ -72,6 +76,18 @@ func (f *publishFlags) publish(cmd *cobra.Command) error {
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "published %d readings\n", sent)
 	return err
+}
+
+// read matches the ids with the network's list, which a logger's file and padded ids need.
+// A table that does not fit the list is sent with its ids as they are, and the daemon reports those that it does not know.
+func (f *publishFlags) read(stderr io.Writer) (*table.Table, error) {
+	listed := f.table
+	listed.Sensors, listed.IgnoreUnlisted = f.sensors, false
+	readings, err := batch.ReadTable(f.readings, listed, stderr)
+	if errors.Is(err, table.ErrUnlisted) {
+		return batch.ReadTable(f.readings, f.table, stderr)
+	}
+	return readings, err
 }
 
 // destination takes from the configuration what the flags leave open.
@@ -89,7 +105,7 @@ func (f *publishFlags) destination(cmd *cobra.Command) (nats config.NATS, subjec
 				return nats, "", err
 			}
 			subject, f.table.Zone = n.Subjects[0], cmp.Or(f.table.Zone, n.Table.Zone)
-			f.valueKey = n.Decoder.ValuePath()
+			f.valueKey, f.sensors = n.Decoder.ValuePath(), n.Sensors
 			if n.Settings.Kind == imputer.Direction { // so that compass points are read; the daemon refuses what is not valid
 				f.table.Rule.Kind = imputer.Direction
 			}

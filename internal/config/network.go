@@ -38,7 +38,7 @@ func (c *Config) readNetworks(s *section) {
 			n.applyLocalSteps(s)
 			n.Table.Rule = n.Settings.Rule()
 			n.Decoder = readDecoder(s, n.Table)
-			n.readFiles(s)
+			c.Warnings = append(c.Warnings, n.readFiles(s)...)
 			if s.checkHistories {
 				history, warnings, problems := n.ReadHistory()
 				c.suggest(s, &n, history)
@@ -206,20 +206,33 @@ func readWhere(s *section, path string, where map[string]string) {
 	}
 }
 
-// readFiles reads the sensor list, and the path of the history.
-func (n *Network) readFiles(s *section) {
+// readFiles reads the sensor list, and the paths of the history.
+func (n *Network) readFiles(s *section) (warnings Problems) {
 	s.parse("sensors", func(path string) (err error) {
 		if path == "" {
 			return errors.New("is empty")
 		}
 		n.Sensors, err = table.ReadSensors(s.resolve(path), n.Table)
 		n.Table.Sensors = n.Sensors
+		for _, warning := range table.SensorWarnings(s.resolve(path), n.Sensors) {
+			warnings = append(warnings, Problem{s.file, s.place("sensors"), warning.Error()})
+		}
 		return err
 	})
 	if err := n.Settings.Check(n.Sensors); err != nil {
 		s.problem("method", "%v", err)
 	}
-	set(s, "history", &n.History, optional(s.path))
+	s.each("history", func(path string) error {
+		switch {
+		case path == "":
+		case n.History == "":
+			n.History = s.resolve(path)
+		default:
+			n.MoreHistory = append(n.MoreHistory, s.resolve(path))
+		}
+		return nil
+	})
+	return warnings
 }
 
 // ReadHistory reads the network's history file. The table is nil if there is none, or if there are problems.
@@ -227,7 +240,7 @@ func (n *Network) ReadHistory() (history *table.Table, warnings, problems Proble
 	if n.History == "" {
 		return nil, nil, nil
 	}
-	history, err := table.ReadReadings(n.History, n.Table)
+	history, err := append(table.Paths{n.History}, n.MoreHistory...).Read(n.Table)
 	if err != nil {
 		return nil, nil, Problems{{n.file, n.place("history"), err.Error()}}
 	}

@@ -39,7 +39,7 @@ func readNetworks(dir string) ([]network, error) {
 }
 
 func readNetwork(dir string) (network, error) {
-	in := batch.Input{Sensors: filepath.Join(dir, "sensors.csv"), Readings: filepath.Join(dir, "readings.csv"), Settings: engine.Defaults("", time.Hour)}
+	in := batch.Input{Sensors: filepath.Join(dir, "sensors.csv"), Readings: []string{filepath.Join(dir, "readings.csv")}, Settings: engine.Defaults("", time.Hour)}
 	job, _, err := in.Read(io.Discard)
 	if err != nil {
 		return network{}, err

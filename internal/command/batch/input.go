@@ -15,10 +15,11 @@ import (
 
 // An Input names the files that a command reads, and says how to estimate from them.
 type Input struct {
-	Sensors, Readings string
-	Train             string // may be empty
-	With              []With
-	Table             table.Options
+	Sensors  string
+	Readings table.Paths
+	Train    table.Paths // may be empty
+	With     []With
+	Table    table.Options
 
 	Step     time.Duration   // 0: inferred from the times
 	Settings engine.Settings // Read sets the grid and FitsPerStep, which follow from the step
@@ -32,16 +33,21 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	if err := in.Settings.Check(in.Table.Sensors); err != nil {
 		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
 	}
+	warn(stderr, table.SensorWarnings(in.Sensors, in.Table.Sensors))
 	own := in.Table // the rule is not for the tables of other quantities
 	own.Rule = in.Settings.Rule()
 	if readings, err = ReadTable(in.Readings, own, stderr); err != nil {
 		return job, nil, err
 	}
+	if dropped := readings.DropDoubtful(); len(dropped) > 0 {
+		console.Linef(stderr, "warning: %s: left out, since the readings do not name them: %q", in.Sensors, dropped)
+	}
+	in.Table.Sensors, own.Sensors = readings.Sensors, readings.Sensors
 	job = Job{Sensors: in.Table.Sensors, Readings: readings.Readings()}
 	job.First, job.Last = readings.Span()
 
 	var train *table.Table
-	if in.Train != "" {
+	if len(in.Train) > 0 {
 		if train, err = ReadTable(in.Train, own, stderr); err != nil {
 			return job, nil, err
 		}
@@ -71,15 +77,19 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 }
 
 // ReadTable reads a table of readings, and prints its warnings.
-func ReadTable(path string, o table.Options, stderr io.Writer) (*table.Table, error) {
-	t, err := table.ReadReadings(path, o)
+func ReadTable(paths table.Paths, o table.Options, stderr io.Writer) (*table.Table, error) {
+	t, err := paths.Read(o)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range t.Warnings {
+	warn(stderr, t.Warnings)
+	return t, nil
+}
+
+func warn(stderr io.Writer, warnings []error) {
+	for _, warning := range warnings {
 		console.Linef(stderr, "warning: %v", warning)
 	}
-	return t, nil
 }
 
 // grid returns the grid of the readings, whose step the training data must share.

@@ -1,25 +1,34 @@
 package batch
 
 import (
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"ekmcd/internal/input/table"
 )
 
 // WriteWhole writes a file atomically. If the file cannot be made, or is one of the inputs, it fails before calling write.
+// A file whose name ends in .gz is compressed.
 func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(stdout)
+	}
+	if strings.HasSuffix(path, table.GzipExtension) {
+		write = compressed(write)
 	}
 	if existing, err := os.Stat(path); err == nil {
 		if !existing.Mode().IsRegular() {
 			return writeDevice(path, write)
 		}
-		inputs := []string{in.Sensors, in.Readings, in.Train}
+		inputs := slices.Concat(table.Paths{in.Sensors}, in.Readings, in.Train)
 		for _, with := range in.With {
 			inputs = append(inputs, with.Path)
 		}
@@ -42,6 +51,16 @@ func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) 
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+func compressed(write func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		packer := gzip.NewWriter(w)
+		if err := write(packer); err != nil {
+			return err
+		}
+		return packer.Close()
+	}
 }
 
 func sameFile(a, b string) bool {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/table"
 	"ekmcd/internal/sensor"
 )
 
@@ -42,15 +42,15 @@ func (in Input) readWith(job *Job, stderr io.Writer) error {
 		if slices.ContainsFunc(sorted[:n], func(earlier With) bool { return sameFile(earlier.Path, path) }) {
 			return fmt.Errorf("--with %s is given twice", path)
 		}
-		if sameFile(path, in.Readings) || sameFile(path, in.Train) {
+		if slices.ContainsFunc(slices.Concat(in.Readings, in.Train), func(own string) bool { return sameFile(own, path) }) {
 			return fmt.Errorf("--with %s is the quantity that is estimated; name a table of another", path)
 		}
 		options.Rule = sensor.Rule{Kind: with.Kind}
-		t, err := ReadTable(path, options, stderr)
+		t, err := ReadTable(table.Paths{path}, options, stderr)
 		if err != nil {
 			return err
 		}
-		used := engine.Used{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Kind: with.Kind, Aggregate: engine.Aggregates(with.Kind)[0]}
+		used := engine.Used{Name: table.BaseName(path), Kind: with.Kind, Aggregate: engine.Aggregates(with.Kind)[0]}
 		taken := func(u engine.Used) bool { return u.Name == used.Name }
 		if used.Name == "" || slices.ContainsFunc(job.Settings.Uses, taken) {
 			used.Name = path

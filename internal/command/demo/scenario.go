@@ -46,11 +46,11 @@ func Simulated() *Scenario {
 }
 
 // FromFiles returns the end of a table of readings.
-func FromFiles(sensorsPath, readingsPath string, o table.Options) (_ *Scenario, err error) {
+func FromFiles(sensorsPath string, paths table.Paths, o table.Options) (_ *Scenario, err error) {
 	if o.Sensors, err = table.ReadSensors(sensorsPath, o); err != nil {
 		return nil, err
 	}
-	readings, err := table.ReadReadings(readingsPath, o)
+	readings, err := paths.Read(o)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func FromFiles(sensorsPath, readingsPath string, o table.Options) (_ *Scenario, 
 		s.Rows[len(s.Rows)-1].Values[column[r.Sensor]] = r.Value
 	}
 	if len(s.Sensors) < 3 || len(s.Rows) < 3*liveSteps {
-		return nil, fmt.Errorf("%s has %d sensors and %d steps, and the demo needs 3 and %d", readingsPath, len(s.Sensors), len(s.Rows), 3*liveSteps)
+		return nil, fmt.Errorf("%s has %d sensors and %d steps, and the demo needs 3 and %d", paths, len(s.Sensors), len(s.Rows), 3*liveSteps)
 	}
 	return newScenario(grid, s), nil
 }

@@ -77,7 +77,7 @@ func Run(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 			if found, err = r.evaluate(ctx, data, show); err != nil {
 				return err
 			}
-			return found.writeReport(w, r.Readings)
+			return found.writeReport(w, r.Readings.String())
 		})
 	}
 	if err != nil {

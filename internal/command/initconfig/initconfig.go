@@ -16,7 +16,7 @@ import (
 type Request struct {
 	Name         string // may be empty
 	Sensors, Out string
-	Readings     []string      // may be empty, if Step is given
+	Readings     table.Paths   // may be empty, if Step is given
 	Step         time.Duration // 0: inferred from the readings
 	Table        table.Options
 	Keys         []Key // those options, and other keys, as they were given

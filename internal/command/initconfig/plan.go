@@ -30,12 +30,13 @@ type plan struct {
 
 // A network is a quantity of the user's files.
 type network struct {
-	name, file string
-	field      string // of a message
-	quantity   table.Quantity
-	grid       window.Grid
-	compass    bool // it cannot be read without a kind, which is for the user to set
-	keys       []Key
+	name     string
+	files    table.Paths
+	field    string // of a message
+	quantity table.Quantity
+	grid     window.Grid
+	compass  bool // it cannot be read without a kind, which is for the user to set
+	keys     []Key
 }
 
 // plan finds the networks and their keys. Existing is the configuration that they are added to, if any.
@@ -90,12 +91,16 @@ func (r Request) fileKeys(n network, hasDefault func(key string) bool) []Key {
 	add("offset", timetext.FormatDuration(n.grid.Offset), n.grid.Offset != 0)
 	local := n.grid.Zone() != time.UTC
 	add("local_steps", strconv.FormatBool(local), local)
-	if n.file == "" {
+	if len(n.files) == 0 {
 		add("history", "", false)
 		return keys
 	}
 	selected := n.quantity.Select(table.Options{})
-	add("history", r.relative(n.file), true)
+	history := Key{Name: "history"}
+	for _, file := range n.files {
+		history.Values = append(history.Values, r.relative(file))
+	}
+	keys = append(keys, history)
 	add("value_column", selected.ValueColumn, selected.ValueColumn != "")
 	add("quantity", selected.Quantity, selected.Quantity != "")
 	return keys
@@ -134,7 +139,8 @@ func (r Request) findNetworks(warnings *config.Problems) (networks []network, er
 	if len(r.Readings) == 0 {
 		return []network{{name: cmp.Or(r.Name, "readings"), grid: window.Grid{Step: r.Step}}}, nil
 	}
-	for _, file := range r.Readings {
+	for _, files := range r.tables() {
+		file := files[0]
 		quantities, leftOut, err := table.Quantities(file, r.Table)
 		if err != nil {
 			return nil, err
@@ -147,8 +153,8 @@ func (r Request) findNetworks(warnings *config.Problems) (networks []network, er
 			quantities = []table.Quantity{{Name: r.Table.ValueColumn}}
 		}
 		for _, q := range quantities {
-			n := network{file: file, quantity: q, name: freeName(cmp.Or(q.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))), networks)}
-			if n.grid, err = r.grid(file, q); err != nil {
+			n := network{files: files, quantity: q, name: freeName(cmp.Or(q.Name, table.BaseName(file)), networks)}
+			if n.grid, err = r.grid(files, q); err != nil {
 				return nil, err
 			}
 			n.compass = q.Compass && r.Table.Rule.Kind != imputer.Direction
@@ -164,12 +170,31 @@ func (r Request) findNetworks(warnings *config.Problems) (networks []network, er
 	return networks, nil
 }
 
-func (r Request) grid(file string, q table.Quantity) (window.Grid, error) {
+// tables returns the files as the parts of one table, if they look so, and else each as a table of its own.
+func (r Request) tables() []table.Paths {
+	if len(r.Readings) > 1 {
+		first := table.Quantity{Name: r.Table.ValueColumn}
+		if quantities, _, _ := table.Quantities(r.Readings[0], r.Table); len(quantities) > 0 { // findNetworks reports an error
+			first = quantities[0]
+		}
+		if r.Readings.AreParts(r.options(first)) {
+			return []table.Paths{r.Readings}
+		}
+	}
+	return slices.Collect(slices.Chunk(r.Readings, 1))
+}
+
+// options returns those that read one quantity.
+func (r Request) options(q table.Quantity) table.Options {
 	options := q.Select(r.Table)
 	if q.Compass {
 		options.Rule.Kind = imputer.Direction
 	}
-	readings, err := table.ReadReadings(file, options)
+	return options
+}
+
+func (r Request) grid(files table.Paths, q table.Quantity) (window.Grid, error) {
+	readings, err := files.Read(r.options(q))
 	switch {
 	case err != nil:
 		return window.Grid{}, err

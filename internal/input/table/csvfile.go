@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"os"
 	"slices"
 	"strings"
 
@@ -16,11 +15,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize is the size in bytes of the largest file that is read.
-const MaxFileSize = 2 << 30
-
 // headRows is how far down a file its header may be. It leaves room for a long preamble.
-const headRows = 100
+// Rows that begin with # do not count, up to headComments: an agency's file may have one for each site.
+const headRows, headComments = 100, 10_000
 
 // A csvFile is a file of delimited text. It keeps the text, not the cells, and scans it when asked.
 type csvFile struct {
@@ -30,9 +27,14 @@ type csvFile struct {
 	hasBOM    bool // the file began with a byte-order mark
 	delimiter rune
 	header    record // line 0 if there is none
+
+	locate func(line int) string // names a line in a message
+	joinID func(record)          // gathers an id from several cells into one; may be nil
+	logger string                // the sensor that the file is named after, if it has no id inside
+	joined bool                  // this stands for several files
 }
 
-// A record is a row of a file that is neither blank nor a line of dashes or the like.
+// A record is a row of a file that is not blank, a line of dashes or the like, or a row of column types.
 type record struct {
 	line  int
 	cells []string // without the spaces around them
@@ -70,16 +72,13 @@ func openCSV(path string, o Options) (*csvFile, error) {
 	return newCSV(path, data, o)
 }
 
-func readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > MaxFileSize {
-		return nil, fmt.Errorf("the file is larger than %d GiB; split it by time", MaxFileSize>>30)
-	}
-	return os.ReadFile(path)
-}
-
 func newCSV(path string, data []byte, o Options) (*csvFile, error) {
-	s := &csvFile{Options: o, path: path}
-	text, err := data, error(nil)
+	s := &csvFile{Options: o, path: path, locate: func(line int) string { return fmt.Sprintf("%s:%d", path, line) }}
+	data, err := unpack(data)
+	if err != nil {
+		return nil, s.errorf(0, "%v", err)
+	}
+	text := data
 	if len(data) > 0 && data[0] >= 0xef { // only then can it have a byte-order mark, and decoding makes a copy
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
@@ -96,38 +95,21 @@ func newCSV(path string, data []byte, o Options) (*csvFile, error) {
 	return s, nil
 }
 
-// chooseDelimiter takes the one that gives the most rows of one width. The comma loses a tie,
-// since it may be a decimal mark.
-func (s *csvFile) chooseDelimiter() {
-	if s.Delimiter != "" {
-		s.delimiter = rune(strings.Replace(s.Delimiter, "tab", "\t", 1)[0])
-		return
-	}
-	best, most := ',', 0
-	for _, s.delimiter = range "\t;|," {
-		rowsOfWidth := map[int]int{}
-		for _, r := range s.head() {
-			n := len(r.cells)
-			rowsOfWidth[n]++
-			if n > 1 && rowsOfWidth[n] > most {
-				best, most = s.delimiter, rowsOfWidth[n]
-			}
-		}
-	}
-	s.delimiter = best
-}
-
 // head returns the first records, as far as they can be read.
 func (s *csvFile) head() []record {
 	var head []record
+	comments := 0
 	for r, err := range s.records() {
-		if err != nil || len(head) == headRows {
+		if err != nil || len(head)-comments == headRows {
 			break
+		}
+		if r.isMarked() && comments < headComments {
+			comments++
 		}
 		r.cells = slices.Clone(r.cells)
 		head = append(head, r)
 	}
-	return head
+	return withoutComments(head)
 }
 
 func (s *csvFile) reader(text []byte) *csv.Reader {
@@ -162,7 +144,7 @@ func (s *csvFile) records() iter.Seq2[record, error] {
 			for i, cell := range cells {
 				cells[i] = strings.TrimSpace(cell)
 			}
-			if slices.ContainsFunc(cells, hasText) && !yield(r, nil) {
+			if slices.ContainsFunc(cells, hasText) && !isTypeRow(cells) && !yield(r, nil) {
 				return
 			}
 		}
@@ -183,8 +165,12 @@ func (s *csvFile) hasUnclosedQuote(raw []byte) bool {
 // body scans the records below the header, without comments and repeated headers.
 func (s *csvFile) body() iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
+		isComment := s.commentTest()
 		for r, err := range s.records() {
-			skip := err == nil && (r.line <= s.header.line || strings.HasPrefix(r.cells[0], "# ") || slices.Equal(r.cells, s.header.cells))
+			skip := err == nil && (r.line <= s.header.line || isComment(r) || slices.Equal(r.cells, s.header.cells))
+			if !skip && err == nil && s.joinID != nil {
+				s.joinID(r)
+			}
 			if !skip && !yield(r, err) {
 				return
 			}
@@ -208,7 +194,7 @@ func (s *csvFile) checkWidth(r record, least int) error {
 func (s *csvFile) errorf(line int, format string, args ...any) error {
 	place := s.path
 	if line > 0 {
-		place = fmt.Sprintf("%s:%d", s.path, line)
+		place = s.locate(line)
 	}
 	return fmt.Errorf("%s: %s", place, fmt.Sprintf(format, args...))
 }

@@ -37,7 +37,14 @@ func (t *Table) findLayout() error {
 	if err := t.findQualifiers(); err != nil {
 		return err
 	}
+	if err := t.findIDColumns(); err != nil {
+		return err
+	}
 	columns, rest := t.freeColumns()
+	t.logger = t.findLogger(rest)
+	if t.logger != "" {
+		return t.findLoggerColumn(columns)
+	}
 	if t.looksLong(rest) {
 		return t.findLongColumns(columns)
 	}

@@ -61,7 +61,7 @@ func (m mark) format(v float64) string {
 // chooseMark finds the first number in some columns that can be read only one way.
 func (s *csvFile) chooseMark(columns []int) (mark, error) {
 	if s.Decimal != "" {
-		return mark(s.Decimal), nil
+		return s.givenMark(columns), nil
 	}
 	var ambiguous error
 	for r, err := range s.body() {

@@ -83,7 +83,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 	f.StringVar(&o.YColumn, "y-column", "", "its `column` of metres north")
 	f.StringSliceVar(&o.Attributes, "attributes", nil, "its numeric `columns` that explain how sites differ, such as elevation")
 	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
-	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids")
+	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids, or several to join: state,site")
 	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")
 	f.Func(WhereFlag, "read only the rows that meet a `condition`, COLUMN=VALUE; it may be repeated", o.addCondition)
 	f.StringVar(&o.Quantity, "quantity", "", "in a table of several quantities, read only the rows with this `name`")

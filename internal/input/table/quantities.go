@@ -102,6 +102,9 @@ func Quantities(path string, o Options) (found []Quantity, leftOut []string, err
 	if err := t.findQualifiers(); err != nil {
 		return nil, nil, err
 	}
+	if err := t.findIDColumns(); err != nil {
+		return nil, nil, err
+	}
 	columns, rest := t.freeColumns()
 	named := slices.IndexFunc(t.quantityColumns, func(q qualifier) bool { return valuetext.IsQuantityName(t.header.cell(q.column)) })
 	if t.QuantityColumn != "" || named >= 0 {

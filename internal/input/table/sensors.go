@@ -28,7 +28,7 @@ type sensorFile struct {
 }
 
 // ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally
-// hidden, road, along and the attributes that o names.
+// hidden, road, along and the attributes that o names. The file is a table, or GeoJSON.
 func ReadSensors(path string, o Options) ([]sensor.Sensor, error) {
 	s, err := openCSV(path, o)
 	if err != nil {
@@ -59,8 +59,10 @@ func readSensors(s *csvFile) ([]sensor.Sensor, error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case lineOf[s.ID] > 0 && isPlaceholder(s.ID):
+			return nil, l.errorf(r.line, "%q is a placeholder, not an id; give each sensor an id of its own, or remove its row", s.ID)
 		case lineOf[s.ID] > 0:
-			return nil, l.errorf(r.line, "sensor %q is already on line %d", s.ID, lineOf[s.ID])
+			return nil, l.errorf(r.line, "sensor %q is already at %s; give each sensor an id of its own", s.ID, l.locate(lineOf[s.ID]))
 		case len(sensors) == sensor.MaxCount:
 			return nil, l.errorf(r.line, "more than %d sensors; split the network", sensor.MaxCount)
 		}
@@ -102,6 +104,9 @@ func (l *sensorFile) findColumns() (err error) {
 
 // findHeader takes the row that names a coordinate or else, if the first full row holds no number, that one.
 func (l *sensorFile) findHeader() error {
+	if l.isJSON() {
+		return l.convertGeoJSON()
+	}
 	head, given := l.head(), cmp.Or(l.LatColumn, l.YColumn)
 	_, err := strconv.Atoi(given)
 	numbered := err == nil
@@ -190,7 +195,7 @@ func hidden(cell string) (bool, error) {
 func checkID(id string) error {
 	switch {
 	case id == "":
-		return errors.New("the id is empty")
+		return errors.New("the id is empty; give the sensor an id of its own, or remove the row")
 	case len(id) > MaxIDLength:
 		return fmt.Errorf("the id is longer than %d bytes", MaxIDLength)
 	case !utf8.ValidString(id):

@@ -65,7 +65,7 @@ type wideWriter struct {
 // table must have been read with a sensor list.
 //
 // A wide table is written back as it was, with a column added for each listed sensor that it lacks.
-// For a long table, or for all steps, the result is a new table with a row for each step.
+// For a long table, a logger's file, several files or all steps, the result is a new table with a row for each step.
 func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point, allSteps bool) error {
 	f := wideWriter{Table: t, grid: g, estimates: estimates, place: map[string]int{}}
 	for i, s := range t.Sensors {
@@ -75,7 +75,7 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 	if t.hasBOM {
 		_, _ = out.WriteString("\ufeff")
 	}
-	if t.long() || allSteps {
+	if t.long() || t.logger != "" || t.joined || allSteps {
 		f.writeSteps(out, allSteps)
 	} else if err := f.writeInPlace(out); err != nil {
 		return err

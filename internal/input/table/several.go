@@ -1,0 +1,132 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+)
+
+// Paths are the files of one table, such as a file for each month or for each logger.
+type Paths []string
+
+// String names the files in a message.
+func (p Paths) String() string {
+	const most = 3
+	if len(p) > most {
+		return fmt.Sprintf("%s and %d more files", p[0], len(p)-1)
+	}
+	return strings.Join(p, " + ")
+}
+
+// Read reads each file by itself, and returns one table of all their readings.
+func (p Paths) Read(o Options) (*Table, error) {
+	if len(p) == 0 {
+		return nil, errors.New("no file of readings is named")
+	}
+	parts, err := p.readEach(o)
+	if err != nil {
+		return nil, err
+	}
+	return join(parts)
+}
+
+func (p Paths) readEach(o Options) (parts []*Table, err error) {
+	parts = make([]*Table, len(p))
+	for i, path := range p {
+		if parts[i], err = ReadReadings(path, o); err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
+}
+
+// AreParts reports whether the files look like parts of one table, rather than tables of different quantities.
+// They do if no two share more than half of the shorter one's period, except for the files of different loggers.
+func (p Paths) AreParts(o Options) bool {
+	parts, err := p.readEach(o)
+	for i, a := range parts {
+		for _, b := range parts[:i] {
+			firstA, lastA := a.times[0], a.times[len(a.times)-1]
+			firstB, lastB := b.times[0], b.times[len(b.times)-1]
+			shared, shorter := min(lastA, lastB)-max(firstA, firstB), min(lastA-firstA, lastB-firstB)
+			if shared >= 0 && shared >= shorter-shared && (a.logger == "" || b.logger == "" || a.logger == b.logger) {
+				return false
+			}
+		}
+	}
+	return err == nil
+}
+
+// join makes one table of several, with the delimiter and the decimal mark of the earliest.
+// Its lines are numbered through all the files, as if each followed the one before.
+func join(parts []*Table) (*Table, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	if !parts[0].KeepLast { // with it, the user's order says which file wins
+		slices.SortFunc(parts, func(a, b *Table) int {
+			return cmp.Or(cmp.Compare(a.times[0], b.times[0]), strings.Compare(a.path, b.path))
+		})
+	}
+	file := *parts[0].csvFile
+	t := &Table{csvFile: &file, layout: parts[0].layout, values: values{mark: parts[0].mark}, sensorIndex: newSensorIndex(file.Sensors)}
+	paths, linesBefore := Paths{}, []int{0}
+	for i, part := range parts {
+		if err := t.addPart(part, linesBefore[i]); err != nil {
+			return nil, err
+		}
+		paths, linesBefore = append(paths, part.path), append(linesBefore, t.rows[len(t.rows)-1].line)
+	}
+	t.path, t.joined = paths.String(), true
+	t.locate = func(line int) string {
+		i := sort.SearchInts(linesBefore, line) - 1
+		return fmt.Sprintf("%s:%d", paths[i], line-linesBefore[i])
+	}
+	slices.Sort(t.times)
+	t.times = slices.Compact(t.times)
+	return t, cmp.Or(t.mergeOverlaps(), t.checkOutlyingTimes())
+}
+
+func (t *Table) addPart(part *Table, linesBefore int) (err error) {
+	numbers := make([]int, len(part.sensorIndex.ids))
+	for i, id := range part.sensorIndex.ids {
+		if numbers[i], err = t.sensorNumber(id, 0); err != nil {
+			return err
+		}
+	}
+	for _, e := range part.entries {
+		e.row, e.sensor = e.row+int32(len(t.rows)), int32(numbers[e.sensor])
+		t.entries = append(t.entries, e)
+	}
+	for _, r := range part.rows {
+		r.line += linesBefore
+		t.rows = append(t.rows, r)
+	}
+	t.times, t.Warnings = append(t.times, part.times...), append(t.Warnings, part.Warnings...)
+	return nil
+}
+
+// mergeOverlaps puts the readings of several files in order, and keeps one for each sensor and time.
+func (t *Table) mergeOverlaps() error {
+	slices.SortFunc(t.entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(t.rows[a.row].time, t.rows[b.row].time), cmp.Compare(a.sensor, b.sensor), cmp.Compare(a.row, b.row))
+	})
+	kept := t.entries[:0]
+	for _, e := range t.entries {
+		r := t.rows[e.row]
+		if n := len(kept) - 1; n >= 0 && kept[n].sensor == e.sensor && t.rows[kept[n].row].time == r.time {
+			if kept[n].value != e.value && !t.KeepLast {
+				return t.errorf(r.line, "sensor %q reads %v at %s, but %v in %s; the files conflict, so correct one, or set %s to prefer the file that is given later",
+					t.sensorIndex.ids[e.sensor], e.value, fromNanos(r.time).Format(time.RFC3339), kept[n].value, t.locate(t.rows[kept[n].row].line), t.name("keep-last"))
+			}
+			kept = kept[:n]
+		}
+		kept = append(kept, e)
+	}
+	t.entries = kept
+	return nil
+}
