@@ -53,6 +53,7 @@ var containers = []example{
 
 	{"options of another file", "--delimiter ; --decimal comma", cleanFile, clean},
 	{"decimal mark of another file", "--decimal point", "time;a\n2026-01-30;1,234\n2026-01-31;1,5\n", "01-30T00:00 a=1.234, 01-31T00:00 a=1.5"},
+	{"a slip among thousands", "--decimal comma", "time;a\n2026-01-29;1.234\n2026-01-30;1.345\n2026-01-31;1.45\n", `f.csv:4:…"1.45"`},
 	{"delimiter of another file", "--delimiter ,", "time;a\n2026-01-31;1,5\n", "01-31T00:00 a=1.5"},
 	{"delimiter against the titles", "--delimiter ;", "x,y\nx,y\nx,y\ntime;a\n2026-01-31;1\n", "01-31T00:00 a=1"},
 }

@@ -191,6 +191,14 @@ func (s *csvFile) checkWidth(r record, least int) error {
 }
 
 // errorf returns an error at a line of the file or, for line 0, about all of it.
+// onLine names a second line in a message.
+func (s *csvFile) onLine(line int) string {
+	if s.joined {
+		return "at " + s.locate(line)
+	}
+	return fmt.Sprintf("on line %d", line)
+}
+
 func (s *csvFile) errorf(line int, format string, args ...any) error {
 	place := s.path
 	if line > 0 {

@@ -48,13 +48,14 @@ func evenRows(head []record) (most []record) {
 }
 
 // givenMark returns the decimal mark of the options, unless this file plainly has the other:
-// some number in the columns needs the other, and none needs the given one.
+// no number in the columns needs the given one, and those that need the other are no fewer than those that fit both.
+// So a typing error does not turn 1.234 from thousands into a fraction.
 func (s *csvFile) givenMark(columns []int) mark {
 	given, other := point, comma
 	if mark(s.Decimal) == comma {
 		given, other = comma, point
 	}
-	found := given
+	needOther, fitBoth := 0, 0
 	for r := range s.body() { // an error is reported when the rows are read
 		for _, column := range columns {
 			cell := r.cell(column)
@@ -63,12 +64,18 @@ func (s *csvFile) givenMark(columns []int) mark {
 			}
 			_, fitsGiven := given.parse(cell)
 			_, fitsOther := other.parse(cell)
-			if fitsGiven && !fitsOther {
+			switch {
+			case fitsGiven && fitsOther:
+				fitBoth++
+			case fitsGiven:
 				return given
-			} else if fitsOther && !fitsGiven {
-				found = other
+			case fitsOther:
+				needOther++
 			}
 		}
 	}
-	return found
+	if needOther > 0 && needOther >= fitBoth {
+		return other
+	}
+	return given
 }

@@ -143,6 +143,6 @@ func (t *Table) CheckSpan(g window.Grid) error {
 			widest, before, after = gap, t.times[i], at
 		}
 	}
-	return t.errorf(t.lineAt(after), "only %d of %d steps of %s have a row, and none between %s on line %d and %s here; correct the date, split the file, or set a longer %s",
-		filled, span, timetext.FormatDuration(g.Step), fromNanos(before).Format(time.RFC3339), t.lineAt(before), fromNanos(after).Format(time.RFC3339), t.name("step"))
+	return t.errorf(t.lineAt(after), "only %d of %d steps of %s have a row, and none between %s %s and %s here; correct the date, split the file, or set a longer %s",
+		filled, span, timetext.FormatDuration(g.Step), fromNanos(before).Format(time.RFC3339), t.onLine(t.lineAt(before)), fromNanos(after).Format(time.RFC3339), t.name("step"))
 }

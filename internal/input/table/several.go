@@ -73,7 +73,11 @@ func join(parts []*Table) (*Table, error) {
 		})
 	}
 	file := *parts[0].csvFile
-	t := &Table{csvFile: &file, layout: parts[0].layout, values: values{mark: parts[0].mark}, sensorIndex: newSensorIndex(file.Sensors)}
+	t := &Table{csvFile: &file, layout: parts[0].layout, sensorIndex: newSensorIndex(file.Sensors)}
+	t.mark = parts[0].mark
+	for _, q := range parts[0].quantities {
+		t.quantities = append(t.quantities, quantityTally{column: q.column})
+	}
 	paths, linesBefore := Paths{}, []int{0}
 	for i, part := range parts {
 		if err := t.addPart(part, linesBefore[i]); err != nil {
@@ -88,7 +92,8 @@ func join(parts []*Table) (*Table, error) {
 	}
 	slices.Sort(t.times)
 	t.times = slices.Compact(t.times)
-	return t, cmp.Or(t.mergeOverlaps(), t.checkOutlyingTimes())
+	t.dropCodes() // a file may have no reading but codes
+	return t, cmp.Or(t.checkValues(), t.mergeOverlaps(), t.checkOutlyingTimes())
 }
 
 func (t *Table) addPart(part *Table, linesBefore int) (err error) {
@@ -107,7 +112,32 @@ func (t *Table) addPart(part *Table, linesBefore int) (err error) {
 		t.rows = append(t.rows, r)
 	}
 	t.times, t.Warnings = append(t.times, part.times...), append(t.Warnings, part.Warnings...)
+	t.addTallies(part, linesBefore)
 	return nil
+}
+
+// addTallies collects a file's units, flags and quantities, since the files must agree in them as the rows of one do.
+func (t *Table) addTallies(part *Table, linesBefore int) {
+	merge := func(into, from *tally) {
+		for k, text := range from.texts {
+			into.add(text, from.lines[k]+linesBefore)
+		}
+	}
+	merge(&t.units, &part.units)
+	for _, found := range part.flags {
+		i := slices.IndexFunc(t.flags, func(y *tally) bool { return y.place == found.place })
+		if i < 0 {
+			i, t.flags = len(t.flags), append(t.flags, &tally{place: found.place})
+		}
+		merge(t.flags[i], found)
+	}
+	for _, found := range part.quantities {
+		for i, q := range t.quantities {
+			if strings.EqualFold(t.header.cell(q.column), part.header.cell(found.column)) {
+				merge(&t.quantities[i].tally, &found.tally)
+			}
+		}
+	}
 }
 
 // mergeOverlaps puts the readings of several files in order, and keeps one for each sensor and time.
@@ -120,8 +150,8 @@ func (t *Table) mergeOverlaps() error {
 		r := t.rows[e.row]
 		if n := len(kept) - 1; n >= 0 && kept[n].sensor == e.sensor && t.rows[kept[n].row].time == r.time {
 			if kept[n].value != e.value && !t.KeepLast {
-				return t.errorf(r.line, "sensor %q reads %v at %s, but %v in %s; the files conflict, so correct one, or set %s to prefer the file that is given later",
-					t.sensorIndex.ids[e.sensor], e.value, fromNanos(r.time).Format(time.RFC3339), kept[n].value, t.locate(t.rows[kept[n].row].line), t.name("keep-last"))
+				return t.errorf(r.line, "sensor %q reads %v at %s, but %v %s; the files conflict, so correct one, or set %s to prefer the file that is given later",
+					t.sensorIndex.ids[e.sensor], e.value, fromNanos(r.time).Format(time.RFC3339), kept[n].value, t.onLine(t.rows[kept[n].row].line), t.name("keep-last"))
 			}
 			kept = kept[:n]
 		}

@@ -41,9 +41,14 @@ const (
 var several = []example{
 	{"months in any order and form", "", "> feb.csv\nsensor;date;value\n007;2026-02-01;4,5\n" + january, threeDays},
 	{"an overlap that agrees", "", january + "> feb.csv\ntime,007,a\n2026-01-31,3,\n2026-02-01,4.5,\n", threeDays},
-	{"an overlap that conflicts", "", january + "> feb.csv\ntime,a\n2026-01-31,9\n", "feb.csv:2:…9 at 2026-01-31…2 in jan.csv:3…--keep-last"},
-	{"the later file wins", "--keep-last", "> feb.csv\ntime,007\n2026-01-31,9\n2026-02-01,4.5\n" + january, threeDays},
+	{"an overlap that conflicts", "", january + "> feb.csv\ntime,a\n2026-01-31,9\n", "feb.csv:2:…9 at 2026-01-31…2 at jan.csv:3…--keep-last"},
+	{"the later file wins", "--keep-last", "> feb.csv\ntime,a,007\n2026-01-31,,9\n2026-02-01,,4.5\n" + january, threeDays},
 	{"a stray file", "", january + "> feb.csv\ntime,a\n2026-02-01,1\n> x.csv\n\ntime,a\n2062-02-02,1\n", "x.csv:3:…far"},
+
+	{"a unit for each file", "", "> 1\ntime,a\n2026-01-31,4 °C\n> 2\ntime,a\n2026-02-01,40 °F\n", `2:2: the unit is "°F", but "°C" at 1:2…--unit`},
+	{"a quantity for each file", "", "> 1\ndate,id,parameter,value\n2026-01-31,a,o3,4\n> 2\nparameter,date,id,value\nno2,2026-02-01,a,5\n", `2:2:…"o3", "no2"…--where`},
+	{"a flag for each file", "", "> 1\ndate,id,value,qc\n2026-01-31,a,4,1\n> 2\ndate,id,value,qc\n2026-02-01,a,5,9\n", `"1", "9"…--accept-flags`},
+	{"a file of codes", "", "> a.csv\ntime,level\n2026-01-31,85\n> 007.csv" + oneReading, "01-31T00:00 007=1"},
 
 	{"loggers", "", "> data/A.csv.gz" + oneReading + "> 7_2026-01.csv" + oneReading + "> a_2_jan.csv" + oneReading,
 		"01-31T00:00 007=1, 01-31T00:00 a_2=1, 01-31T00:00 a=1"},

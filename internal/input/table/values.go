@@ -169,8 +169,8 @@ func (t *Table) checkUnits() error {
 	}
 	for k, unit := range t.units.texts {
 		if !valuetext.SameUnit(unit, t.units.texts[0]) {
-			return t.errorf(t.units.lines[k], "the unit is %.40q, but %.40q on line %d; convert the values, or set %s to the one to read",
-				unit, t.units.texts[0], t.units.lines[0], t.name("unit"))
+			return t.errorf(t.units.lines[k], "the unit is %.40q, but %.40q %s; convert the values, or set %s to the one to read",
+				unit, t.units.texts[0], t.onLine(t.units.lines[0]), t.name("unit"))
 		}
 	}
 	if t.cellUnit != "" && 2*t.units.count < t.readCount {
