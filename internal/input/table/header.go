@@ -13,15 +13,12 @@ var (
 	sensorNames = strings.Fields("sensor sensorid stationid siteid locationid deviceid detectorid nodeid id " +
 		"station site device detector node stationcode sitecode code codigo código numéro numero stationsid " +
 		"stationlocation sensorname stationname sitename name location")
-	latNames       = strings.Fields("lat latitude latitud breite breitengrad")
-	lonNames       = strings.Fields("lon lng long longitude longitud länge längengrad")
-	xNames         = strings.Fields("x easting")
-	yNames         = strings.Fields("y northing")
-	hiddenNames    = strings.Fields("hidden")
-	timestampNames = strings.Fields("timestamp datetime zeitstempel")
-	dateNames      = strings.Fields("date datum fecha day")
-	clockNames     = strings.Fields("time hour zeit uhrzeit heure hora")
-	valueNames     = strings.Fields("value reading wert valeur valor")
+	latNames    = strings.Fields("lat latitude latitud breite breitengrad")
+	lonNames    = strings.Fields("lon lng long longitude longitud länge längengrad")
+	xNames      = strings.Fields("x easting")
+	yNames      = strings.Fields("y northing")
+	hiddenNames = strings.Fields("hidden")
+	valueNames  = strings.Fields("value reading wert valeur valor")
 )
 
 // normalise reduces a column's name to its lower-case letters and digits, without a unit in brackets.
@@ -29,6 +26,11 @@ func normalise(name string) string {
 	if i := strings.IndexAny(name, "(["); i > 0 {
 		name = name[:i]
 	}
+	return letters(name)
+}
+
+// letters reduces a name to its lower-case letters and digits.
+func letters(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -46,13 +48,36 @@ func (r record) named(given string, usual []string) int {
 		}
 		return slices.IndexFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, given) })
 	}
-	column, rank := -1, len(usual)
+	column, rank := -1, 2*len(usual)
 	for i, cell := range r.cells {
-		if n := slices.Index(usual[:rank], normalise(cell)); n >= 0 {
-			column, rank = i, n
+		for k, name := range spellings(cell) {
+			n := slices.Index(usual, name)
+			if n >= 0 && k > 0 { // a whole name goes before any part of one
+				n += len(usual)
+			}
+			if n >= 0 && n < rank {
+				column, rank = i, n
+			}
 		}
 	}
 	return column
+}
+
+// perTimeNames follow the slash in a rate, such as mm/day.
+var perTimeNames = strings.Fields("year yr month mo day hour hr minute min second sec time tag stunde jour heure día dia hora")
+
+// spellings returns a column's name normalised and, for one such as Value/Valeur, that in each language.
+func spellings(name string) []string {
+	all := []string{normalise(name)}
+	name, _, _ = strings.Cut(name, "(")
+	if strings.Contains(name, "/") {
+		for i, part := range strings.Split(name, "/") {
+			if part := normalise(part); i == 0 || !slices.Contains(perTimeNames, part) {
+				all = append(all, part)
+			}
+		}
+	}
+	return all
 }
 
 // mostFilled returns the first of the rows that have the most cells filled in: a header rather than a title.

@@ -2,30 +2,23 @@ package table
 
 import (
 	"slices"
-	"strings"
 )
 
 // A layout says what the columns of a table hold.
 type layout struct {
-	timeColumns    []int // one, or a date and a time of day
-	sensorColumn   int   // -1 in a wide table
+	timeParts        timeParts
+	timeColumns      []int // those of the parts
+	otherTimeColumns []int // those that hold the zone, or times that are not read
+	zoneColumn       int   // -1 if there is none
+	clockDigits      int   // see countClockDigits
+
+	sensorColumn   int // -1 in a wide table
 	valueColumns   []int
 	sensorOfColumn []int // in a wide table, the sensor of each value column
 	unnamedColumns []int // in a wide table, those that must stay empty
 }
 
 func (l *layout) long() bool { return l.sensorColumn >= 0 }
-
-func (l *layout) timeText(r record) string {
-	if len(l.timeColumns) == 1 {
-		return r.cell(l.timeColumns[0])
-	}
-	var parts []string
-	for _, column := range l.timeColumns {
-		parts = append(parts, r.cell(column))
-	}
-	return strings.TrimSpace(strings.Join(parts, " "))
-}
 
 func (t *Table) findLayout() error {
 	if err := t.findHeader(); err != nil {
@@ -54,7 +47,7 @@ func (t *Table) findLayout() error {
 
 // freeColumns returns the columns that may hold sensors or values, and their part of the header.
 func (t *Table) freeColumns() (columns []int, rest record) {
-	taken := slices.Concat(t.timeColumns, t.qualifierColumns)
+	taken := slices.Concat(t.timeColumns, t.otherTimeColumns, t.qualifierColumns)
 	for _, name := range t.IgnoreColumns {
 		// The options serve several files, so this one need not have the column.
 		if i, err := t.column("", "", name, nil); err == nil {
@@ -81,7 +74,7 @@ func (t *Table) looksLong(header record) bool {
 func (t *Table) findHeader() error {
 	var given string
 	if len(t.TimeColumn) > 0 && !isNumber(t.TimeColumn[0]) {
-		given = t.TimeColumn[0]
+		_, given, _ = cutPart(t.TimeColumn[0])
 	}
 	head := t.head()
 	var naming, above []record
@@ -103,31 +96,22 @@ func (t *Table) findHeader() error {
 	if found && len(t.TimeColumn) > 0 && !isTime(t.header.cells[0]) {
 		return nil
 	}
+	if header, found := headerAboveTimes(head); found {
+		t.header = header
+		return nil
+	}
 	return t.errorf(t.header.line, "there is no header with a column of times, such as time%ca%cb; add one, or name the column with %s",
 		t.delimiter, t.delimiter, t.name("time-column"))
 }
 
-func (t *Table) findTimeColumns() error {
-	for _, name := range t.TimeColumn {
-		i, err := t.column("the times", "time-column", name, nil)
-		if err != nil {
-			return err
-		}
-		t.timeColumns = append(t.timeColumns, i)
+// headerAboveTimes finds the header of a table whose times have no usual name and are not in the first column.
+func headerAboveTimes(head []record) (header record, found bool) {
+	hasTime := func(r record) bool { return slices.ContainsFunc(r.cells, isTime) }
+	header, found = mostFilled(slices.DeleteFunc(slices.Clone(head), hasTime))
+	if i := slices.IndexFunc(head, func(r record) bool { return r.named("", partNames[yearPart]) >= 0 && r.width() >= header.width() }); i >= 0 {
+		return head[i], true
 	}
-	whole, date, clock := t.header.named("", timestampNames), t.header.named("", dateNames), t.header.named("", clockNames)
-	switch {
-	case len(t.timeColumns) > 0:
-	case whole < 0 && date >= 0 && clock >= 0:
-		t.timeColumns = []int{date, clock}
-	case max(whole, date, clock) < 0:
-		t.timeColumns = []int{0}
-	default:
-		i, err := t.column("the times", "time-column", "", slices.Concat(timestampNames, dateNames, clockNames))
-		t.timeColumns = []int{i}
-		return err
-	}
-	return nil
+	return header, found && header.width() > 1 && slices.ContainsFunc(head, func(r record) bool { return r.line > header.line && hasTime(r) })
 }
 
 func (t *Table) findLongColumns(columns []int) (err error) {

@@ -24,6 +24,8 @@ type Options struct {
 	LocalSteps bool
 	TimeFormat string
 
+	ZoneColumn, RepairTimes string
+
 	IDColumn, LatColumn, LonColumn, XColumn, YColumn string
 	Attributes                                       []string
 
@@ -68,6 +70,8 @@ func (o *Options) Flags() *pflag.FlagSet {
 	})
 	f.BoolVar(&o.LocalSteps, "local-steps", false, "group readings into steps by that zone's clocks, such as its days (default: by UTC)")
 	oneOf(&o.TimeFormat, "time-format", "the `format` of times: ymd, dmy, mdy, unix or excel", "ymd", "dmy", "mdy", unixTime, excelTime)
+	f.StringVar(&o.ZoneColumn, "zone-column", "", "the `column` that gives each row's zone or offset")
+	oneOf(&o.RepairTimes, "repair-times", "the `fault` to repair in the times: swapped-dates, 12-hour, midnight or none", swappedDates, twelveHour, oldMidnight, noRepair)
 	oneOf(&o.Delimiter, "delimiter", "the `character` between cells: , ; | or tab", ",", ";", "|", "tab")
 	oneOf(&o.Decimal, "decimal", "the decimal `mark`: point or comma", string(point), string(comma))
 	f.StringSliceVar(&o.Missing, "missing", nil, "more `markers` that mean no reading, such as -999")
@@ -82,7 +86,7 @@ func (o *Options) Flags() *pflag.FlagSet {
 	f.StringVar(&o.XColumn, "x-column", "", "its `column` of metres east")
 	f.StringVar(&o.YColumn, "y-column", "", "its `column` of metres north")
 	f.StringSliceVar(&o.Attributes, "attributes", nil, "its numeric `columns` that explain how sites differ, such as elevation")
-	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or two: date,hour")
+	f.StringSliceVar(&o.TimeColumn, "time-column", nil, "the readings' `column` of times, or several: date,hour or year,month,day")
 	f.StringVar(&o.SensorColumn, "sensor-column", "", "a long table's `column` of sensor ids, or several to join: state,site")
 	f.StringVar(&o.ValueColumn, "value-column", "", "a long table's `column` of values")
 	f.Func(WhereFlag, "read only the rows that meet a `condition`, COLUMN=VALUE; it may be repeated", o.addCondition)

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -14,13 +13,30 @@ type timestamp struct {
 	text string
 	line int // where it first appears
 
-	time  time.Time
-	local bool // time is what a clock showed, as if in UTC
+	time         time.Time
+	offset       time.Duration // that the text has
+	local        bool          // time is what a clock showed, as if in UTC
+	orderAssumed bool          // it is read day first only because it has dots
+
+	zoneText string // the cell of the zone column
+	zone     *time.Location
+}
+
+// wall returns what the clock showed, as if in UTC.
+func (s *timestamp) wall() time.Time { return s.time.Add(s.offset) }
+
+func isDate(text string) bool {
+	_, ok := timetext.ParseDate(text)
+	return ok
 }
 
 func isTime(cell string) bool {
-	_, ok := timetext.ParseDate(cell)
-	return ok || isEpoch(cell)
+	cell, _ = cutZone(cell)
+	if isDate(cell) || isEpoch(cell) {
+		return true
+	}
+	_, ok := intervalStart(cell)
+	return ok
 }
 
 // isEpoch leaves out counts too small to be recent, which are more likely row numbers or readings.
@@ -32,10 +48,7 @@ func isEpoch(cell string) bool {
 // setTimes gives each row its time.
 func (t *Table) setTimes(timestamps []timestamp) error {
 	if len(t.rows) > 0 {
-		if err := t.readTimestamps(timestamps); err != nil {
-			return err
-		}
-		if err := t.applyZone(timestamps); err != nil {
+		if err := t.setRowTimes(timestamps); err != nil {
 			return err
 		}
 	}
@@ -49,6 +62,30 @@ func (t *Table) setTimes(timestamps []timestamp) error {
 	if len(t.times) == 0 {
 		return t.errorf(0, "there is no row with a time below the header")
 	}
+	return nil
+}
+
+func (t *Table) setRowTimes(timestamps []timestamp) error {
+	for i, s := range timestamps {
+		timestamps[i].text, timestamps[i].zoneText = cutZone(s.text)
+	}
+	cutClockRanges(timestamps)
+	if err := t.readTimestamps(timestamps); err != nil {
+		return err
+	}
+	for i, r := range t.rows {
+		t.rows[i].time = timestamps[r.timestamp].time.UnixNano()
+	}
+	if err := t.repairTimes(timestamps); err != nil {
+		return err
+	}
+	if err := t.setZones(timestamps); err != nil {
+		return err
+	}
+	if err := t.applyZones(timestamps); err != nil {
+		return err
+	}
+	t.removeJitter()
 	return nil
 }
 
@@ -97,24 +134,33 @@ func (t *Table) readDates(timestamps []timestamp) error {
 	}
 	dates := make([]timetext.Date, len(timestamps))
 	for i, s := range timestamps {
-		d, ok := timetext.ParseDate(s.text)
+		d, ok := parseDateOrInterval(s.text)
 		if !ok {
 			return t.notATime(s)
 		}
 		usual := d.Orders()
-		orders = slices.DeleteFunc(orders, func(order timetext.Order) bool {
+		fitting := slices.DeleteFunc(slices.Clone(orders), func(order timetext.Order) bool {
 			_, exists := d.In(order)
 			return !exists || t.TimeFormat == "" && !d.Unambiguous() && !slices.Contains(usual, order)
 		})
-		if len(orders) == 0 {
-			return t.errorf(s.line, "%.40q is not a date, or has its day and month in another order than the rows above or %s", s.text, t.name("time-format"))
+		_, fitsSwapped := d.Swapped().In(orders[0])
+		switch {
+		case len(fitting) > 0:
+			orders = fitting
+		case !fitsSwapped:
+			return t.errorf(s.line, "%.40q is not a date, or has its parts in another order than the rows above or %s", s.text, t.name("time-format"))
+		case t.RepairTimes == swappedDates:
+			d, orders = d.Swapped(), orders[:1]
+		default:
+			return t.errorf(s.line, "%.40q has its day and month in another order than expected; set %s if all rows have, or set %s to %s if only some have",
+				s.text, t.name("time-format"), t.name("repair-times"), swappedDates)
 		}
 		dates[i] = d
 	}
 	for i, d := range dates {
 		s := &timestamps[i]
 		s.time, _ = d.In(orders[0])
-		s.local = d.Local
+		s.local, s.offset, s.orderAssumed = d.Local, d.Offset(), t.TimeFormat == "" && !d.Unambiguous()
 		for _, order := range orders[1:] {
 			if other, _ := d.In(order); !other.Equal(s.time) {
 				const layout = "2 January 2006"
@@ -126,50 +172,19 @@ func (t *Table) readDates(timestamps []timestamp) error {
 	return nil
 }
 
+// parseDateOrInterval reads a date, or the start of an interval.
+func parseDateOrInterval(text string) (timetext.Date, bool) {
+	if d, ok := timetext.ParseDate(text); ok {
+		return d, true
+	}
+	start, _ := intervalStart(text)
+	return timetext.ParseDate(start)
+}
+
 func (t *Table) notATime(s timestamp) error {
 	if isNumber(s.text) {
 		return t.errorf(s.line, "%q is not a date; set %s to excel for a spreadsheet's days or to unix for seconds, or name another column with %s",
 			s.text, t.name("time-format"), t.name("time-column"))
 	}
 	return t.errorf(s.line, "%.40q is not a time such as 2026-01-31 13:00; correct or remove the row, or name another column with %s", s.text, t.name("time-column"))
-}
-
-// applyZone turns clock times into instants. When the clocks go back, the order of a sensor's
-// rows, oldest or newest first, tells the two passes through the hour apart.
-func (t *Table) applyZone(timestamps []timestamp) error {
-	zone := cmp.Or(t.Zone, time.UTC)
-	for i, s := range timestamps {
-		if s.local && zone != time.UTC {
-			timestamps[i].time = afterSkippedMidnight(s.time, zone, timestamps)
-		}
-	}
-	inOrder := slices.All(t.rows)
-	if timestamps[t.rows[0].timestamp].time.After(timestamps[t.rows[len(t.rows)-1].timestamp].time) {
-		inOrder = slices.Backward(t.rows)
-	}
-	previous := make([]time.Time, len(t.sensorIndex.ids))
-	for i, r := range inOrder {
-		s := timestamps[r.timestamp]
-		at := s.time
-		if s.local && zone != time.UTC {
-			first, second, ok := timetext.Instants(s.time, zone)
-			switch before := previous[r.series]; {
-			case !ok:
-				t.rows[i].time = skippedTime
-				continue
-			case first.Equal(second) || before.Before(first):
-				at = first
-			case !before.After(second):
-				at = second
-			default:
-				return t.errorf(r.line, "%q came twice in %s, and the rows are not in order; sort them, or give the times their offsets", s.text, zone)
-			}
-		}
-		t.rows[i].time, previous[r.series] = at.UnixNano(), at
-	}
-	showsClock := func(s timestamp) bool { return s.local && (strings.Contains(s.text, ":") || s.time.Hour() > 0) }
-	if i := slices.IndexFunc(timestamps, showsClock); i >= 0 && t.Zone == nil {
-		t.Warnings = append(t.Warnings, t.errorf(timestamps[i].line, "%q has no offset and is taken as UTC; %s sets the zone", timestamps[i].text, t.name("timezone")))
-	}
-	return nil
 }

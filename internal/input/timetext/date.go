@@ -101,6 +101,19 @@ func (d Date) Orders() []Order {
 // Unambiguous reports whether the date begins with a full year or a month's name, so that no order applies.
 func (d Date) Unambiguous() bool { return len(d.parts[0]) > 2 }
 
+// Offset returns how far the date's clock is ahead of UTC, or 0 if it is Local.
+func (d Date) Offset() time.Duration { return d.offset }
+
+// Swapped returns the date with its day and month exchanged.
+func (d Date) Swapped() Date {
+	if len(d.parts[0]) == 4 {
+		d.parts[1], d.parts[2] = d.parts[2], d.parts[1]
+	} else {
+		d.parts[0], d.parts[1] = d.parts[1], d.parts[0]
+	}
+	return d
+}
+
 // In returns the date's instant or, if it is Local, what the clock showed, as if in UTC.
 func (d Date) In(order Order) (time.Time, bool) {
 	if d.Unambiguous() {
