@@ -31,7 +31,7 @@ table. Sensors fail, and their estimates are shown beside the truth. Nothing nee
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			scenario := demo.Simulated()
 			if len(readings) > 0 {
-				if scenario, err = demo.FromFiles(sensors, readings, options); err != nil {
+				if scenario, err = demo.FromFiles(sensors, readings, options, cmd.ErrOrStderr()); err != nil {
 					return err
 				}
 			}

@@ -23,7 +23,7 @@ type publishFlags struct {
 	network, subject string
 	servers          []string
 	readings         table.Paths
-	sensors          []sensor.Sensor // the network's, if the subject is
+	sensors          []sensor.Sensor // the network's, if the subject is the network's
 	speed            float64
 	table            table.Options
 	valueKey         string // the network's value_path, if the subject is the network's

@@ -10,6 +10,7 @@ import (
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
 
@@ -27,13 +28,12 @@ type Input struct {
 
 // Read returns the job that the files describe, and the table of readings. Warnings go to stderr.
 func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err error) {
-	if in.Table.Sensors, err = table.ReadSensors(in.Sensors, in.Table); err != nil {
+	if in.Table.Sensors, err = ReadSensors(in.Sensors, in.Table, stderr); err != nil {
 		return job, nil, err
 	}
 	if err := in.Settings.Check(in.Table.Sensors); err != nil {
 		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
 	}
-	warn(stderr, table.SensorWarnings(in.Sensors, in.Table.Sensors))
 	own := in.Table // the rule is not for the tables of other quantities
 	own.Rule = in.Settings.Rule()
 	if readings, err = ReadTable(in.Readings, own, stderr); err != nil {
@@ -74,6 +74,13 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 		return job, nil, err
 	}
 	return job, readings, readings.CheckSpan(grid)
+}
+
+// ReadSensors reads a list of sensors, and prints its warnings.
+func ReadSensors(path string, o table.Options, stderr io.Writer) ([]sensor.Sensor, error) {
+	sensors, err := table.ReadSensors(path, o)
+	warn(stderr, table.SensorWarnings(path, sensors))
+	return sensors, err
 }
 
 // ReadTable reads a table of readings, and prints its warnings.

@@ -2,10 +2,12 @@ package demo
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"time"
 
+	"ekmcd/internal/command/batch"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/table"
@@ -45,12 +47,12 @@ func Simulated() *Scenario {
 	return s
 }
 
-// FromFiles returns the end of a table of readings.
-func FromFiles(sensorsPath string, paths table.Paths, o table.Options) (_ *Scenario, err error) {
-	if o.Sensors, err = table.ReadSensors(sensorsPath, o); err != nil {
+// FromFiles returns the end of a table of readings. Warnings go to stderr.
+func FromFiles(sensorsPath string, paths table.Paths, o table.Options, stderr io.Writer) (_ *Scenario, err error) {
+	if o.Sensors, err = batch.ReadSensors(sensorsPath, o, stderr); err != nil {
 		return nil, err
 	}
-	readings, err := paths.Read(o)
+	readings, err := batch.ReadTable(paths, o, stderr)
 	if err != nil {
 		return nil, err
 	}
