@@ -37,7 +37,8 @@ func (s *csvFile) commentTest() func(record) bool {
 		isRemark := rest == "" || rest[0] == ' ' || len(r.cells) < s.header.width()-1 || r.width() > s.header.width() ||
 			!slices.ContainsFunc(r.cells[1:], hasDigit)
 		isLike := func(other record) bool { // without a list, #1 among 2 and 3 may be an id
-			return other.cells[0] == rest || len(s.Sensors) > 0 && isNumber(other.cells[0]) && isNumber(rest)
+			first := other.cells[0]
+			return first == rest || len(s.Sensors) > 0 && (isNumber(first) && isNumber(rest) || !isNumber(first) && isTime(first))
 		}
 		return !listed.isListed(r.cells[0]) && (isRemark || isTime(rest) || listed.isListed(rest) || slices.ContainsFunc(plain(), isLike))
 	}

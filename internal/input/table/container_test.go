@@ -41,9 +41,9 @@ var containers = []example{
 	{"xz", "", "\xfd7zXZ\x00", "xz…unpack"},
 
 	{"RDB", "--value-column flow", strings.Repeat("#  site, name, date, time\n", 2*headRows) +
-		"agency\tsite\tdatetime\tflow\n5s\t15s\t20d\t14n\nX\ta\t2026-01-31\t4\n#\nagency\tsite\tdatetime\tflow\n5s\t15s\t20d\t14n\nX\t007\t2026-01-31\t5\n",
+		"agency\tsite_no\tdatetime\tflow\n5s\t15s\t20d\t14n\nX\ta\t2026-01-31\t4\n#\nagency\tsite_no\tdatetime\tflow\n5s\t15s\t20d\t14n\nX\t007\t2026-01-31\t5\n",
 		"01-31T00:00 a=4, 01-31T00:00 007=5"},
-	{"comments", "", "#logger 4\n" + cleanFile + "#wet, so taken in, at 5, for 2 hours\n#2026-02-01T01:00:00Z,99,99\n##\n", clean},
+	{"comments", "", "#logger 4\n" + cleanFile + "#wet, so taken in, at 5, for 2 hours\n#2026-02-01T01:00:00Z,99,99\n##\n#wet,5,5\n", clean},
 	{"header with #", "", "#" + cleanFile, clean},
 	{"old header as a comment", "", "#time,007,a\n" + cleanFile, clean},
 	{"comment before an id", "", "sensor,time,value\na,2026-01-31,1\n#007,2026-01-31,99\n", "01-31T00:00 a=1"},

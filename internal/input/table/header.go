@@ -12,9 +12,9 @@ import (
 var (
 	sensorNames = strings.Fields("sensor sensorid stationid siteid locationid deviceid detectorid nodeid id " +
 		"station site device detector node stationcode sitecode code codigo código numéro numero stationsid " +
-		"stationlocation sensorname stationname sitename name location")
-	latNames    = strings.Fields("lat latitude latitud breite breitengrad")
-	lonNames    = strings.Fields("lon lng long longitude longitud länge längengrad")
+		"stationlocation sensorname stationname sitename name location siteno")
+	latNames    = strings.Fields("lat latitude latitud breite breitengrad declatva")
+	lonNames    = strings.Fields("lon lng long longitude longitud länge längengrad declongva")
 	xNames      = strings.Fields("x easting")
 	yNames      = strings.Fields("y northing")
 	hiddenNames = strings.Fields("hidden")

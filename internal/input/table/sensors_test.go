@@ -40,7 +40,7 @@ var lists = []example{
 	{"cut short", "", onePoint[:50], "f.csv: …not valid GeoJSON"},
 	{"other JSON", "", `{"a":[3,48]}`, "f.csv: …not a GeoJSON"},
 
-	{"RDB", "", "# lat, lon\n#\nsite\tlat\tlon\n15s\t16s\t16s\n007\t48\t3\n", "[007 3 48]"},
+	{"RDB", "", "# lat, lon\n#\nsite_no\tdec_lat_va\tdec_long_va\n15s\t16s\t16s\n007\t48\t3\n", "[007 3 48]"},
 	{"ids with #", "", "#id,lat,lon\n#1,48,3\n#2,49,4\n", "[#1 3 48][#2 4 49]"},
 	{"comments", "", "id,lat,lon\n#moved in 2024\n#a,47,2\na,48,3\n# b,1,2\n#one, two, three\n", "[a 3 48]"},
 	{"options of another file", "--delimiter ; --decimal comma", "id,x,y,note\na,1.125,2.250,old; rusty\n", "[a 1.125 2.25]"},

@@ -90,6 +90,7 @@ func join(parts []*Table) (*Table, error) {
 		i := sort.SearchInts(linesBefore, line) - 1
 		return fmt.Sprintf("%s:%d", paths[i], line-linesBefore[i])
 	}
+	t.warnOfValueNames(parts)
 	slices.Sort(t.times)
 	t.times = slices.Compact(t.times)
 	t.dropCodes() // a file may have no reading but codes
@@ -137,6 +138,22 @@ func (t *Table) addTallies(part *Table, linesBefore int) {
 				merge(&t.quantities[i].tally, &found.tally)
 			}
 		}
+	}
+}
+
+// warnOfValueNames warns if the files have their values in columns with different names, such as level and temperature.
+// It is no error, since a logger may put its serial number in the name.
+func (t *Table) warnOfValueNames(parts []*Table) {
+	var names []string
+	for _, part := range parts {
+		name := part.header.cell(part.valueColumns[0])
+		isKnown := func(other string) bool { return letters(other) == letters(name) }
+		if (part.long() || part.logger != "") && !slices.Contains(valueNames, letters(name)) && !slices.ContainsFunc(names, isKnown) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 1 {
+		t.Warnings = append(t.Warnings, t.errorf(0, "the columns %s are read as one quantity in one unit; if they are not, give only the files of one", quoted(names)))
 	}
 }
 

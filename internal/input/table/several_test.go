@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -74,6 +75,18 @@ func TestSeveralFilesAndIDs(t *testing.T) {
 	for _, e := range several {
 		table, err := e.files(t, severalIDs...)
 		e.reads(t, table, err)
+	}
+}
+
+func TestLoggersWithDifferentColumnsGetAWarning(t *testing.T) {
+	for name, want := range map[string]bool{"Level": false, "value": false, "level (ft)": true, "temp": true} {
+		table, err := example{text: "> a.csv" + oneReading + "> 12.csv\ntime," + name + "\n2026-01-31,1\n"}.files(t, severalIDs...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(fmt.Sprint(table.Warnings), "one quantity") != want {
+			t.Errorf("%s: %v", name, table.Warnings)
+		}
 	}
 }
 
