@@ -52,7 +52,7 @@ func roundTimes(written [][]int64) [][]int64 {
 	for k, times := range written {
 		for _, at := range times {
 			exact := fromNanos(at)
-			if round := exact.Round(unit); exact.Sub(round).Abs() <= min(maxJitter, step/10) {
+			if round := exact.Round(unit); exact.Sub(round).Abs() <= min(maxJitter, unit/10) {
 				at, errors[exact.Sub(round)] = round.UnixNano(), true
 				near++
 			}

@@ -10,6 +10,7 @@ type layout struct {
 	timeColumns      []int // those of the parts
 	otherTimeColumns []int // those that hold the zone, or times that are not read
 	zoneColumn       int   // -1 if there is none
+	vagueZoneColumn  int   // one that may hold offsets or something else, or -1
 	clockDigits      int   // see countClockDigits
 
 	sensorColumn   int // -1 in a wide table
@@ -108,7 +109,8 @@ func (t *Table) findHeader() error {
 func headerAboveTimes(head []record) (header record, found bool) {
 	hasTime := func(r record) bool { return slices.ContainsFunc(r.cells, isTime) }
 	header, found = mostFilled(slices.DeleteFunc(slices.Clone(head), hasTime))
-	if i := slices.IndexFunc(head, func(r record) bool { return r.named("", partNames[yearPart]) >= 0 && r.width() >= header.width() }); i >= 0 {
+	namesYear := func(r record) bool { return r.named("", partNames[yearPart]) >= 0 && r.width() >= header.width() }
+	if i := slices.IndexFunc(head, namesYear); i >= 0 {
 		return head[i], true
 	}
 	return header, found && header.width() > 1 && slices.ContainsFunc(head, func(r record) bool { return r.line > header.line && hasTime(r) })

@@ -31,6 +31,8 @@ func (t *Table) findTimeColumns() (err error) {
 	if err != nil {
 		return err
 	}
+	t.vagueZoneColumn = f.vagueZoneColumn()
+	f.addMeridiem(t.timeParts)
 	t.clockDigits = t.countClockDigits()
 	t.timeColumns = t.timeParts.columns()
 	// Other times, such as the end of an interval, are not readings either.
@@ -80,6 +82,19 @@ func (f *timeFinder) holds(column int, kind func(cell string) bool) bool {
 	return lead > 0
 }
 
+// holdsOnly reports whether a column has cells of a kind, and no others, in the first rows that have a digit.
+func (f *timeFinder) holdsOnly(column int, kind func(cell string) bool) (some bool) {
+	for _, r := range f.sample {
+		if cell := r.cell(column); !isMissing(cell) && slices.ContainsFunc(r.cells, hasDigit) {
+			some = kind(cell)
+			if !some {
+				break
+			}
+		}
+	}
+	return some
+}
+
 func (f *timeFinder) holding(kind func(cell string) bool) []int {
 	return slices.DeleteFunc(slices.Clone(f.candidates), func(i int) bool { return !f.holds(i, kind) })
 }
@@ -113,6 +128,10 @@ func (f *timeFinder) find() (timeParts, error) {
 		}
 		if date, err = f.byContent(date); err != nil {
 			return nil, err
+		}
+		if year := f.called(partNames[yearPart], ""); year >= 0 && f.holds(year, isYear) && !f.holds(date, isTime) {
+			return nil, f.errorf(f.header.line, "column %q gives only a year; name the columns of a whole date with %s, as in year=A,month=B,day=C or year=A,doy=B",
+				f.header.cell(year), f.name("time-column"))
 		}
 	}
 	if date != parts[datePart] && !f.holds(date, isBareDate) {
@@ -180,7 +199,7 @@ func (f *timeFinder) severalColumns(columns []int) error {
 func (f *timeFinder) calendar() timeParts {
 	parts := timeParts{}
 	for _, part := range []timePart{yearPart, monthPart, dayPart, dayOfYearPart} {
-		if i := f.called(partNames[part], ""); i >= 0 && (part == monthPart || f.holds(i, isDigits)) {
+		if i := f.called(partNames[part], ""); i >= 0 && (part == monthPart || f.holds(i, isInteger)) {
 			parts[part] = i
 		}
 	}
@@ -210,6 +229,9 @@ func (f *timeFinder) addTimeOfDay(parts timeParts) error {
 			if i < 0 || i == date || !f.holds(i, startsWithDigit) || f.holds(i, isTime) {
 				continue
 			}
+			if affix == "" && !f.holds(i, isClock) && !f.variesWithinDay(date, i) { // it may be a duration, or the humidity as HR
+				continue
+			}
 			if affix != "" && f.hasAffix(date, affix) {
 				clocks = []int{i}
 				break
@@ -217,10 +239,9 @@ func (f *timeFinder) addTimeOfDay(parts timeParts) error {
 			clocks = append(clocks, i)
 		}
 		if len(clocks) == 0 {
-			clocks = f.holding(isClock)
+			// A table of daily values may give the time of the day's maximum, which is not the row's.
+			clocks = slices.DeleteFunc(f.holding(isClock), func(i int) bool { return !f.variesWithinDay(date, i) })
 		}
-		// A table of daily values may give the time of the day's maximum, which is not the row's.
-		clocks = slices.DeleteFunc(clocks, func(i int) bool { return !f.variesWithinDay(date, i) })
 		if len(clocks) == 0 {
 			return nil
 		}
@@ -255,74 +276,29 @@ func (f *timeFinder) addMinutes(parts timeParts) {
 			i = slices.Index(f.header.cells, "mm")
 		}
 		isMinimum := normalise(f.header.cell(i)) == "min" && f.header.named("", []string{"max"}) >= 0
-		if isMinimum || !f.holds(before, isDigits) || !f.holds(i, isDigits) || slices.Contains(parts.columns(), i) {
+		if isMinimum || !f.holds(before, isInteger) || !f.holds(i, isInteger) || slices.Contains(parts.columns(), i) {
 			return
 		}
 		parts[part], before = i, i
 	}
 }
 
-// given reads the option time-column. An item such as doy=JD says which part a column holds.
-// Otherwise its name says so or, failing that, its place.
-func (f *timeFinder) given() (timeParts, error) {
-	var columns []int
-	labelled := timeParts{}
-	for _, item := range f.TimeColumn {
-		part, name, isLabelled := cutPart(item)
-		i, err := f.column("the times", "time-column", name, nil)
-		if err != nil {
-			return nil, err
-		}
-		if isLabelled {
-			labelled[part] = i
-		}
-		columns = append(columns, i)
+// addMeridiem adds a column of AM and PM that follows the time. PM alone may mean particulate matter, unless the name says otherwise.
+func (f *timeFinder) addMeridiem(parts timeParts) {
+	i := slices.Max(parts.columns()) + 1
+	if parts.has(textPart) || !slices.Contains(f.candidates, i) || !f.holds(i, isMeridiem) {
+		return
 	}
-	f.candidates = slices.DeleteFunc(f.candidates, func(i int) bool { return slices.Contains(columns, i) })
-	if len(labelled) == 0 && (len(columns) == 1 || f.holds(columns[0], isTime) && f.holds(columns[1], isTime)) {
-		return timeParts{datePart: columns[0], endPart: columns[len(columns)-1]}, nil
-	}
-	named := labelled
-	for _, i := range columns {
-		part, ok := named.freePartCalled(f.header.cell(i))
-		if f.holds(i, isTime) {
-			part, ok = datePart, !named.has(datePart)
-		}
-		if ok && !slices.Contains(named.columns(), i) {
-			named[part] = i
+	certain := f.called(partNames[meridiemPart], "") == i
+	for r, err := range f.body() {
+		certain = certain || strings.EqualFold(r.cell(i), "am")
+		if certain || err != nil {
+			break
 		}
 	}
-	if len(named) == len(columns) && (named.has(datePart) || named.hasCalendarDate()) {
-		return named, nil
+	if certain {
+		parts[meridiemPart] = i
 	}
-	return f.byPlace(columns)
-}
-
-// byPlace takes columns to run from the largest part of a time to the smallest.
-func (f *timeFinder) byPlace(columns []int) (timeParts, error) {
-	order := []timePart{datePart, clockPart, minutePart, secondPart}
-	switch {
-	case f.holds(columns[0], isYear) && len(columns) > 2:
-		order = []timePart{yearPart, monthPart, dayPart, clockPart, minutePart, secondPart}
-	case f.holds(columns[0], isTime) && (len(columns) == 2 || len(columns) > 2 && f.holds(columns[2], isDigits)):
-	case len(columns) > 2 && !strings.Contains(strings.Join(f.TimeColumn, ""), "="): // such as a date, a time and AM or PM
-		parts := timeParts{}
-		for k, i := range columns {
-			parts[textPart+timePart(k)] = i
-		}
-		return parts, nil
-	case !f.holds(columns[0], isYear) && len(columns) == 2:
-	default:
-		order = nil
-	}
-	if len(columns) > len(order) {
-		return nil, f.errorf(f.header.line, "%s: cannot tell which part of the time each column holds; write them as in year=A,doy=B,hour=C", f.name("time-column"))
-	}
-	parts := timeParts{}
-	for k, i := range columns {
-		parts[order[k]] = i
-	}
-	return parts, nil
 }
 
 var clockPattern = regexp.MustCompile(`^\d\d?:\d\d\b`)
@@ -331,7 +307,11 @@ func isClock(cell string) bool         { return clockPattern.MatchString(cell) }
 func isDigits(cell string) bool        { return cell != "" && strings.Trim(cell, "0123456789") == "" }
 func startsWithDigit(cell string) bool { return cell != "" && isDigits(cell[:1]) }
 
-func isYear(cell string) bool { return isDigits(cell) && len(cell) == len("2026") }
+func isInteger(cell string) bool { return isDigits(asInteger(cell)) }
+func isYear(cell string) bool    { return isInteger(cell) && len(asInteger(cell)) == len("2026") }
+func isMeridiem(cell string) bool {
+	return strings.EqualFold(cell, "am") || strings.EqualFold(cell, "pm")
+}
 
 // isWrittenTime leaves out plain numbers, which may be ids or readings.
 func isWrittenTime(cell string) bool { return !isNumber(cell) && isTime(cell) }

@@ -22,8 +22,9 @@ const (
 	clockPart // an hour, or a whole time of day
 	minutePart
 	secondPart
-	endPart  // the end of an interval, which is not read
-	textPart // this and all above it are joined with spaces, in order
+	meridiemPart // AM or PM
+	endPart      // the end of an interval, which is not read
+	textPart     // this and all above it are joined with spaces, in order
 )
 
 // partNames are the usual names of each part's column, normalised.
@@ -32,10 +33,11 @@ var partNames = [...][]string{
 	yearPart:      strings.Fields("year yyyy yr yy jahr année annee año ano anno jaar rok år"),
 	monthPart:     strings.Fields("month mon mo mm monat mois mes mês mese maand"),
 	dayPart:       strings.Fields("day dayofmonth mday dd dy da tag jour día dia giorno dag"),
-	dayOfYearPart: strings.Fields("doy dayofyear yday yearday julianday jday julian jd"),
+	dayOfYearPart: strings.Fields("doy dayofyear yday yearday julianday jday julian jd daynumber daynum tagdesjahres tagimjahr jourjulien jourdelannée díadelaño diadelano diajuliano díajuliano"),
 	clockPart:     slices.Concat(clockNames, strings.Fields("timeofday hhmm hourminute hrmn hr hh stunde ora uur tijd hourending")),
 	minutePart:    strings.Fields("minute minutes min mi mn minuto minuut"),
 	secondPart:    strings.Fields("second seconds sec ss sekunde seconde segundo"),
+	meridiemPart:  strings.Fields("ampm meridiem"),
 }
 
 // timeParts gives the column of each part that a table has.
@@ -77,6 +79,9 @@ func cutPart(item string) (part timePart, column string, found bool) {
 	return 0, item, false
 }
 
+// utcSuffix may follow a time of day that is a number, as in "0930 UTC".
+const utcSuffix = " UTC"
+
 // countClockDigits returns 4 if the time of day is a number such as 930 for 09:30, 6 if that
 // has seconds too, and otherwise 0. Only the whole column can tell whether 10 is 00:10 or 10:00.
 func (t *Table) countClockDigits() int {
@@ -89,7 +94,7 @@ func (t *Table) countClockDigits() int {
 		longest = len("hhmm")
 	}
 	for r, err := range t.body() {
-		cell := r.cell(column)
+		cell := asInteger(strings.TrimSuffix(r.cell(column), utcSuffix))
 		if err != nil || isClock(cell) {
 			break
 		}
@@ -117,6 +122,9 @@ func (l *layout) timeText(r record) string {
 		text = l.dateText(r) + " " + l.clockText(r)
 	}
 	text = strings.TrimSpace(text)
+	if half := l.partText(r, meridiemPart); half != "" && isDate(text+" "+half) { // 17:00 needs no PM
+		text += " " + half
+	}
 	if zone := r.cell(l.zoneColumn); zone != "" && text != "" {
 		return text + "[" + zone + "]"
 	}
@@ -155,12 +163,12 @@ func (l *layout) dateText(r record) string {
 
 func (l *layout) clockText(r record) string {
 	clock := l.partText(r, clockPart)
-	if number := asInteger(clock); isDigits(number) {
-		clock = number
+	if isInteger(clock) {
+		clock = asInteger(clock)
 	}
-	if l.clockDigits > 0 && isDigits(clock) {
-		digits := fmt.Sprintf("%0*s", l.clockDigits, clock)
-		return strings.TrimSuffix(digits[:2]+":"+digits[2:4]+":"+digits[4:], ":")
+	if number := strings.TrimSuffix(clock, utcSuffix); l.clockDigits > 0 && isDigits(number) {
+		digits := fmt.Sprintf("%0*s", l.clockDigits, number)
+		return strings.TrimSuffix(digits[:2]+":"+digits[2:4]+":"+digits[4:], ":") + clock[len(number):]
 	}
 	for _, part := range []timePart{minutePart, secondPart} {
 		if cell := asInteger(l.partText(r, part)); cell != "" {

@@ -42,8 +42,11 @@ var (
 		`(?:[t_ ]?(\d\d?)(?::?(\d\d)(?::?(\d\d)([.,]\d+)?)?)?)?` + meridiemOffset)
 )
 
+// ordinalDate captures a year with a day of the year, and the rest.
+var ordinalDate = regexp.MustCompile(`^((?:19|20)\d\d-\d{3})([t ].*)?$`)
+
 // ParseDate reads the usual spellings: 2026-01-31T13:00:00+01:00, 31.01.2026 13:00,
-// 1/31/26 1:00 PM, 31 Jan 2026, 20260131130000. [Date.In] says whether there is such a day.
+// 1/31/26 1:00 PM, 31 Jan 2026, 20260131130000, 2026-031. [Date.In] says whether there is such a day.
 func ParseDate(text string) (Date, bool) {
 	if t, err := time.ParseInLocation(time.RFC3339, text, time.UTC); err == nil { // the commonest, and much faster so
 		_, offset := t.Zone()
@@ -51,6 +54,13 @@ func ParseDate(text string) (Date, bool) {
 		return Date{parts: [3]string{text[:4], text[5:7], text[8:10]}, clock: t.Sub(midnight), offset: time.Duration(offset) * time.Second}, true
 	}
 	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	if m := ordinalDate.FindStringSubmatch(text); m != nil {
+		day, err := time.Parse("2006-002", m[1])
+		if err != nil {
+			return Date{}, false
+		}
+		text = day.Format(time.DateOnly) + m[2]
+	}
 	m := spacedDate.FindStringSubmatch(text)
 	if m == nil {
 		m = compactDate.FindStringSubmatch(text)
