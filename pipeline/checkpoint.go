@@ -11,6 +11,7 @@ import (
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 )
 
@@ -18,19 +19,30 @@ import (
 // waits for them, which holds up the loop, but each period without one makes a replay longer.
 const maxPostponed = 6
 
+// restored is what a checkpoint holds.
+type restored struct {
+	engine     *engine.Engine
+	position   broker.Position
+	protection writer.Protection
+	feeds      stateformat.FeedsV1
+}
+
 // restore reads a checkpoint. Its error is [storage.ErrNoCheckpoint], or [unusable], or else fatal.
-func restore(ctx context.Context, store assignment, c config.Network) (e *engine.Engine, at broker.Position, p writer.Protection, err error) {
+func restore(ctx context.Context, store assignment, c config.Network) (r restored, err error) {
 	err = store.Load(ctx)
 	if err == nil {
-		at, p, err = readStreamPart(store)
+		r.position, r.protection, err = readStreamPart(store)
 	}
 	if err == nil {
-		e, err = engine.Restore(c.Settings, c.Sensors, store.Open)
+		r.feeds, err = readFeedsPart(store)
+	}
+	if err == nil {
+		r.engine, err = engine.Restore(c.Settings, c.Sensors, store.Open)
 	}
 	if err != nil && !errors.Is(err, storage.ErrNoCheckpoint) && !unusable(err) {
 		err = retry.Fatalf("the checkpoint cannot be read, and was left as it is: %w", err)
 	}
-	return e, at, p, err
+	return r, err
 }
 
 // unusable reports whether an error says that a checkpoint is to be set aside. After any other error
@@ -48,28 +60,28 @@ type checkpointer struct {
 	changed  bool      // there is something to save
 }
 
-// open returns the saved engine and position, and restores the protection.
+// open returns what was saved, and restores the protection.
 // If there is no checkpoint, or it has been set aside, the error is [storage.ErrNoCheckpoint].
-func (c *checkpointer) open(ctx context.Context, n config.Network, p *writer.Protection) (*engine.Engine, broker.Position, error) {
-	e, position, saved, err := restore(ctx, c.store, n)
+func (c *checkpointer) open(ctx context.Context, n config.Network, p *writer.Protection) (restored, error) {
+	saved, err := restore(ctx, c.store, n)
 	if err == nil {
 		unsaved, rewound := c.store.loaded()
-		c.changed, p.Due, p.Through = unsaved, saved.Due || rewound, saved.Through
+		c.changed, p.Due, p.Through = unsaved, saved.protection.Due || rewound, saved.protection.Through
 		if !unsaved {
 			c.tried = time.Now()
 		}
-		return e, position, nil
+		return saved, nil
 	}
 	if unusable(err) {
 		where, failure := c.store.SetAside(ctx)
 		if failure != nil {
-			return nil, position, errors.Join(err, failure)
+			return restored{}, errors.Join(err, failure)
 		}
 		c.reporter.Log.Error("the checkpoint cannot be used; rebuilding from the history and the stream", "error", err, "moved_to", where)
 		err = storage.ErrNoCheckpoint
 	}
 	c.changed, p.Due = true, true // the first history is saved at once: after a crash, InfluxDB would give another
-	return nil, broker.Position{}, err
+	return restored{}, err
 }
 
 // saveSoon makes a checkpoint due at once.

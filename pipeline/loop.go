@@ -33,13 +33,15 @@ type loop struct {
 	share      share
 	retrier    retry.Retrier
 
-	reader      *broker.Reader
-	driver      *engine.Driver
-	writer      writer.Writer
-	checkpoints checkpointer
-	backlog     backlog
-	unmatched   unmatched
-	clock       time.Time // the stored time of the last tick
+	reader       *broker.Reader
+	feeds        feeds
+	driver       *engine.Driver
+	writer       writer.Writer
+	checkpoints  checkpointer
+	backlog      backlog
+	unmatched    unmatched
+	clock        time.Time // the stored time of the last tick
+	warnedOfZone bool
 }
 
 func newLoop(running context.Context, d *daemon, n *network, a assignment) *loop {
@@ -62,7 +64,9 @@ func (l *loop) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e, position, err := l.checkpoints.open(ctx, l.share.Network, &l.writer.Protection)
+	saved, err := l.checkpoints.open(ctx, l.share.Network, &l.writer.Protection)
+	e, position := saved.engine, saved.position
+	l.feeds = newFeeds(l.share.Network, saved.feeds)
 	l.backlog.counted(position, l.share)
 	defer l.backlog.watch(ctx, l.daemon.broker, l.network.Reporter)()
 	l.network.Status.Expect(l.share.Settings.Lateness)
@@ -127,10 +131,12 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 		}
 		l.network.Messages.Inc()
 		refused := refusals{reporter: l.network.Reporter, reports: l.share.reports, message: m}
-		readings, undecoded := l.share.Decoder.Decode(m.Subject, m.Data, m.Stored)
+		feed := l.feeds[l.share.Settings.Name]
+		readings, undecoded := feed.Decode(m.Subject, m.Data, m.Stored)
+		l.reportWrongZone(feed.WrongZone())
 		l.unmatched.count(l.network.Reporter, m.Subject, readings, undecoded)
 		for _, r := range undecoded {
-			refused.add(string(r.Reason), "", r.Detail)
+			refused.add(string(r.Reason), r.Sensor, r.Detail)
 		}
 		for _, r := range readings {
 			// The engine admits the reading and closes the steps that are now complete. It estimates
@@ -185,7 +191,7 @@ func (l *loop) checkpoint(ctx context.Context) error {
 	}
 	if err == nil {
 		reached := slices.MaxFunc([]time.Time{l.clock, l.reader.Position.Stored}, time.Time.Compare)
-		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection)), reached)
+		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection), l.feeds.part()), reached)
 	}
 	return err
 }

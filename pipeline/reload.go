@@ -10,6 +10,7 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/status"
 )
 
 // serveReloads reloads whenever it is asked to, until the daemon is stopping.
@@ -133,6 +134,8 @@ func (l *loop) takeReload(ctx context.Context) error {
 		return nil
 	}
 	l.share = l.assignment.share(*l.network.config.Load())
+	l.feeds, l.warnedOfZone = newFeeds(l.share.Network, l.feeds.save()), false
+	l.network.Status.Clear(status.WrongZone)
 	if err := l.driver.Reconfigure(ctx, l.share.Settings, l.share.Sensors); err != nil {
 		return err
 	}

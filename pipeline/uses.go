@@ -59,7 +59,7 @@ func (l *loop) addUsed(ctx context.Context, m broker.Message) (own bool, err err
 		if !used.Receives(m.Subject) {
 			continue
 		}
-		readings, _ := used.Decoder.Decode(m.Subject, m.Data, m.Stored)
+		readings, _ := l.feeds[used.Settings.Name].Decode(m.Subject, m.Data, m.Stored)
 		for r := range used.Inputs(slices.Values(readings)) {
 			if err := l.driver.Add(ctx, r, m.Stored); err != nil {
 				return false, err

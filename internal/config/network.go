@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 	"ekmcd/imputer"
 	"ekmcd/internal/engine"
-	"ekmcd/internal/input/payload"
 	"ekmcd/internal/input/table"
 	"ekmcd/internal/input/timetext"
 	"ekmcd/internal/sensor"
@@ -37,7 +35,7 @@ func (c *Config) readNetworks(s *section) {
 			set(s, "publish", &n.Publish, literalSubject)
 			n.applyLocalSteps(s)
 			n.Table.Rule = n.Settings.Rule()
-			n.Decoder = readDecoder(s, n.Table)
+			n.readFeed(s)
 			c.Warnings = append(c.Warnings, n.readFiles(s)...)
 			if s.checkHistories {
 				history, warnings, problems := n.ReadHistory()
@@ -168,42 +166,6 @@ func readTableOptions(s *section) table.Options {
 		}
 	})
 	return o
-}
-
-func readDecoder(s *section, files table.Options) *payload.Decoder {
-	o := payload.Options{Format: payload.JSON, Zone: files.Zone, Missing: files.Missing, Rule: files.Rule, Where: map[string]string{}}
-	oneOf(s, "format", &o.Format, payload.JSON, payload.Influx, payload.SenML, payload.Value)
-	onlyFor := func(key string, formats ...payload.Format) string {
-		if s.has(key) && !slices.Contains(formats, o.Format) {
-			s.inapplicable(key, "does not apply to format %q", o.Format)
-		}
-		return key
-	}
-	s.preferOwn("sensor_token", "sensor_path")
-	s.integer("sensor_token", &o.SensorToken, -64, 64)
-	s.text(onlyFor("sensor_path", payload.JSON, payload.Influx), &o.SensorPath)
-	s.text(onlyFor("value_path", payload.JSON, payload.Influx, payload.SenML), &o.ValuePath)
-	s.text(onlyFor("time_path", payload.JSON), &o.TimePath)
-	s.text(onlyFor("records_path", payload.JSON), &o.RecordsPath)
-	s.table(onlyFor("where", payload.JSON, payload.Influx), func(s *section) { readWhere(s, "", o.Where) })
-	if o.SensorToken != 0 {
-		s.exclusive("sensor_token", "sensor_path")
-	}
-	return payload.NewDecoder(o)
-}
-
-// readWhere takes tags.site = "a", which TOML makes a nested table, as the path "tags.site".
-func readWhere(s *section, path string, where map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(s.values)) {
-		if _, nested := s.values[key].(map[string]any); nested {
-			s.table(key, func(s *section) { readWhere(s, path+key+".", where) })
-			continue
-		}
-		s.parse(key, func(text string) error {
-			where[path+key] = text
-			return nil
-		})
-	}
 }
 
 // readFiles reads the sensor list, and the paths of the history.

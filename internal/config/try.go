@@ -16,7 +16,7 @@ func (n *Network) Try(subject string, data []byte, stored time.Time) (admitted [
 	w := window.New(window.Config{Grid: n.Settings.Grid, Lateness: n.Settings.Lateness, Aggregate: n.Settings.Aggregate})
 	w.SetVoters(make([]bool, len(n.Sensors)))
 
-	readings, refusals := n.Decoder.Decode(subject, data, stored)
+	readings, refusals := payload.NewFeed(n.Decoder, n.Sensors).Decode(subject, data, stored)
 	for _, r := range readings {
 		var err error = window.ErrUnknownSensor
 		if i := slices.IndexFunc(n.Sensors, func(s sensor.Sensor) bool { return s.ID == r.Sensor }); i >= 0 {

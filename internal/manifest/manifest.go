@@ -13,6 +13,9 @@ import (
 // ErrDamaged is storage.ErrDamaged.
 var ErrDamaged = errors.New("damaged checkpoint")
 
+// ErrNoPart says that a manifest does not list a part. It is damage too, unless the reader can do without that part.
+var ErrNoPart = fmt.Errorf("%w", fs.ErrNotExist)
+
 // An Entry says where a part is stored, and which revision of it that is.
 type Entry interface {
 	Stored() (location string, revision uint64)
@@ -40,7 +43,7 @@ func Parse[E Entry](location string, text []byte) (m Manifest[E], err error) {
 func (m Manifest[E]) Locate(name string) (string, error) {
 	location, _ := m[name].Stored()
 	if location == "" {
-		return "", fmt.Errorf("%w: the manifest does not list part %s: %w", ErrDamaged, name, fs.ErrNotExist)
+		return "", fmt.Errorf("%w: the manifest does not list part %s: %w", ErrDamaged, name, ErrNoPart)
 	}
 	return location, nil
 }

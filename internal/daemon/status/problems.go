@@ -25,6 +25,7 @@ const (
 	SlowLink         Kind = "slow_link"
 	Unprotected      Kind = "unprotected"
 	WriteFailing     Kind = "write_failing"
+	WrongZone        Kind = "wrong_timezone"
 )
 
 var kinds = map[Kind]struct {
@@ -42,6 +43,7 @@ var kinds = map[Kind]struct {
 	SlowLink:         {"writing smaller batches", false},
 	Unprotected:      {"writing without overwrite protection", true},
 	WriteFailing:     {"storage is failing", false},
+	WrongZone:        {"reading a clock in the wrong time zone", true},
 }
 
 // Kinds returns every kind.

@@ -19,6 +19,8 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 		return err
 	}
 	tags := map[string]string{"measurement": string(measurement)}
+	m.notes = m.notes[:0]
+	m.note(role{"measurement", quantityKey}, tags["measurement"])
 	for {
 		key, value, err := line.NextTag()
 		if err != nil {
@@ -28,6 +30,9 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 			break
 		}
 		tags[string(key)] = string(value)
+		if string(key) != m.SensorPath {
+			m.noteField(key, value, true)
+		}
 	}
 	for key, want := range m.Where {
 		if tags[key] != want {
@@ -37,7 +42,7 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 
 	var value string
 	for {
-		key, _, field, err := line.NextFieldBytes() // without an integer's suffix or a string's quotes
+		key, kind, field, err := line.NextFieldBytes() // without an integer's suffix or a string's quotes
 		if err != nil {
 			return err
 		}
@@ -46,6 +51,8 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 		}
 		if string(key) == m.ValuePath {
 			value = string(field)
+		} else {
+			m.noteField(key, field, kind == lineprotocol.String)
 		}
 	}
 	stamp, err := line.TimeBytes()
@@ -53,4 +60,13 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 		m.add(tags[m.SensorPath], value, m.parseTime(string(stamp)))
 	}
 	return err
+}
+
+// noteField notes a tag or a field, and copies only one that has a role.
+func (m *message) noteField(key, value []byte, isText bool) {
+	if m.Values.FlagColumn != "" && string(key) == m.Values.FlagColumn {
+		m.note(role{m.Values.FlagColumn, flagKey}, string(value))
+	} else if r := m.keys.role(string(key), isText); r.kind != otherKey {
+		m.note(r, string(value))
+	}
 }

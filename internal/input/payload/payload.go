@@ -1,19 +1,16 @@
 // Package payload turns messages into readings.
 //
-// The result depends on the subject, the data and the stored time alone, so a stream that is
-// replayed gives the same readings.
+// A [Decoder] reads a message on its own. A [Feed] also compares it with the messages before it, and its memory
+// is saved in the checkpoint. Neither reads a clock, so a stream that is replayed gives the same readings.
 package payload
 
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
-	"ekmcd/imputer"
-	"ekmcd/internal/angle"
+	"ekmcd/internal/input/valuetext"
 	"ekmcd/internal/sensor"
 )
 
@@ -47,6 +44,17 @@ type Options struct {
 	TimePath    string // JSON. Default "time".
 	RecordsPath string // JSON: where a batch keeps its records
 
+	RequireTime bool          // a record without a time is refused
+	Early       time.Duration // added to each reading's time
+	IgnoreKeys  []string      // keys that say nothing of the value, whatever their names suggest; "subject" is the subject
+	// Values.FlagColumn is a path in JSON, and a tag or a field in line protocol.
+	Values valuetext.Options
+
+	// Network, Subjects and Step are those of the network, for a [Feed]. They may be left out.
+	Network  string
+	Subjects []string
+	Step     time.Duration
+
 	// Where skips records that lack these values: at paths in JSON, and in line protocol as
 	// tags or as "measurement".
 	Where map[string]string
@@ -68,16 +76,27 @@ const (
 	NoValue   Reason = "no_value" // absent, or a word for no reading
 	BadValue  Reason = "bad_value"
 	BadTime   Reason = "bad_time"
+	NoTime    Reason = "no_time" // see Options.RequireTime
+
+	Flagged       Reason = "flagged"      // by a quality flag
+	BeyondLimit   Reason = "beyond_limit" // such as <0.5
+	ErrorCode     Reason = "error_code"
+	OtherUnit     Reason = "other_unit"
+	OtherQuantity Reason = "other_quantity" // perhaps: the sensor sends several, and nothing says which to take
 )
 
 // A Refusal is a message, or a part of one, that gave no reading.
 type Refusal struct {
 	Reason Reason
 	Detail string // one short line for a person
+	Sensor string // set if it takes this sensor's earlier messages to see the cause
 }
 
 // A Decoder reads one network's messages. It is safe for concurrent use.
-type Decoder struct{ options Options }
+type Decoder struct {
+	options Options
+	keys    *keyRoles
+}
 
 // NewDecoder returns a decoder with the defaults filled in.
 func NewDecoder(o Options) *Decoder {
@@ -89,21 +108,21 @@ func NewDecoder(o Options) *Decoder {
 	if o.Format == Value {
 		o.SensorToken = cmp.Or(o.SensorToken, -1)
 	}
-	return &Decoder{o}
+	return &Decoder{o, newKeyRoles(o)}
 }
 
 // Sharing returns a decoder like d for messages that other networks read too.
 func (d *Decoder) Sharing() *Decoder {
 	o := d.options
 	o.Shared = true
-	return &Decoder{o}
+	return NewDecoder(o)
 }
 
 // Unchecked returns a decoder like d that takes any number as a reading.
 func (d *Decoder) Unchecked() *Decoder {
 	o := d.options
-	o.Missing, o.Rule = nil, sensor.Rule{}
-	return &Decoder{o}
+	o.Missing, o.Rule, o.Early = nil, sensor.Rule{}, 0
+	return NewDecoder(o)
 }
 
 // ValuePath returns where a message has the value.
@@ -112,10 +131,36 @@ func (d *Decoder) ValuePath() string { return d.options.ValuePath }
 // Decode returns the readings in a message, and a refusal for each part of it that gave none.
 // A reading without a time takes the time at which the broker stored it.
 func (d *Decoder) Decode(subject string, data []byte, stored time.Time) ([]sensor.Reading, []Refusal) {
+	m := d.newMessage(subject, stored)
+	m.read(data)
+	return m.readings, m.refusals
+}
+
+// A message collects what one payload gives.
+type message struct {
+	*Options
+	keys    *keyRoles
+	subject string
+	stored  time.Time
+
+	notes []note // of the record being read, after those of its envelopes
+
+	readings    []sensor.Reading
+	refusals    []Refusal
+	labels      []label // in the order of the readings
+	ambiguous   []ambiguousReading
+	newestLocal sensor.Reading // of those whose time has no offset
+}
+
+func (d *Decoder) newMessage(subject string, stored time.Time) message {
+	return message{Options: &d.options, keys: d.keys, subject: subject, stored: stored.UTC()}
+}
+
+func (m *message) read(data []byte) {
 	if len(data) > MaxSize {
-		return nil, []Refusal{{TooLarge, fmt.Sprintf("%d bytes, of at most %d", len(data), MaxSize)}}
+		m.refuse(TooLarge, "%d bytes, of at most %d", len(data), MaxSize)
+		return
 	}
-	m := message{Options: &d.options, subject: subject, stored: stored.UTC()}
 	switch m.Format {
 	case JSON:
 		m.readJSON(data)
@@ -124,39 +169,34 @@ func (d *Decoder) Decode(subject string, data []byte, stored time.Time) ([]senso
 	case SenML:
 		m.readSenML(data)
 	case Value:
-		m.add("", strings.Trim(string(data), "\" \t\r\n\x00"), timestamp{first: m.stored})
+		m.add("", strings.Trim(string(data), "\" \t\r\n\x00"), m.arrival())
 	}
 	if m.full() {
-		return nil, []Refusal{{TooLarge, fmt.Sprintf("more than %d records", MaxRecords)}}
+		m.dropReadings()
+		m.refusals = nil
+		m.refuse(TooLarge, "more than %d records", MaxRecords)
 	}
 	m.resolveRepeatedHour()
-	return m.readings, m.refusals
-}
-
-// A message collects what one payload gives.
-type message struct {
-	*Options
-	subject string
-	stored  time.Time
-
-	readings  []sensor.Reading
-	refusals  []Refusal
-	ambiguous []ambiguousReading
+	for i := range m.readings {
+		m.readings[i].Time = m.readings[i].Time.Add(m.Early)
+	}
 }
 
 func (m *message) full() bool { return len(m.readings)+len(m.refusals) > MaxRecords }
 
+func (m *message) dropReadings() { m.readings, m.labels, m.ambiguous = nil, nil, nil }
+
 func (m *message) refuse(reason Reason, format string, args ...any) {
-	m.refusals = append(m.refusals, Refusal{reason, fmt.Sprintf(format, args...)})
+	m.refusals = append(m.refusals, Refusal{Reason: reason, Detail: fmt.Sprintf(format, args...)})
 }
 
-// add takes a record's sensor and value as text, and makes it a reading or a refusal.
+// add takes a record's sensor and value as text, and makes it a reading or a refusal. The record's other keys are in m.notes.
 func (m *message) add(id, value string, at timestamp) {
 	if m.SensorToken != 0 {
 		id = token(m.subject, m.SensorToken)
 	}
 	id = strings.TrimSpace(id)
-	v, err := m.number(value)
+	v, unit, reason, cause := m.readValue(value)
 	switch {
 	case value == "" && m.Shared && m.Format != Value:
 	case id == "" && m.SensorToken != 0:
@@ -165,40 +205,23 @@ func (m *message) add(id, value string, at timestamp) {
 		m.refuse(NoSensor, "no sensor at %q", m.SensorPath)
 	case value == "" && m.Format != Value:
 		m.refuse(NoValue, "sensor %.80q: no value at %q", id, cmp.Or(m.ValuePath, "v"))
-	case math.IsNaN(v) || err != nil && meansNoReading(value) || sensor.IsMissing(value, m.Missing):
-		m.refuse(NoValue, "sensor %.80q: the value is %.40q", id, value)
-	case err != nil || math.IsInf(v, 0):
-		m.refuse(BadValue, "sensor %.80q: %.40q is not a finite number", id, value)
-	case m.Rule.Check(v) != "":
-		m.refuse(Reason(m.Rule.Check(v)), "sensor %.80q: %s", id, m.Rule.Explain(v))
+	case reason != "":
+		m.refuse(reason, "sensor %.80q: %s", id, cause)
 	case at.problem != "":
 		m.refuse(BadTime, "sensor %.80q: %s", id, at.problem)
+	case at.fromArrival && m.RequireTime:
+		m.refuse(NoTime, "sensor %.80q: the record has no time of its own, and require_time is set", id)
 	default:
+		// Without the clone, the id would keep the whole payload in memory.
+		r := sensor.Reading{Sensor: strings.Clone(id), Time: at.first, Value: v}
 		if !at.second.IsZero() {
 			m.ambiguous = append(m.ambiguous, ambiguousReading{len(m.readings), at})
+		} else if at.local && r.Time.After(m.newestLocal.Time) {
+			m.newestLocal = r
 		}
-		// Without the clone, the id would keep the whole payload in memory.
-		m.readings = append(m.readings, sensor.Reading{Sensor: strings.Clone(id), Time: at.first, Value: v})
+		m.addLabels(unit)
+		m.readings = append(m.readings, r)
 	}
-}
-
-// number reads a value, which for a direction may be a compass point.
-func (m *message) number(value string) (float64, error) {
-	v, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
-	if err != nil && m.Rule.Kind == imputer.Direction {
-		if degrees, ok := angle.Compass(value); ok {
-			return degrees, nil
-		}
-	}
-	return v, err
-}
-
-func meansNoReading(value string) bool {
-	switch strings.ToLower(value) {
-	case "", "null", "none", "unknown", "unavailable":
-		return true
-	}
-	return false
 }
 
 // token returns a subject's nth token, counting from the end if n is negative, or "".

@@ -97,6 +97,13 @@ func TestDeepNestingIsRefused(t *testing.T) {
 	}
 }
 
+func checkDetail(t *testing.T, r Refusal) {
+	t.Helper()
+	if r.Detail == "" || len(r.Detail) > 2000 || strings.ContainsAny(r.Detail, "\r\n") {
+		t.Errorf("not one short line: %q", r.Detail)
+	}
+}
+
 // FuzzDecode requires storable readings, short refusals, and the same result in a replay.
 func FuzzDecode(f *testing.F) {
 	all := examples(f)
@@ -108,9 +115,7 @@ func FuzzDecode(f *testing.F) {
 		d := NewDecoder(e.Options)
 		readings, refusals := d.Decode(e.Subject, data, e.Stored)
 		for _, r := range refusals {
-			if r.Detail == "" || len(r.Detail) > 2000 || strings.ContainsAny(r.Detail, "\r\n") {
-				t.Errorf("not one short line: %q", r.Detail)
-			}
+			checkDetail(t, r)
 		}
 		for _, r := range readings {
 			if r.Sensor == "" || math.IsNaN(r.Value) || math.IsInf(r.Value, 0) || !time.Unix(0, r.Time.UnixNano()).Equal(r.Time) {

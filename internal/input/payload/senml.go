@@ -18,9 +18,10 @@ func (m *message) readSenML(data []byte) {
 	if !ok {
 		return
 	}
-	var baseName, baseTime, baseValue string
+	var baseName, baseTime, baseValue, baseUnit string
 	for record := range m.records(pack) {
-		var name, offset, value string
+		var name, offset, value, unit string
+		m.notes = m.notes[:0]
 		record.ForEach(func(key, member gjson.Result) bool {
 			switch field := text(member); key.Str {
 			case "bn":
@@ -29,6 +30,10 @@ func (m *message) readSenML(data []byte) {
 				baseTime = field
 			case "bv":
 				baseValue = field
+			case "bu":
+				baseUnit = field
+			case "u":
+				unit = field
 			case "n":
 				name = field
 			case "t":
@@ -37,16 +42,21 @@ func (m *message) readSenML(data []byte) {
 				value = field
 			default:
 				ok = !strings.HasSuffix(key.Str, "_")
+				m.noteMember(key.Str, member)
 			}
 			return ok
 		})
-		if !ok || len(baseName)+len(baseTime)+len(baseValue) > maxBase {
-			m.readings = nil
+		if !ok || len(baseName)+len(baseTime)+len(baseValue)+len(baseUnit) > maxBase {
+			m.dropReadings()
 			m.refuse(Malformed, "the pack has an unknown field that must be understood, or base fields of over %d bytes", maxBase)
 			return
 		}
 		if name+value == "" && record.Get("v").Raw == "" {
 			continue // only base fields
+		}
+		m.note(role{"u", unitKey}, cmp.Or(unit, baseUnit))
+		if m.SensorToken != 0 && m.ValuePath == "" { // the name is not the sensor, so it can only be the quantity
+			m.note(role{"n", quantityKey}, cmp.Or(name, baseName))
 		}
 		if sensor, ok := m.sensorNamed(baseName, name); ok {
 			m.add(sensor, sum(baseValue, value), m.senmlTime(baseTime, offset))
@@ -86,7 +96,7 @@ func (m *message) senmlTime(base, offset string) timestamp {
 	case errBase != nil || errOffset != nil || overflow:
 		return timestamp{problem: fmt.Sprintf("bt %.40q and t %.40q do not add up to a time in seconds", base, offset)}
 	case total < 1<<28*time.Second:
-		return timestamp{first: m.stored.Add(total)}
+		return timestamp{first: m.stored.Add(total), fromArrival: true}
 	}
 	return timestamp{first: time.Unix(0, 0).UTC().Add(total)}
 }

@@ -13,12 +13,18 @@ type timestamp struct {
 	first   time.Time
 	second  time.Time // the other instant that a local time means if the clocks went back over it
 	problem string    // why it could not be read
+
+	local       bool // it has no offset, and was read in the network's zone
+	fromArrival bool // the record has no time, or only one that is relative to its arrival
 }
+
+// arrival is the timestamp of a record that has none.
+func (m *message) arrival() timestamp { return timestamp{first: m.stored, fromArrival: true} }
 
 // parseTime reads a time: RFC 3339, a count since the epoch, or a date that can be read only one way.
 func (m *message) parseTime(text string) timestamp {
 	if text == "" {
-		return timestamp{first: m.stored}
+		return m.arrival()
 	}
 	if t, err := time.Parse(time.RFC3339, text); err == nil && timetext.Representable(t) {
 		return timestamp{first: t.UTC()}
@@ -42,7 +48,7 @@ func (m *message) parseTime(text string) timestamp {
 	case !ok:
 		return timestamp{problem: fmt.Sprintf("the clocks of %s skipped %.40q", m.Zone, text)}
 	case first.Equal(second):
-		return timestamp{first: first}
+		return timestamp{first: first, local: true}
 	}
 	return timestamp{first: first, second: second}
 }
