@@ -78,6 +78,15 @@ func TestWrite(t *testing.T) {
 		check(t, db.Write(t.Context(), want))
 		same(t, server.Points(name), want)
 	})
+	t.Run("the share estimated adds up", func(t *testing.T) {
+		estimate, reading := estimated("shares", "a", 0, 1), measured("shares", "a", 0, 1)
+		estimate.EstimatedShare, reading.Count = 1, 6
+		later := estimate
+		later.Time = later.Time.Add(time.Hour)
+		// The reading replaces the estimate, and the point whose count is unknown leaves the reading's.
+		check(t, db.Write(t.Context(), []storage.Point{estimate, later, reading, measured("shares", "a", 0, 1)}))
+		same(t, string(server.Query(`SELECT mean(estimated_share), sum("count") FROM shares`)[0]), `["1970-01-01T00:00:00Z",0.5,6]`)
+	})
 	t.Run("a body too large is halved in order", func(t *testing.T) {
 		var points []storage.Point
 		for i := range 200 {

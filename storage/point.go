@@ -31,6 +31,11 @@ type Point struct {
 	Expected float64 // what a suspect sensor should have read; otherwise equal to Value
 
 	Levels []float64 // the probability of each of the network's levels, if it has any
+
+	// Count is how many readings Value was made from, and EstimatedShare is the part of the step that they
+	// leave to an estimate, from 0 to 1. If both are 0 they are unknown, and neither is written.
+	Count          int
+	EstimatedShare float64
 }
 
 // Level returns the most likely level and the expected one, counting from 1. The point must have levels.
@@ -64,9 +69,9 @@ func (e *RejectedError) orNil() error {
 }
 
 // encode returns the points as line protocol, less those that it cannot express.
-// Every line has every field, because InfluxDB merges fields when a point is overwritten.
+// Every line has every field that is known, because InfluxDB merges fields when a point is overwritten.
 func encode(points []Point, rejected *RejectedError) []byte {
-	const typicalLine = 192 // bytes; it only sizes the buffer
+	const typicalLine = 224 // bytes; it only sizes the buffer
 	var e lineprotocol.Encoder
 	e.SetBuffer(make([]byte, 0, len(points)*typicalLine))
 	for _, p := range points {
@@ -75,7 +80,8 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		upper, ok3 := lineprotocol.FloatValue(p.Upper)
 		expected, ok4 := lineprotocol.FloatValue(p.Expected)
 		method, ok5 := lineprotocol.StringValue(p.Method)
-		if !ok1 || !ok2 || !ok3 || !ok4 || !ok5 || slices.ContainsFunc(p.Levels, math.IsNaN) {
+		share, ok6 := lineprotocol.FloatValue(p.EstimatedShare)
+		if !ok1 || !ok2 || !ok3 || !ok4 || !ok5 || !ok6 || slices.ContainsFunc(p.Levels, math.IsNaN) {
 			rejected.add(1, fmt.Sprintf("sensor %q has a field that line protocol cannot hold", p.Sensor))
 			continue
 		}
@@ -88,6 +94,10 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		e.AddField("method", method)
 		e.AddField("suspect", lineprotocol.BoolValue(p.Suspect))
 		e.AddField("expected", expected)
+		if p.Count != 0 || p.EstimatedShare != 0 {
+			e.AddField("count", lineprotocol.IntValue(int64(p.Count)))
+			e.AddField("estimated_share", share)
+		}
 		addLevels(&e, p)
 		e.EndLine(p.Time)
 		if err := e.Err(); err != nil { // the encoder has dropped the line

@@ -16,6 +16,12 @@ type Step struct {
 	Stray bool
 }
 
+// A strayStep holds the readings of a stray step, by sensor.
+type strayStep struct {
+	index   int64
+	samples map[int][]sample
+}
+
 // Close closes the next step, if its time has come. Steps close in order and without holes, unless
 // event time jumps by more than 10,000 steps.
 func (w *Window) Close() (Step, bool) {
@@ -32,6 +38,7 @@ func (w *Window) Close() (Step, bool) {
 			return Step{}, false
 		}
 		if w.Through == never && first < reached-int64(w.config.Horizon)-w.config.toleranceSteps() {
+			w.stray = strayStep{first, w.Open[first]}
 			return Step{first, w.take(first), true}, true
 		}
 		w.Begin(first)
@@ -142,6 +149,15 @@ func (w *Window) Value(step int64, sensor int) float64 {
 		return w.config.Aggregate.of(samples)
 	}
 	return math.NaN()
+}
+
+// Count returns how many of a sensor's readings in a closed step the window has. It has those of the
+// revisable steps, of the stray step that has just closed, and of the last older step that the sensor reported for.
+func (w *Window) Count(step int64, sensor int) int {
+	if !w.Started && step == w.stray.index && w.stray.samples != nil {
+		return len(w.stray.samples[sensor])
+	}
+	return len(w.remembered(Admission{Step: step, Late: true}, sensor))
 }
 
 // Last returns a sensor's latest reading in a revisable step, if it has one.

@@ -61,6 +61,7 @@ type Window struct {
 	closed    map[int64]closedStep // the revisable steps
 	revisions revisions            // of closed
 
+	stray      strayStep // the last that Close returned; not saved, since its caller deals with it at once
 	lastReport report // of the last live reading; not saved, since no checkpoint falls within a message
 }
 

@@ -35,7 +35,7 @@ func (d *Driver) refusePartial(ctx context.Context, r sensor.Reading, stored tim
 		return err
 	}
 	e.counts.Late++
-	e.writePartial(i, a.Step, r.Value)
+	e.writePartial(i, a.Step, r.Value, 1)
 	if err := d.flush(ctx); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (d *Driver) keepStoredValues(ctx context.Context, step window.Step) error {
 			return err
 		}
 		if !math.IsNaN(stored) && stored != v {
-			e.writePartial(i, step.Index, v)
+			e.writePartial(i, step.Index, v, e.window.Count(step.Index, i))
 			e.counts.Late++
 			step.Values[i] = stored
 			kept++
@@ -139,8 +139,10 @@ func (e *Engine) storesAside(i int, step int64) bool {
 }
 
 // writePartial writes a part of a step's value beside the series, unless that could replace the whole value.
-func (e *Engine) writePartial(i int, step int64, v float64) {
-	if !e.storesAside(i, step) {
-		e.writeMeasured(i, e.settings.Grid.Start(step), v, true)
+func (e *Engine) writePartial(i int, step int64, v float64, readings int) {
+	if !e.storesAside(i, step) && !e.sensors[i].Foreign {
+		p := e.measured(i, e.settings.Grid.Start(step), v)
+		p.Count = readings
+		e.write(p, true)
 	}
 }

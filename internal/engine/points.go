@@ -22,6 +22,9 @@ func (e *Engine) write(p storage.Point, aside bool) {
 	if p.Imputed {
 		e.settings.boundLevels(p.Levels)
 	}
+	if p.Imputed && p.Count == 0 {
+		p.EstimatedShare = 1
+	}
 	e.points = append(e.points, p)
 }
 
@@ -57,7 +60,19 @@ func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64
 // measured counts and returns the point of a reading, in the step that has the given start.
 func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
 	e.counts.Measured++
-	return storage.Point{Sensor: e.sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured"}
+	return storage.Point{
+		Sensor: e.sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured",
+		Count: e.readingsIn(i, e.settings.Grid.Index(start), v),
+	}
+}
+
+// readingsIn returns how many readings a sensor's value at a closed step was made from. That is 0, for unknown,
+// if the value is one that storage already had: the count that is stored with it then stays.
+func (e *Engine) readingsIn(i int, step int64, v float64) int {
+	if e.window.Holds(step) && e.window.Value(step, i) != v {
+		return 0
+	}
+	return e.window.Count(step, i)
 }
 
 func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
