@@ -20,6 +20,7 @@ import (
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/writer"
+	"ekmcd/internal/stored"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -114,7 +115,7 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	return group.Wait()
 }
 
-func (d *daemon) pointsFile() string { return filepath.Join(d.config.StateDir, "points.lp") }
+func (d *daemon) pointsFile() string { return filepath.Join(d.config.StateDir, stored.FileName) }
 
 // storedReadings returns where the overwrite protection of one network looks.
 func (d *daemon) storedReadings(grid window.Grid) writer.Readings {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"net/http"
 	"net/url"
@@ -24,9 +25,12 @@ const (
 	minSpan = time.Second
 )
 
-// A query selects one number in InfluxQL, the one language that all versions of InfluxDB share.
+// A query is in InfluxQL, the one language that all versions of InfluxDB share.
 // It lacks only the range of time, so that none can be sent without one.
-type query struct{ field, from, where, rest string }
+type query struct {
+	field, from, where, rest string
+	consume                  func(body []byte) error // if set, it takes each answer, which may then have any columns
+}
 
 func (q query) text(from, to time.Time) string {
 	where := fmt.Sprintf("time >= %d AND time < %d", from.UnixNano(), to.UnixNano())
@@ -124,7 +128,12 @@ func (db *InfluxDB) run(ctx context.Context, q query, from, to time.Time) ([]Poi
 	if response.StatusCode != http.StatusOK {
 		return nil, new(response.answer())
 	}
-	points, err := rows(response.body)
+	var points []Point
+	if q.consume != nil {
+		err = q.consume(response.body)
+	} else {
+		points, err = rows(response.body)
+	}
 	if errors.Is(err, errNoResults) {
 		err = fmt.Errorf("%w: %s", err, response.answer().message)
 	}
@@ -141,46 +150,68 @@ var (
 )
 
 // A chunk is one JSON document of the answer to a query.
-type chunk struct {
+type chunk[Row any] struct {
 	Error   string
 	Results []struct {
 		Error  string
-		Series []struct {
-			Tags    map[string]string // the one that the query groups by, if any
-			Columns []string
-			Values  [][2]json.RawMessage // time, number
+		Series []series[Row]
+	}
+}
+
+type series[Row any] struct {
+	Tags    map[string]string // the one that the query groups by, if any
+	Columns []string
+	Values  []Row
+}
+
+// seriesIn yields the series of an answer, and ends at its first error.
+func seriesIn[Row any](body []byte) iter.Seq2[series[Row], error] {
+	return func(yield func(series[Row], error) bool) {
+		for decoder, more := json.NewDecoder(bytes.NewReader(body)), true; more; more = decoder.More() {
+			var c chunk[Row]
+			err := decoder.Decode(&c)
+			if err != nil || c.Results == nil && c.Error == "" {
+				yield(series[Row]{}, errNoResults)
+				return
+			}
+			if c.Error != "" {
+				yield(series[Row]{}, errors.New(c.Error))
+				return
+			}
+			for _, result := range c.Results {
+				if result.Error != "" {
+					yield(series[Row]{}, errors.New(result.Error))
+					return
+				}
+				for _, s := range result.Series {
+					if len(s.Values) == 0 && !slices.Contains(s.Columns, "time") {
+						yield(s, errNoInfluxQL)
+						return
+					}
+					if !yield(s, nil) {
+						return
+					}
+				}
+			}
 		}
 	}
 }
 
+// rows reads an answer whose rows are a time and a number.
 func rows(body []byte) ([]Point, error) {
 	var points []Point
-	for decoder, more := json.NewDecoder(bytes.NewReader(body)), true; more; more = decoder.More() {
-		var c chunk
-		if decoder.Decode(&c) != nil || c.Results == nil && c.Error == "" {
-			return nil, errNoResults
+	for series, err := range seriesIn[[2]json.RawMessage](body) {
+		if err != nil {
+			return nil, err
 		}
-		if c.Error != "" {
-			return nil, errors.New(c.Error)
-		}
-		for _, result := range c.Results {
-			if result.Error != "" {
-				return nil, errors.New(result.Error)
+		sensor := strings.Join(slices.Collect(maps.Values(series.Tags)), "")
+		for _, row := range series.Values {
+			nanos, badTime := json.Number(row[0]).Int64()
+			value, badValue := json.Number(bytes.Trim(row[1], `"`)).Float64()
+			if cmp.Or(badTime, badValue) != nil {
+				return nil, errNoInfluxQL
 			}
-			for _, series := range result.Series {
-				if len(series.Values) == 0 && !slices.Contains(series.Columns, "time") {
-					return nil, errNoInfluxQL
-				}
-				sensor := strings.Join(slices.Collect(maps.Values(series.Tags)), "")
-				for _, row := range series.Values {
-					nanos, badTime := json.Number(row[0]).Int64()
-					value, badValue := json.Number(bytes.Trim(row[1], `"`)).Float64()
-					if cmp.Or(badTime, badValue) != nil {
-						return nil, errNoInfluxQL
-					}
-					points = append(points, Point{Sensor: sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
-				}
-			}
+			points = append(points, Point{Sensor: sensor, Time: time.Unix(0, nanos).UTC(), Value: value})
 		}
 	}
 	slices.SortStableFunc(points, func(p, q Point) int { return p.Time.Compare(q.Time) })
