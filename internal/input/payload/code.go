@@ -14,11 +14,9 @@ import (
 // Most codes can be real values too, so one counts as a code only if the readings before it were far from it.
 
 const (
-	// codeFactor is how many times farther from 0 than the recent readings a code is. At 2, a probe's 85 is found up to 42 °C.
-	codeFactor = 2
-	// Codes from 0 to leastRareCode, such as 99 and 255, are everyday counts and concentrations, which can jump.
-	// So, unless they are temperatures, they must be everydayCodeFactor times the readings of the whole network.
-	leastRareCode, everydayCodeFactor = 999, 4
+	// Everyday codes such as 99 and 255 are also counts and concentrations, which can jump. So, unless they are
+	// temperatures, they must be everydayCodeFactor times the readings of the whole network.
+	everydayCodeFactor = 4
 	// leastFirstCode is the least positive code that is refused before there is any reading. 999 may be a pressure.
 	leastFirstCode = 9999
 	// rangeDecay is the share by which the ends of a range move towards each reading, so that it forgets an outlier.
@@ -67,7 +65,7 @@ func (m *message) mayBeReal(v float64) bool {
 		return !math.IsInf(least, 0)
 	}
 	jumps := m.Rule.Kind == imputer.Amount || m.Rule.Kind == imputer.Counter || m.Rule.Kind == imputer.Direction
-	return !math.IsInf(greatest, 0) || jumps && v < leastRareCode
+	return !math.IsInf(greatest, 0) || jumps && v < valuetext.LeastRareCode
 }
 
 // isErrorCode judges a sensor's value that looks like a code.
@@ -77,13 +75,13 @@ func (f *Feed) isErrorCode(v float64, s *memory) bool {
 	thermometer := inCelsius || f.thermometer && s.unit == "" && f.decoder.options.Values.Unit == ""
 	switch {
 	case !recent.known:
-		return v < 0 || v >= leastFirstCode || thermometer && v == valuetext.ProbeReset
+		return v < 0 || v >= leastFirstCode || thermometer && (v == valuetext.ProbeReset || v >= valuetext.LeastRareCode)
 	case v < 0:
-		return v < codeFactor*recent.low
-	case v < leastRareCode && !thermometer:
+		return v < valuetext.CodeFactor*recent.low
+	case v < valuetext.LeastRareCode && !thermometer:
 		return v > everydayCodeFactor*max(recent.high, f.network.values.high)
 	}
-	return v > codeFactor*recent.high
+	return v > valuetext.CodeFactor*recent.high
 }
 
 // namesTemperature reports whether the network's name or the value's path says that it is a temperature.

@@ -35,21 +35,9 @@ func (m *message) badFlag() note {
 	return unaccepted
 }
 
-// plainQuality is what a flag means to anyone. For true and false that depends on the key.
+// plainQuality is what a flag means to anyone, whatever accept_flags lists.
 func plainQuality(flag note) valuetext.Quality {
-	truth := flag.value == "1" || strings.EqualFold(flag.value, "true")
-	if !truth && flag.value != "0" && !strings.EqualFold(flag.value, "false") {
-		return new(valuetext.Options).Quality(flag.value)
-	}
-	key, isWord := strings.ToLower(flag.key), len(flag.value) > 1 // an error of 1 may be an uncertainty
-	saysBad := strings.HasSuffix(key, "invalid") || strings.HasSuffix(key, "error") && isWord
-	switch {
-	case !saysBad && !strings.HasSuffix(key, "valid"):
-		return valuetext.Unknown
-	case truth == saysBad:
-		return valuetext.Bad
-	}
-	return valuetext.Good
+	return new(valuetext.Options).QualityAt(flag.key, flag.value)
 }
 
 // unknownFlag returns a record's flag whose meaning only accept_flags can give. It passes over keys that are as

@@ -2,6 +2,8 @@ package payload
 
 import (
 	"github.com/influxdata/line-protocol/v2/lineprotocol"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 func (m *message) readLines(data []byte) {
@@ -66,7 +68,7 @@ func (m *message) readLine(line *lineprotocol.Decoder) error {
 func (m *message) noteField(key, value []byte, isText bool) {
 	if m.Values.FlagColumn != "" && string(key) == m.Values.FlagColumn {
 		m.note(role{m.Values.FlagColumn, flagKey}, string(value))
-	} else if r := m.keys.role(string(key), isText); r.kind != otherKey {
+	} else if r := m.keys.role(string(key), isText); r.kind != otherKey || isText && valuetext.QuantityCalled(string(value)) != "" {
 		m.note(r, string(value))
 	}
 }

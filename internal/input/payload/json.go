@@ -6,10 +6,13 @@ import (
 	"iter"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 // A record is what an object and its envelopes say of a reading. Its other keys go to the message's notes.
@@ -114,10 +117,48 @@ func (m *message) readMembers(object gjson.Result, p paths, r *record) {
 	})
 }
 
+// noteMember notes a member that is on none of the paths.
 func (m *message) noteMember(key string, member gjson.Result) {
-	if member.Type != gjson.JSON {
-		m.note(m.keys.role(key, member.Type == gjson.String), text(member))
+	r := m.keys.role(key, member.Type == gjson.String || member.Type == gjson.JSON)
+	switch {
+	case member.Type != gjson.JSON:
+		m.note(r, text(member))
+	case member.IsArray() && r.kind == flagKey:
+		m.note(r, m.listedFlags(member))
+	case member.IsObject() && !slices.Contains(m.IgnoreKeys, key):
+		m.noteObject(key, r, member)
 	}
+}
+
+// listedFlags joins those flags of an array that are not good, or returns the first if all are.
+func (m *message) listedFlags(array gjson.Result) string {
+	var flags []string
+	array.ForEach(func(_, flag gjson.Result) bool {
+		if flag.Type != gjson.JSON && m.Values.Quality(text(flag)) != valuetext.Good {
+			flags = append(flags, text(flag))
+		}
+		return len(flags) < maxNotes
+	})
+	return cmp.Or(strings.Join(flags, " "), array.Get("0").Str)
+}
+
+// noteObject notes what an object beside the value says of it, as "parameter":{"name":"no2","units":"ppb"}
+// and "attributes":{"unit":"°F"} do. Any other object may describe another value.
+func (m *message) noteObject(key string, r role, object gjson.Result) {
+	if r.kind == quantityKey || r.kind == unitKey {
+		if name := cmp.Or(object.Get("symbol").Str, object.Get("name").Str, object.Get("code").Str); name != "" {
+			m.note(r, name)
+		}
+	}
+	if r.kind != quantityKey && key != "attributes" {
+		return
+	}
+	object.ForEach(func(key, member gjson.Result) bool {
+		if inner := m.keys.role(key.Str, member.Type == gjson.String); inner.kind == unitKey {
+			m.note(inner, member.Str)
+		}
+		return true
+	})
 }
 
 func sensorID(id gjson.Result) string {

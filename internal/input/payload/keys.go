@@ -42,11 +42,14 @@ type note struct {
 
 // note adds to the notes of the record that is being read.
 func (m *message) note(r role, value string) {
+	if r.kind == otherKey && r.key != "" && !m.keys.namedValue && valuetext.QuantityCalled(value) != "" {
+		r.kind = nameKey // whatever the key, as in "what":"humidity"
+	}
 	if r.kind == otherKey || len(m.notes) == maxNotes || slices.Contains(m.IgnoreKeys, r.key) {
 		return
 	}
 	if r.kind == nameKey {
-		value = quantitiesIn(value)
+		value = valuetext.QuantitiesIn(value)
 	}
 	value = strings.TrimSpace(value)
 	if value != "" && (r.kind != quantityKey || !isOccasion(value)) {
@@ -74,7 +77,7 @@ type keyRoles struct {
 func newKeyRoles(o Options) *keyRoles {
 	k := &keyRoles{
 		valueKey:   o.ValuePath[strings.LastIndexByte(o.ValuePath, '.')+1:],
-		namedValue: quantitiesIn(o.ValuePath) != "", findsFlags: o.Values.FlagColumn == "", known: map[string]role{},
+		namedValue: valuetext.QuantitiesIn(o.ValuePath) != "", findsFlags: o.Values.FlagColumn == "", known: map[string]role{},
 	}
 	if len(o.Subjects) == 1 {
 		k.subjectStart, _, _ = strings.Cut(strings.TrimSuffix(o.Subjects[0], ">"), "*")
@@ -123,4 +126,12 @@ func mayBeNumbered(key string) bool {
 	return slices.ContainsFunc([]string{"param", "variable", "type"}, func(start string) bool {
 		return len(key) >= len(start) && strings.EqualFold(key[:len(start)], start)
 	})
+}
+
+// occasions say why a message was sent. A "type" holds one of these about as often as a quantity.
+var occasions = strings.Fields("periodic scheduled interval regular alarm alert event change changed trigger triggered threshold heartbeat " +
+	"keepalive boot startup manual auto poll live realtime backlog buffered history retry uplink report update telemetry reading data")
+
+func isOccasion(text string) bool {
+	return slices.ContainsFunc(occasions, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
 }

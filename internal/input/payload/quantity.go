@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 const (
@@ -34,7 +36,7 @@ func (m *message) subjectQuantity() string {
 			return rest[:min(len(rest), maxNoteLength)]
 		}
 	}
-	return quantitiesIn(strings.TrimPrefix(m.subject, m.keys.subjectStart))
+	return valuetext.QuantitiesIn(strings.TrimPrefix(m.subject, m.keys.subjectStart))
 }
 
 // A quantity is the last two values that a sensor's records had at one key.
@@ -108,7 +110,7 @@ func namedQuantity(o *Options) string {
 	if len(o.Where) > 0 || o.ValuePath != "" && o.ValuePath != "value" {
 		return ""
 	}
-	return distinctQuantity(o.Network)
+	return valuetext.DistinctQuantity(o.Network)
 }
 
 // checkNamedQuantity refuses a reading that is plainly of another quantity than the network is named after, even if
@@ -120,7 +122,7 @@ func (c *comparison) checkNamedQuantity(ofSubject string) {
 	var others []label
 	own := map[int]bool{}
 	for l := range c.quantityLabels(ofSubject) {
-		switch named := distinctQuantity(l.value); {
+		switch named := valuetext.DistinctQuantity(l.value); {
 		case named == c.quantity:
 			own[l.reading] = true
 		case named == "" || l.kind == nameKey:

@@ -79,7 +79,7 @@ func (t *Table) reading(r record, i int, c cell) (v float64, why omission, shown
 	for _, source := range t.flagsOf[i] {
 		if flag := source.flag(r, c); boundOf(flag) != valuetext.Exact {
 			c.bound = boundOf(flag)
-		} else if t.Values.Quality(flag) == valuetext.Bad {
+		} else if t.Values.QualityAt(t.header.cell(source.column), flag) == valuetext.Bad {
 			return math.NaN(), forFlag, flag, nil
 		}
 	}

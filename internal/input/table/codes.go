@@ -6,16 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/input/valuetext"
 )
-
-// codeFactor is how many times as far from zero as every other reading a code must be. A real peak
-// has lesser readings around it, and 2 still finds 85 among temperatures of up to 42 °C.
-const codeFactor = 2
-
-// leastRareCode divides the positive codes. Those below it, such as 85 and 99, are everyday values too,
-// so they are compared with all sensors' readings and not only with their own sensor's.
-const leastRareCode = 999
 
 // An extent describes the readings that do not look like a code. Its ends include zero.
 type extent struct {
@@ -41,8 +34,8 @@ func (t *Table) isCode(sensor int, v float64) bool {
 	if !valuetext.IsCode(v) {
 		return false
 	}
-	others := t.extents.file
-	if own := t.extents.sensors[sensor]; own.count > 0 && (v < 0 || v >= leastRareCode) {
+	others := t.extents.file // an everyday code is compared with all sensors
+	if own := t.extents.sensors[sensor]; own.count > 0 && (v < 0 || v >= valuetext.LeastRareCode) {
 		others = own
 	}
 	switch least, greatest := t.Rule.Valid.Ends(); {
@@ -50,12 +43,14 @@ func (t *Table) isCode(sensor int, v float64) bool {
 		return true
 	case v < 0 && !math.IsInf(least, 0) || v > 0 && !math.IsInf(greatest, 0): // the user has said how far real values go
 		return false
+	case v > 0 && v < valuetext.LeastRareCode && (t.Rule.Kind == imputer.Direction || t.Rule.Kind == imputer.Counter):
+		return false
 	case others.count == 0:
 		return valuetext.IsCertainCode(v)
 	case v == valuetext.ProbeReset && 4*others.zeros > others.count: // rain or counts: temperatures are seldom exactly zero
 		return false
 	}
-	return v < codeFactor*others.least || v > codeFactor*others.greatest
+	return v < valuetext.CodeFactor*others.least || v > valuetext.CodeFactor*others.greatest
 }
 
 // dropCodes removes the error codes from the readings, with a warning. The readings are in the file's order.

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 // The usual names of columns, normalised, the least ambiguous first.
@@ -26,17 +27,7 @@ func normalise(name string) string {
 	if i := strings.IndexAny(name, "(["); i > 0 {
 		name = name[:i]
 	}
-	return letters(name)
-}
-
-// letters reduces a name to its lower-case letters and digits.
-func letters(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
+	return valuetext.Simplify(name)
 }
 
 // named returns the column with the name that the user gave or, if none was given, with the first

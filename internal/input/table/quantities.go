@@ -41,6 +41,21 @@ func (t *Table) quantityColumn() (int, error) {
 	return t.column("the quantities", "quantity-column", t.QuantityColumn, nil)
 }
 
+// columnsNamingQuantities returns the columns without a usual name that say what a long table's "value" is, as with NO2 and O3.
+// Beside a column such as "aqi", they may only name its main cause.
+func (t *Table) columnsNamingQuantities() []int {
+	if !t.long() || !slices.Contains(valueNames, normalise(t.header.cell(t.valueColumns[0]))) {
+		return nil
+	}
+	free, _ := t.freeColumns()
+	head := t.head()
+	return slices.DeleteFunc(free, func(column int) bool {
+		return column == t.sensorColumn || !slices.ContainsFunc(head, func(r record) bool {
+			return r.line > t.header.line && valuetext.QuantityCalled(r.cell(column)) != ""
+		})
+	})
+}
+
 // A quantityTally collects the names in a column that may say which quantity a row has.
 type quantityTally struct {
 	tally

@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strings"
 	"time"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 // Paths are the files of one table, such as a file for each month or for each logger.
@@ -147,8 +149,8 @@ func (t *Table) warnOfValueNames(parts []*Table) {
 	var names []string
 	for _, part := range parts {
 		name := part.header.cell(part.valueColumns[0])
-		isKnown := func(other string) bool { return letters(other) == letters(name) }
-		if (part.long() || part.logger != "") && !slices.Contains(valueNames, letters(name)) && !slices.ContainsFunc(names, isKnown) {
+		isKnown := func(other string) bool { return valuetext.Simplify(other) == valuetext.Simplify(name) }
+		if (part.long() || part.logger != "") && !slices.Contains(valueNames, valuetext.Simplify(name)) && !slices.ContainsFunc(names, isKnown) {
 			names = append(names, name)
 		}
 	}

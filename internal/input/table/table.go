@@ -124,6 +124,9 @@ func (t *Table) scan() ([]timestamp, error) {
 		text := t.timeText(r)
 		n, seen := index[text]
 		if !seen && t.isNote(r, text) {
+			if err := t.checkUnitRow(r); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if t.long() && r.cell(t.sensorColumn) == "" {

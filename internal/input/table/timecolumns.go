@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"ekmcd/internal/input/valuetext"
 )
 
 // The usual names of columns, normalised, the least ambiguous first.
@@ -37,7 +39,16 @@ func (t *Table) findTimeColumns() (err error) {
 	t.timeColumns = t.timeParts.columns()
 	// Other times, such as the end of an interval, are not readings either.
 	t.otherTimeColumns = append(f.holding(func(cell string) bool { return isWrittenTime(cell) || isClock(cell) }), t.zoneColumn)
+	t.otherTimeColumns = append(t.otherTimeColumns, f.intervalEnds()...)
 	return nil
+}
+
+// intervalEnds returns the columns such as TIMESTAMP_END that end the interval which the row's time starts. Their times may be plain numbers.
+func (f *timeFinder) intervalEnds() []int {
+	if start := f.timeColumns[0]; !f.hasAffix(start, "start") && !f.hasAffix(start, "begin") {
+		return nil
+	}
+	return slices.DeleteFunc(f.holding(isTime), func(i int) bool { return !f.hasAffix(i, "end") && !f.hasAffix(i, "stop") })
 }
 
 // A timeFinder judges columns by their names and by the first rows.
@@ -186,7 +197,7 @@ func (f *timeFinder) byContent(fallback int) (int, error) {
 }
 
 func (f *timeFinder) hasAffix(column int, affix string) bool {
-	name := letters(f.header.cell(column))
+	name := valuetext.Simplify(f.header.cell(column))
 	return strings.HasPrefix(name, affix) || strings.HasSuffix(name, affix)
 }
 

@@ -166,6 +166,9 @@ func (l *layout) clockText(r record) string {
 	if isInteger(clock) {
 		clock = asInteger(clock)
 	}
+	if hour, ok := strings.CutSuffix(clock, ".5"); ok && isDigits(hour) && !l.timeParts.has(minutePart) {
+		return hour + ":30"
+	}
 	if number := strings.TrimSuffix(clock, utcSuffix); l.clockDigits > 0 && isDigits(number) {
 		digits := fmt.Sprintf("%0*s", l.clockDigits, number)
 		return strings.TrimSuffix(digits[:2]+":"+digits[2:4]+":"+digits[4:], ":") + clock[len(number):]

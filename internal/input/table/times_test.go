@@ -44,6 +44,8 @@ var timeExamples = []example{
 	{"ISO interval", "", "period,a|2026-01-31T23:00Z/PT1H,1|2026-02-01T00:00Z/2026-02-01T01:00Z,2", twoHours},
 	{"range of hours", "", "date,hour,a|2026-01-31,23:00-24:00,1|2026-02-01,00:00-01:00,2", twoHours},
 	{"an offset is no range", "", "time,a|2026-01-31 18:00-05:00,1|2026-01-31 19:00-05:00,2", twoHours},
+	{"start and end as numbers", "", "TIMESTAMP_START,TIMESTAMP_END,a|202601312300,202602010000,1|202602010000,202602010100,2", twoHours},
+	{"half hours as fractions", "", "Year,DoY,Hour,a|2026,31,23.5,1|2026,32,0,2", "01-31T23:30 a=1, 02-01T00:00 a=2"},
 	{"end and start", "", "End,Start,a|2026-02-01 00:00,2026-01-31 23:00,1|2026-02-01 01:00,2026-02-01 00:00,2", twoHours},
 
 	{"offsets", "", "site,time,utc_offset,value|a,2025-03-09 01:00,-05:00,1|a,2025-03-09 03:00,-04:00,2", spring},

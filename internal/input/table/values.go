@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -90,6 +91,9 @@ func (t *Table) prepareValues() (err error) {
 	for _, q := range t.quantityColumns {
 		t.quantities = append(t.quantities, quantityTally{column: q.column, ofSensor: map[int]string{}})
 	}
+	for _, column := range t.columnsNamingQuantities() {
+		t.quantities = append(t.quantities, quantityTally{column: column, ofSensor: map[int]string{}})
+	}
 	t.assignQualifiers()
 	return nil
 }
@@ -144,7 +148,11 @@ func (t *Table) readValue(r record, i, sensor int) (float64, error) {
 		return v, err
 	}
 	for _, source := range t.flagsOf[i] {
-		if flag := source.flag(r, c); boundOf(flag) == valuetext.Exact {
+		flag := source.flag(r, c)
+		if t.Values.Quality(flag) == valuetext.Unknown && t.Values.QualityAt(t.header.cell(source.column), flag) == valuetext.Good {
+			flag = "" // it is good by its column's name, as true is in "valid"
+		}
+		if boundOf(flag) == valuetext.Exact {
 			source.found.add(flag, r.line)
 		}
 	}
@@ -164,17 +172,43 @@ func (t *Table) checkValues() error {
 }
 
 func (t *Table) checkUnits() error {
-	if t.Values.Unit != "" || t.units.holdsMeasurements() {
+	if t.Values.Unit != "" || t.units.holdsMeasurements() || t.unitsAreDevices() {
 		return nil
 	}
 	for k, unit := range t.units.texts {
 		if !valuetext.SameUnit(unit, t.units.texts[0]) {
-			return t.errorf(t.units.lines[k], "the unit is %.40q, but %.40q %s; convert the values, or set %s to the one to read",
-				unit, t.units.texts[0], t.onLine(t.units.lines[0]), t.name("unit"))
+			var otherwise string
+			if len(t.unitColumns) > 0 && !t.Values.IsUnit(unit) {
+				otherwise = "; if these are no units, add their column to " + t.name("ignore-columns")
+			}
+			return t.errorf(t.units.lines[k], "the unit is %.40q, but %.40q %s; convert the values, or set %s to the one to read%s",
+				unit, t.units.texts[0], t.onLine(t.units.lines[0]), t.name("unit"), otherwise)
 		}
 	}
 	if t.cellUnit != "" && 2*t.units.count < t.readCount {
 		return t.errorf(t.units.lines[0], "the unit is %.40q, but most values have none; set %s to the unit of those", t.cellUnit, t.name("unit"))
+	}
+	return nil
+}
+
+// unitsAreDevices reports whether a column "unit" names the devices, as with PA-1 and PA-2.
+func (t *Table) unitsAreDevices() bool {
+	return !slices.ContainsFunc(t.units.texts, func(text string) bool { return t.Values.IsUnit(text) || !deviceName.MatchString(text) })
+}
+
+var deviceName = regexp.MustCompile(`^\pL{2,}[-_ #]?\d+$`)
+
+// checkUnitRow refuses a wide table's row of units if the sensors differ in it. Any other note passes.
+func (t *Table) checkUnitRow(r record) error {
+	filled := slices.DeleteFunc(slices.Clone(t.valueColumns), func(column int) bool { return isMissing(r.cell(column)) })
+	if slices.ContainsFunc(filled, func(column int) bool { return !valuetext.IsCommonUnit(r.cell(column)) }) {
+		return nil
+	}
+	for _, column := range filled {
+		if unit, first := r.cell(column), filled[0]; !valuetext.SameUnit(unit, r.cell(first)) {
+			return t.errorf(r.line, "column %q is in %q, but %q is in %q; convert the values, or add the columns of one unit to %s",
+				t.header.cell(column), unit, t.header.cell(first), r.cell(first), t.name("ignore-columns"))
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
@@ -42,7 +43,11 @@ func TestValuesThatAreRead(t *testing.T) {
 		{"counts", "", "a|800|999|1200", "[800 999 1200] []"},
 		{"storm", "", "a|0|0|85|4|412", "[0 0 85 4 412] []"},
 		{"cloudburst", "", "a|0|0|85|4", "[0 0 85 4] []"},
+		{"absolute zero", "", "a|-4|-273.15", "[-4] [f.csv:3:"},
 
+		{"flags that the column's name explains", "", "id,value,is_valid|a,1,true|a,2,false|a,3,", `[1 3] […("false"): 1`},
+		{"flags of several words", "", "id,value,sensor_status|a,1,ok|a,2,sensor error", `[1] […("sensor error"): 1`},
+		{"flags of something else", "", "id,value,battery_status,air_quality|a,1,ok,good|a,2,bad,bad", "[1 2] []"},
 		{"plain flags", "", "id,pm,qc|a,1,OK|a,2,Invalid|a,3,", `[1 3] [f.csv:3: values left out for their quality flags ("Invalid"): 1]`},
 		{"approved and provisional", "", "id,flow,flow_cd|a,1,A|a,2,P|a,,Ice", "[1 2] []"},
 		{"constant flag", "", "id,value,flag,status|a,1,3,up|a,2,3,up|a,-9999,9,up", "[1 2] [f.csv:4:"},
@@ -64,11 +69,13 @@ func TestValuesThatAreRead(t *testing.T) {
 
 		{"unit in cells", "", `a|"1,5 µg/m³"|2ug/m3|3`, "[1.5 2 3] []"},
 		{"unit in a column", "", "id,t,unit|a,1,°C|007,2,Cel", "[1 2] []"},
+		{"units that are devices", "", "id,value,unit|a,1,PA-1|007,2,PA-2", "[1 2] []"},
 		{"chosen unit", "--unit degC", "id,t,unit|a,1,°C|a,35,°F", `[1] […for their units ("°F"): 1`},
 
 		{"chosen rows", "--where _field=T --where height=2", "id,_field,height,value|a,t,2,1|a,rh,2,80|a,t,10,3", "[1] []"},
 		{"chosen rows of a wide table", "--where variable=t", "variable,a,007|t,1,2|rh,80,90", "[1 2] []"},
 		{"ignored last column", "--ignore-columns 3", "a,|1,|2,cleaned", "[1 2] []"},
+		{"the main pollutant of an index", "--value-column aqi", "id,main,aqi|a,NO2,1|a,O3,2", "[1 2] []"},
 		{"types of sensor", "", "id,type,value|a,urban,1|007,rural,2", "[1 2] []"},
 	} {
 		e.text = daily(e.text)
@@ -85,6 +92,11 @@ func TestValuesThatAreRefused(t *testing.T) {
 	for _, e := range []example{
 		{"unknown flags", "", "id,value,QC|a,1,0|a,2,4", `column "QC" are "0", "4"…--accept-flags…--ignore-columns`},
 		{"flags that differ between sensors", "", "a,a_qc,007,007_qc|1,1,2,9", `column "a_qc"…"1", "9"…--accept-flags`},
+		{"flags under a longer name", "", "id,value,data_quality_flag|a,1,0|a,2,4", `column "data_quality_flag"…--accept-flags`},
+		{"units under a longer name", "", "id,value,result_unit|a,1,ppb|a,2,ppm", `"ppm", but "ppb"…--unit`},
+		{"units that may be none", "", "id,value,unit|a,1,17|a,2,18", `--unit…--ignore-columns`},
+		{"quantities under a longer name", "", "id,obs_type,value|a,x,1|a,y,80", `column "obs_type"…--where`},
+		{"quantities under any name", "", "id,what,value|a,NO2,1|a,PM2.5,80", `column "what"…--where "what=NO2"`},
 		{"flag after a number", "", "a|1|2 E", `f.csv:3:…"E"…--accept-flags`},
 		{"flag or decimal", "", `a|"+0105,1"`, "--accept-flags…--decimal"},
 		{"no such column of flags", "--flag-column grade", "a|1", `--flag-column: there is no column "grade"`},
@@ -105,12 +117,22 @@ func TestValuesThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestRowOfUnitsMustAgree(t *testing.T) {
+	same := example{"same", "", "time,a,007|,°C,degC|2026-01-31T23:00Z,1,|2026-02-01T00:00Z,2,", twoHours}
+	table, err := same.withLines().table(t)
+	same.reads(t, table, err)
+	mixed := example{"mixed", "", "time,a,007|,°C,°F|2026-01-31T23:00Z,1,34", `f.csv:2: column "007" is in "°F", but "a" is in "°C"…--ignore-columns`}
+	_, err = mixed.withLines().table(t)
+	mixed.says(t, err)
+}
+
 func TestValuesWithNetworkSettings(t *testing.T) {
 	for name, c := range map[string]struct {
 		options    Options
 		text, want string
 	}{
 		"a valid range makes a code real": {Options{Rule: sensor.Rule{Valid: sensor.Range{Min: -10, Max: 90}}}, "a|20|85", "[20 85] []"},
+		"any angle is a direction":        {Options{Rule: sensor.Rule{Kind: imputer.Direction}}, "a|20|255", "[20 255] []"},
 		"conditions meant for messages":   {Options{InConfig: true, Where: map[string]string{"name": "air", "tags.site": "x"}}, "name,value|a,1", "[1] []"},
 		"a condition meant for both":      {Options{InConfig: true, Where: map[string]string{"type": "t"}}, "id,type,value|a,t,1|a,rh,80", "[1] []"},
 	} {

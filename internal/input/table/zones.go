@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/input/valuetext"
 )
 
 // zoneNames are the usual names of a column of zones or offsets, normalised.
@@ -214,7 +215,7 @@ func (t *Table) zoneOfCell(text string) *time.Location {
 func (t *Table) countedOffset(text string) (seconds int, ok bool) {
 	n, err := strconv.ParseInt(text, 10, 20) // no more bits, so that the products cannot overflow
 	offset := time.Duration(n) * time.Second
-	if strings.Contains(letters(t.header.cell(t.zoneColumn)), "min") {
+	if strings.Contains(valuetext.Simplify(t.header.cell(t.zoneColumn)), "min") {
 		offset = time.Duration(n) * time.Minute
 	} else if offset.Abs() < time.Hour {
 		return 0, false

@@ -10,6 +10,16 @@ import (
 // ProbeReset is what a DS18B20 temperature probe reports before its first measurement. It is also an ordinary humidity or speed.
 const ProbeReset = 85
 
+// CodeFactor is how many times as far from zero as the other readings a code must be. A real peak
+// has lesser readings around it, and 2 still finds 85 among temperatures of up to 42 °C.
+const CodeFactor = 2
+
+// LeastRareCode divides the positive codes. Those below it, such as 99 and 255, are everyday values too.
+const LeastRareCode = 999
+
+// absoluteZero in °C is what a thermistor with an open circuit gives.
+const absoluteZero = -273.15
+
 // leastFillValue is less than the fill values of data formats (1e20, 1e30, 9.97e36, 3.4e38), and more than any counter reaches.
 const leastFillValue = 1e19
 
@@ -26,7 +36,7 @@ func IsCode(v float64) bool {
 	switch {
 	case size < 99:
 		return v == ProbeReset
-	case size >= leastFillValue || v == -127 || v == -128 || v == 255 || v == -196.6 || slices.Contains(otherCodes, size):
+	case size >= leastFillValue || v == -127 || v == -128 || v == 255 || v == -196.6 || v == absoluteZero || slices.Contains(otherCodes, size):
 		return true
 	case int64(size)%100 != 99 && int64(size)%1000 != 888 && int64(size)%1000 != 777:
 		return false

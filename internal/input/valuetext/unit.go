@@ -45,6 +45,12 @@ func SameUnit(a, b string) bool {
 	return a == b
 }
 
+// IsCommonUnit reports whether a text is a spelling of a well-known unit.
+func IsCommonUnit(text string) bool {
+	_, common := unitKey(text)
+	return common
+}
+
 // IsUnit reports whether the text after a number is a unit. Any other is a flag.
 func (o *Options) IsUnit(suffix string) bool {
 	key, common := unitKey(suffix)

@@ -44,7 +44,7 @@ func Split(text string) (Parts, bool) {
 	text = strings.TrimSpace(text)
 	m := valuePattern.FindStringSubmatch(text)
 	if m == nil {
-		return Parts{Bound: Below}, slices.Contains(belowWords, simplify(text)) && !strings.ContainsAny(text, ">≥")
+		return Parts{Bound: Below}, slices.Contains(belowWords, Simplify(text)) && !strings.ContainsAny(text, ">≥")
 	}
 	p := Parts{Number: m[2], Suffix: strings.Trim(m[3], "()[]")}
 	switch m[1] {

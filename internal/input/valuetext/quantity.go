@@ -1,8 +1,7 @@
-package payload
+package valuetext
 
 import (
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -14,9 +13,6 @@ var (
 	otherQuantities = strings.Fields("dewpoint moisture rain rainfall precipitation windspeed wind speed gust direction co voc tvoc pm1 aqi " +
 		"noise illuminance lux light uv radiation level depth flow discharge ph conductivity turbidity salinity oxygen " +
 		"voltage current power energy frequency occupancy weight battery batt snr linkquality uptime")
-	// occasions say why a message was sent. A "type" holds one of these about as often as a quantity.
-	occasions = strings.Fields("periodic scheduled interval regular alarm alert event change changed trigger triggered threshold heartbeat " +
-		"keepalive boot startup manual auto poll live realtime backlog buffered history retry uplink report update telemetry reading data")
 )
 
 // quantityWords has the usual names of quantities, which tell a subject that names a quantity from one that names
@@ -52,22 +48,25 @@ func lookUpQuantity(word string) (distinct string, ok bool) {
 	return distinct, ok
 }
 
-// quantitiesIn returns the usual names of quantities in a text.
-func quantitiesIn(text string) (found string) {
+// maxListLength bounds the text that QuantitiesIn returns.
+const maxListLength = 100
+
+// QuantitiesIn returns the usual names of quantities in a text.
+func QuantitiesIn(text string) (found string) {
 	for word := range wordsIn(text) {
 		switch _, ok := lookUpQuantity(word); {
 		case !ok:
 		case found == "":
 			found = word
-		case len(found) < maxNoteLength:
+		case len(found) < maxListLength:
 			found += " " + word
 		}
 	}
 	return found
 }
 
-// distinctQuantity returns the distinct quantity that a text names, or "" if it names none or also another quantity.
-func distinctQuantity(text string) (found string) {
+// DistinctQuantity returns the distinct quantity that a text names, or "" if it names none or also another quantity.
+func DistinctQuantity(text string) (found string) {
 	for word := range wordsIn(text) {
 		if distinct, ok := lookUpQuantity(word); ok {
 			if distinct == "" || found != "" && distinct != found {
@@ -79,6 +78,11 @@ func distinctQuantity(text string) (found string) {
 	return found
 }
 
-func isOccasion(text string) bool {
-	return slices.ContainsFunc(occasions, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+// QuantityCalled returns the distinct quantity whose name is the whole text, as with "NO2" or "PM2.5", or "".
+func QuantityCalled(text string) string {
+	if text == "PM2.5" || text == "pm2.5" {
+		text = "pm25"
+	}
+	distinct, _ := lookUpQuantity(text)
+	return distinct
 }
