@@ -194,9 +194,9 @@ func TestAClockInAnotherZoneIsNoticed(t *testing.T) {
 		{"a backlog", local, time.Second, -20 * time.Hour, time.Hour, ""},
 	} {
 		feed := NewFeed(NewDecoder(Options{}), listed)
-		for i := range time.Duration(10) {
-			stamp := noon.Add(c.lead + i*c.advance).Format(c.layout)
-			feed.Decode("in", []byte(ofA(`1,"time":"`+stamp+`"`)), noon.Add(i*c.apart))
+		for i := range 10 {
+			stamp := noon.Add(c.lead + time.Duration(i)*c.advance).Format(c.layout)
+			feed.Decode("in", []byte(ofA(`1,"time":"`+stamp+`"`)), noon.Add(time.Duration(i)*c.apart))
 		}
 		if got := feed.WrongZone(); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)

@@ -146,8 +146,11 @@ func (m *message) listedFlags(array gjson.Result) string {
 // and "attributes":{"unit":"°F"} do. Any other object may describe another value.
 func (m *message) noteObject(key string, r role, object gjson.Result) {
 	if r.kind == quantityKey || r.kind == unitKey {
-		if name := cmp.Or(object.Get("symbol").Str, object.Get("name").Str, object.Get("code").Str); name != "" {
-			m.note(r, name)
+		for _, inner := range []string{"symbol", "name", "code"} {
+			if name := object.Get(inner).Str; name != "" {
+				m.note(role{key + "." + inner, r.kind}, name) // the whole path, as where needs it
+				break
+			}
 		}
 	}
 	if r.kind != quantityKey && key != "attributes" {

@@ -28,7 +28,8 @@ func (t *Table) parseCell(text string) (c cell, ok bool) {
 	}
 	c.value, c.plain = t.mark.parseAnySize(text)
 	if !c.plain {
-		if c, ok = t.parseOtherCell(text); !ok {
+		c, ok = t.parseOtherCell(text)
+		if !ok {
 			return c, false
 		}
 	}

@@ -49,6 +49,6 @@ func (s *csvFile) commentTest() func(record) bool {
 func isTypeRow(cells []string) bool {
 	return len(cells) > 1 && !slices.ContainsFunc(cells, func(cell string) bool {
 		kind := strings.TrimLeft(cell, "0123456789")
-		return len(kind) != 1 || kind == cell || !strings.Contains("sdnSDN", kind)
+		return len(kind) != 1 || kind == cell || !strings.ContainsAny(kind, "sdnSDN")
 	})
 }

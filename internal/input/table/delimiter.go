@@ -56,7 +56,10 @@ func (s *csvFile) givenMark(columns []int) mark {
 		given, other = comma, point
 	}
 	needOther, fitBoth := 0, 0
-	for r := range s.body() { // an error is reported when the rows are read
+	for r, err := range s.body() {
+		if err != nil { // it is reported when the rows are read
+			break
+		}
 		for _, column := range columns {
 			cell := r.cell(column)
 			if !strings.ContainsAny(cell, ".,") || s.declaredMissing(cell) {

@@ -64,7 +64,10 @@ func (t *Table) spells(id string) bool {
 		for _, name := range t.header.cells {
 			r.spelt[r.matchAsPadded(name)] = true
 		}
-		for row := range t.body() { // an error is reported when the rows are read
+		for row, err := range t.body() {
+			if err != nil { // it is reported when the rows are read
+				break
+			}
 			r.spelt[r.matchAsPadded(row.cell(t.sensorColumn))] = true
 		}
 	}
