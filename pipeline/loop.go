@@ -164,6 +164,7 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 
 	err = l.writer.Flush(ctx) // InfluxDB now has every point so far
 	l.backlog.counted(l.reader.Position, l.share)
+	l.publishPlaces()
 	l.network.Update(l.driver, l.reader.Pending, l.network.config.Load().Sensors[0])
 	return busy, err
 }

@@ -45,6 +45,8 @@ func rootCommand() *cobra.Command {
 		publishCommand(),
 		demoCommand(),
 		imputeCommand(),
+		estimateCommand(),
+		gridCommand(),
 		evaluateCommand(),
 		explainCommand(),
 		adviseCommand(),

@@ -76,6 +76,11 @@ func (s *Splitter) Split(h series.History) (parts [2]series.History) {
 			parts[p].Steps, parts[p].Rows = h.Steps, append(parts[p].Rows, r.parts[p])
 		}
 	}
+	for step, r := range s.last { // so that a look at earlier steps does not cost the next caller the later ones
+		if len(h.Steps) == 0 || step > h.Steps[len(h.Steps)-1] {
+			rows[step] = r
+		}
+	}
 	s.last = rows
 	return parts
 }

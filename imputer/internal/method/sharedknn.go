@@ -159,6 +159,7 @@ type sharedEstimator struct {
 	*SharedKNN
 	index    *space.Index // of the sensors that have a scale; nil until it is needed
 	borrowed map[int]*series.Scale
+	sites    []space.Point // the field's, which may have more than the survey
 }
 
 func (e *sharedEstimator) scale(s *spatial.Survey, sensor int) *series.Scale {
@@ -173,8 +174,11 @@ func (e *sharedEstimator) borrowedScale(s *spatial.Survey, sensor int) *series.S
 	if e.borrowed[sensor] != nil {
 		return e.borrowed[sensor]
 	}
+	if e.sites == nil {
+		e.sites = s.Sites
+	}
 	if e.index == nil {
-		e.index = space.NewIndex(s.Sites, e.hasScale)
+		e.index = space.NewIndex(e.sites, e.hasScale)
 	}
 	near := e.index.Nearest(sensor, spatial.Neighbours)
 	if len(near) == 0 {
@@ -184,7 +188,7 @@ func (e *sharedEstimator) borrowedScale(s *spatial.Survey, sensor int) *series.S
 	for n, j := range near {
 		means[n], deviations[n] = e.Scales[j].Mean, e.Scales[j].Deviation
 	}
-	at, sites := s.Sites[sensor], stats.Pick(s.Sites, near)
+	at, sites := e.sites[sensor], stats.Pick(e.sites, near)
 	e.borrowed[sensor] = &series.Scale{Mean: s.Kriging.Value(at, sites, means), Deviation: spatial.IDW(at, sites, deviations)}
 	return e.borrowed[sensor]
 }
@@ -227,6 +231,7 @@ func (e *sharedEstimator) Estimate(f *spatial.Field, sensor, row int) (spatial.E
 	if len(near) == 0 {
 		return spatial.Estimate{}, false
 	}
+	e.sites = f.Sites
 	c := &e.Borrowed
 	if e.hasScale(sensor) {
 		c = &e.Own

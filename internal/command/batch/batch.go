@@ -71,6 +71,12 @@ func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
 
 // Run gives the sink every point that the daemon would write for the job.
 func Run(ctx context.Context, job Job, sink engine.Sink) error {
+	d := job.newDriver(sink)
+	defer d.Close()
+	return job.drive(ctx, d)
+}
+
+func (job Job) newDriver(sink engine.Sink) *engine.Driver {
 	settings, history := job.Settings, job.Train
 	if history == nil && !job.Live {
 		history = job.Readings
@@ -82,11 +88,13 @@ func Run(ctx context.Context, job Job, sink engine.Sink) error {
 	if settings.Kind == imputer.Counter && !job.Live { // a gap meets both its readings only if all of it can be revised
 		settings.ReviseSteps = max(settings.ReviseSteps, min(settings.Grid.Steps(job.Last.Sub(job.First))+engine.MaxLag+1, engine.MaxReviseSteps))
 	}
+	return engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
+}
 
-	d := engine.NewDriver(engine.New(settings, job.Sensors, history), sink, slog.Default())
-	defer d.Close()
+// drive gives a driver the job's readings, and finishes its series.
+func (job Job) drive(ctx context.Context, d *engine.Driver) error {
 	d.Begin(job.First)
-	grid := settings.Grid
+	grid := job.Settings.Grid
 	first, last := grid.Index(job.First), grid.Index(job.Last)
 	step := first
 	for r := range job.allReadings() {

@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/place"
 	"ekmcd/internal/sensor"
 	"ekmcd/window"
 )
@@ -29,8 +30,9 @@ type Reporter struct {
 	Name    string
 	Log     *slog.Logger
 	Status  *status.Tracker
-	Bound   atomic.Bool // a stream holds the subjects
-	Standby atomic.Bool // this daemon does not run it just now
+	Bound   atomic.Bool                   // a stream holds the subjects
+	Standby atomic.Bool                   // this daemon does not run it just now
+	Places  atomic.Pointer[place.Network] // nil until the loop has made its first pass
 	Heartbeat
 	Metrics
 
@@ -106,6 +108,7 @@ func (r *Reporter) Reset() {
 	r.Bound.Store(true) // so that it does not keep the daemon from being ready
 	r.Pause()
 	r.Status.Forget()
+	r.Places.Store(nil)
 	r.updated = time.Time{}
 }
 

@@ -18,6 +18,7 @@ import (
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/place"
 	"ekmcd/storage"
 )
 
@@ -86,6 +87,8 @@ func (s *Server) routes() http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(s.report()) // the client has gone
 	})
+	mux.Handle("GET /estimate", s.placeRoute((*place.Network).ParsePlace))
+	mux.Handle("GET /grid", s.placeRoute((*place.Network).ParseGrid))
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		networks := s.running()
 		page := status.Page{Neighbours: func(n int, id string) []engine.Neighbour { return networks[n].inputs(id) }}
