@@ -12,7 +12,7 @@ import (
 )
 
 func TestFileDropsAnIncompleteLine(t *testing.T) {
-	const whole = `m,sensor=a value=2,lower=1,upper=3,imputed=true,method="ekmc",suspect=false,expected=2 1398904200000000000` + "\n"
+	const whole = `m,sensor=a value=2,lower=1,upper=3,imputed=true,method="ekmc",suspect=false,expected=2,excluded=false 1398904200000000000` + "\n"
 	for _, before := range []string{"", whole} {
 		file := storage.File{Path: filepath.Join(t.TempDir(), "points.lp")}
 		check(t, os.WriteFile(file.Path, []byte(before+"m,sensor="+strings.Repeat("x", 5000)), 0o600))

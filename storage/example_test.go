@@ -32,7 +32,7 @@ func ExampleFile() {
 	lines, _ := os.ReadFile(file.Path)
 	fmt.Print(string(lines))
 	// Output:
-	// air,sensor=park value=18.5,lower=18,upper=19,imputed=true,method="ekmc",suspect=false,expected=18.5 1714564800000000000
+	// air,sensor=park value=18.5,lower=18,upper=19,imputed=true,method="ekmc",suspect=false,expected=18.5,excluded=false 1714564800000000000
 }
 
 // A checkpoint is a set of named parts, which are replaced together.

@@ -30,10 +30,13 @@ type Point struct {
 	Suspect  bool    // measured, but in disagreement with the neighbours
 	Expected float64 // what a suspect sensor should have read; otherwise equal to Value
 
+	Excluded bool // estimated, at a step that the network's exclusions cover
+
 	Levels []float64 // the probability of each of the network's levels, if it has any
 
 	// Count is how many readings Value was made from, and EstimatedShare is the part of the step that they
 	// leave to an estimate, from 0 to 1. If both are 0 they are unknown, and neither is written.
+	// A negative Count is unknown too, but is written as 0, so that the point replaces both fields of an estimate.
 	Count          int
 	EstimatedShare float64
 }
@@ -94,8 +97,9 @@ func encode(points []Point, rejected *RejectedError) []byte {
 		e.AddField("method", method)
 		e.AddField("suspect", lineprotocol.BoolValue(p.Suspect))
 		e.AddField("expected", expected)
+		e.AddField("excluded", lineprotocol.BoolValue(p.Excluded))
 		if p.Count != 0 || p.EstimatedShare != 0 {
-			e.AddField("count", lineprotocol.IntValue(int64(p.Count)))
+			e.AddField("count", lineprotocol.IntValue(int64(max(p.Count, 0))))
 			e.AddField("estimated_share", share)
 		}
 		addLevels(&e, p)

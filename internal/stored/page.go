@@ -126,6 +126,8 @@ func (p *Point) set(field string, value lineprotocol.Value) (err error) {
 		p.Imputed, err = boolean(value)
 	case "suspect":
 		p.Suspect, err = boolean(value)
+	case "excluded":
+		p.Excluded, err = boolean(value)
 	case "method":
 		if value.Kind() != lineprotocol.String {
 			return errors.New("not a string")

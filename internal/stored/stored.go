@@ -6,6 +6,8 @@ import (
 	"context"
 	"iter"
 	"time"
+
+	"ekmcd/storage"
 )
 
 // FileName is the name of the file of points in the state directory.
@@ -24,6 +26,7 @@ type Point struct {
 	Imputed      bool
 	Method       string
 	Suspect      bool
+	Excluded     bool
 	Expected     float64
 	Levels       []float64 // the probability of each level, if the network has any
 
@@ -33,6 +36,19 @@ type Point struct {
 
 // NoCount is the Count of a point that was stored without one.
 const NoCount = -1
+
+// ToWrite returns the point that, written to a measurement over any other, is read back as this one.
+// Only a count that is missing becomes 0.
+func (p Point) ToWrite(measurement string) storage.Point {
+	if p.Count == 0 && p.EstimatedShare == 0 {
+		p.Count = NoCount
+	}
+	return storage.Point{
+		Measurement: measurement, Sensor: p.Sensor, Time: p.Time, Value: p.Value, Lower: p.Lower, Upper: p.Upper,
+		Imputed: p.Imputed, Method: p.Method, Suspect: p.Suspect, Expected: p.Expected, Excluded: p.Excluded, Levels: p.Levels,
+		Count: p.Count, EstimatedShare: p.EstimatedShare,
+	}
+}
 
 // A Query selects points.
 type Query struct {

@@ -51,7 +51,7 @@ func (s *site) requireFile(live sim.Series) {
 	var want []string
 	live.Rows = live.Rows[:len(live.Rows)-2]
 	for r := range live.Readings() {
-		want = append(want, fmt.Sprintf("air,sensor=%s value=%[2]v,lower=%[2]v,upper=%[2]v,imputed=false,method=\"measured\",suspect=false,expected=%[2]v,count=1i,estimated_share=0 %d\n",
+		want = append(want, fmt.Sprintf("air,sensor=%s value=%[2]v,lower=%[2]v,upper=%[2]v,imputed=false,method=\"measured\",suspect=false,expected=%[2]v,excluded=false,count=1i,estimated_share=0 %d\n",
 			r.Sensor, r.Value, r.Time.UnixNano()))
 	}
 	slices.Sort(want)
