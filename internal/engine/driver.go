@@ -139,6 +139,7 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 		e.begin(step.Index)
 	}
 	e.now = step.Index
+	d.warnOfLives(step)
 	e.closeUsed()
 	if err := d.collectFits(ctx, (*fit).isSurvey); err != nil {
 		return err

@@ -93,10 +93,10 @@ func (e *Engine) firstStep() int64 { return e.sensors[0].roles[0].from }
 // delay is how many steps after its own close a step is first estimated.
 func (e *Engine) delay() int64 { return int64(e.settings.Lag - e.settings.Method.Horizon) }
 
-// dark reports whether a sensor in service has no reading in the series at a revisable step.
+// dark reports whether a sensor in service has no reading in the series at a revisable step of its life.
 func (e *Engine) dark(i int, step int64) bool {
 	role := e.sensors[i].role(step)
-	if role == unlisted || step > e.end || !e.window.Holds(step) {
+	if role == unlisted || step > e.end || !e.window.Holds(step) || !e.inLife(i, step) {
 		return false
 	}
 	return role == hidden || math.IsNaN(e.window.Value(step, i)) && !e.held(i, step)

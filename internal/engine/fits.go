@@ -51,7 +51,7 @@ func (e *Engine) absent() []bool {
 	absent := make([]bool, len(e.sensors))
 	for i := range e.sensors {
 		s := &e.sensors[i]
-		absent[i] = s.Hidden || s.retired || s.stepsUnused >= absentAfter
+		absent[i] = s.Hidden || s.retired || s.stepsUnused >= absentAfter || e.lifeState(i) != ""
 	}
 	return absent
 }

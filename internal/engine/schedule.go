@@ -71,7 +71,7 @@ func (e *Engine) requestFits() {
 }
 
 // gap returns for how many steps a dark sensor has been so.
-func (e *Engine) gap(i int) int64 { return e.now - e.sensors[i].darkSince + 1 }
+func (e *Engine) gap(i int) int64 { return e.now - e.firstDark(i) + 1 }
 
 // deservesModel reports whether a dark sensor is to have one. The first step or two of a sensor's
 // first gap are not worth the fit of a long history.

@@ -29,9 +29,10 @@ type sensorState struct {
 	reviewedThrough int64 // the last step that a review has seen
 
 	// A checkpoint does not hold these.
-	failed     bool     // a fit or an estimate has panicked
-	faultyUsed []string // the used quantities that its model leaves out at the newest step
-	quietSteps int      // for how many steps no more of those are logged
+	failed       bool     // a fit or an estimate has panicked
+	faultyUsed   []string // the used quantities that its model leaves out at the newest step
+	warnedOfLife bool     // it has been logged as reporting outside its life
+	quietSteps   int      // for how many steps no more of those are logged
 }
 
 // model returns the one in service, or nil.

@@ -38,10 +38,10 @@ func (d *Driver) Status() Status {
 			continue
 		}
 		s.Sensors++
-		if e.started && e.dark(i, e.now) {
+		if e.overdue(i) {
 			s.Dark++
 		}
-		if e.monitor.Suspect(i) {
+		if e.monitor.Suspect(i) && e.lifeState(i) == "" {
 			s.Suspect++
 		}
 		if e.sensors[i].modelFit != nil {
@@ -64,6 +64,8 @@ const (
 	Suspect   State = "suspect"
 	Hidden    State = "hidden"
 	Virtual   State = "virtual" // it has never reported
+	Planned   State = "planned" // it is not installed yet
+	Retired   State = "retired"
 )
 
 // SensorStatus is one sensor's state. Its JSON is part of the daemon's /status, on which users rely.
@@ -94,12 +96,14 @@ func (d *Driver) Sensors() []SensorStatus {
 		}
 		status := SensorStatus{ID: s.ID, State: Reporting, Site: s.Sensor}
 		switch {
+		case e.lifeState(i) != "":
+			status.State = e.lifeState(i)
 		case s.Hidden:
 			status.State = Hidden
 		case !s.reported:
 			status.State = Virtual
-		case e.started && e.dark(i, e.now):
-			status.State, status.DarkSince = Dark, e.settings.Grid.Start(s.darkSince)
+		case e.overdue(i):
+			status.State, status.DarkSince = Dark, e.settings.Grid.Start(e.firstDark(i))
 		case e.monitor.Suspect(i):
 			status.State = Suspect
 		}

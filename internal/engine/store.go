@@ -86,7 +86,7 @@ func (e *Engine) skipLongGaps() {
 		return
 	}
 	for i := range e.sensors {
-		if s := &e.sensors[i]; s.reported && !s.Hidden && e.now-s.darkSince >= e.maxGap() && e.dark(i, e.now) {
+		if s := &e.sensors[i]; s.reported && !s.Hidden && e.now-e.firstDark(i) >= e.maxGap() && e.overdue(i) {
 			e.skipped.Set(e.now, i, 1)
 		}
 	}

@@ -27,6 +27,7 @@ type Sensor struct {
 	HasAlong bool
 
 	Attributes Attributes
+	Life       Life
 }
 
 // Position returns where the sensor is.

@@ -173,12 +173,14 @@ func (j Job) pages(from, to int64) iter.Seq2[time.Time, time.Time] {
 	}
 }
 
-// emptyCells returns the cells at which the series has no point.
+// emptyCells returns the cells within their sensor's life at which the series has no point.
 func (j Job) emptyCells(ctx context.Context, from, to int64) (map[cell]bool, error) {
 	empty := map[cell]bool{}
 	for step := from; step < to; step++ {
 		for _, s := range j.Sensors {
-			empty[cell{s.ID, step}] = true
+			if s.Life.Includes(j.Settings.Grid.Start(step)) {
+				empty[cell{s.ID, step}] = true
+			}
 		}
 	}
 	for from, to := range j.pages(from, to) {

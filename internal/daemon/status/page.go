@@ -60,6 +60,11 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	n := max(slices.Index(v.Names, r.FormValue("network")), 0)
 	v.Network = p.Trackers[n].Network()
+	for _, state := range []engine.State{engine.Planned, engine.Retired} { // which few lists have
+		if v.Network.Count(state) > 0 {
+			v.States = append(v.States, state)
+		}
+	}
 	v.Dots = place(v.Network.Sensors)
 	find := func(id string) int { return slices.IndexFunc(v.Dots, func(d dot) bool { return d.ID == id }) }
 	if i := find(r.FormValue("sensor")); i >= 0 {

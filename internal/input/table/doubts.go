@@ -30,7 +30,7 @@ func SensorWarnings(path string, list []sensor.Sensor) (warnings []error) {
 	if ids := doubtfulIDs(list); len(ids) > 0 {
 		warnings = append(warnings, fmt.Errorf("%s: may be a placeholder or a comment, not a sensor's id: %s; to take a row out, begin it with # and a space", path, quoted(ids)))
 	}
-	return warnings
+	return append(warnings, lifeWarnings(path, list)...)
 }
 
 // doubtfulIDs returns the ids such as N/A, and those that begin with # where most do not.

@@ -23,12 +23,13 @@ type sensorFile struct {
 	geographic       bool
 	mark             mark
 	roads            roadColumns
+	lives            lifeColumns
 	attributes       []int // columns
 	attributeMark    mark
 }
 
 // ReadSensors reads a list of sensors: id, lat and lon (or x and y in metres), and optionally
-// hidden, road, along and the attributes that o names. The file is a table, or GeoJSON.
+// hidden, road, along, installed, retired, cadence and the attributes that o names. The file is a table, or GeoJSON.
 func ReadSensors(path string, o Options) ([]sensor.Sensor, error) {
 	s, err := openCSV(path, o)
 	if err != nil {
@@ -45,7 +46,7 @@ func readSensors(s *csvFile) ([]sensor.Sensor, error) {
 	if err := l.findAttributeColumns(); err != nil {
 		return nil, err
 	}
-	l.roads = l.findRoadColumns()
+	l.roads, l.lives = l.findRoadColumns(), l.findLifeColumns()
 	var sensors []sensor.Sensor
 	lineOf := map[string]int{}
 	for r, err := range l.body() {
@@ -139,13 +140,13 @@ func (l *sensorFile) findHeader() error {
 
 func (l *sensorFile) sensor(r record) (sensor.Sensor, error) {
 	least := l.header.width()
-	if l.hidden == least-1 {
+	for l.hidden == least-1 || l.lives.has(least-1) {
 		least--
 	}
 	if err := l.checkWidth(r, least); err != nil {
 		return sensor.Sensor{}, err
 	}
-	s := sensor.Sensor{ID: r.cell(l.id), Geographic: l.geographic}
+	s := sensor.Sensor{ID: r.cell(l.id), Geographic: l.geographic, Life: l.lives.life(r)}
 	s.Road, s.Along, s.HasAlong = l.roads.place(r)
 	var errPosition, errHidden, errAttributes error
 	s.X, s.Y, errPosition = l.position(r.cell(l.x), r.cell(l.y))
