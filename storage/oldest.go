@@ -8,10 +8,8 @@ import (
 // Oldest returns selected values among which is the oldest of each sensor. On a server that limits a query's
 // range, it searches only from the time given. It sets the same fields as Read, and has the same errors.
 func (db *InfluxDB) Oldest(ctx context.Context, s Selection, limitedFrom time.Time) ([]Point, error) {
-	q := query{field: quote(s.Field), from: quote(s.Measurement), rest: "GROUP BY " + quote(s.Tag) + " ORDER BY time LIMIT 1"}
-	if s.Measured {
-		q.where = onlyMeasured
-	}
+	q := s.query()
+	q.rest += " ORDER BY time LIMIT 1"
 	scanner, now := db.newScanner(), time.Now()
 	points, failure := db.run(ctx, q, earliest, now)
 	if failure == nil {

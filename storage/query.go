@@ -29,16 +29,14 @@ var earliest = time.Date(1678, 1, 1, 0, 0, 0, 0, time.UTC)
 type Selection struct {
 	Measurement, Tag, Field string
 	Measured                bool // only points whose field imputed is false
+
+	conditions string // those of Where, each after " AND "
 }
 
 // Read returns, in time order, the selected values from one time up to another. It sets only the
 // Sensor, Time and Value of a point. Its errors are those of Measured.
 func (db *InfluxDB) Read(ctx context.Context, s Selection, from, to time.Time) ([]Point, error) {
-	q := query{field: quote(s.Field), from: quote(s.Measurement), rest: "GROUP BY " + quote(s.Tag)}
-	if s.Measured {
-		q.where = onlyMeasured
-	}
-	return db.newScanner().scan(ctx, q, from, to)
+	return db.newScanner().scan(ctx, s.query(), from, to)
 }
 
 // Measured yields, in time order, the measured values of the newest steps that have any, however

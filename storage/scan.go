@@ -114,9 +114,14 @@ func isRefusal(err error) bool {
 
 // run makes one request. It returns the rows sorted by time, or else the answer that came instead.
 func (db *InfluxDB) run(ctx context.Context, q query, from, to time.Time) ([]Point, *answer) {
+	return db.ask(ctx, q.text(from, to), q.consume)
+}
+
+// ask is run for any statement. Consume is that of a query, and may be nil.
+func (db *InfluxDB) ask(ctx context.Context, statement string, consume func(body []byte) error) ([]Point, *answer) {
 	database, policy, _ := strings.Cut(db.bucket, "/")
 	// Without chunks, a server with a row limit would cut the answer short.
-	params := url.Values{"q": {q.text(from, to)}, "db": {database}, "rp": {policy}, "epoch": {"ns"}, "chunked": {"true"}}
+	params := url.Values{"q": {statement}, "db": {database}, "rp": {policy}, "epoch": {"ns"}, "chunked": {"true"}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, db.client.HTTPService().ServerURL()+"query?"+params.Encode(), nil)
 	if err != nil {
 		return nil, &answer{message: err.Error()}
@@ -129,8 +134,8 @@ func (db *InfluxDB) run(ctx context.Context, q query, from, to time.Time) ([]Poi
 		return nil, new(response.answer())
 	}
 	var points []Point
-	if q.consume != nil {
-		err = q.consume(response.body)
+	if consume != nil {
+		err = consume(response.body)
 	} else {
 		points, err = rows(response.body)
 	}

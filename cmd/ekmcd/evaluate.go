@@ -17,12 +17,15 @@ import (
 func evaluateCommand() *cobra.Command {
 	var r evaluate.Request
 	var methods, kernels string
+	var source inputSource
 	cmd := &cobra.Command{
-		Use:   "evaluate --sensors FILE --readings FILE",
+		Use:   "evaluate (--sensors FILE --readings FILE | --config FILE | --influxdb URL --measurement NAME)",
 		Short: "Hide known readings, and report how well each method estimates them",
 		Example: `  ekmcd evaluate --sensors sensors.csv --readings past.csv --report report.html
   ekmcd evaluate --sensors sensors.csv --readings past.csv --methods all --case gaps --json
-  ekmcd evaluate --sensors sensors.csv --readings past.csv --methods kmc --kernels all`,
+  ekmcd evaluate --sensors sensors.csv --readings past.csv --methods kmc --kernels all
+  ekmcd evaluate --config config.toml --network pm25
+  ekmcd evaluate --influxdb http://localhost:8086 --bucket sensors --measurement air --tag site --field pm25`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			given := cmd.Flags().Changed
@@ -39,26 +42,33 @@ func evaluateCommand() *cobra.Command {
 				return usagef("--report needs the name of a file, like report.html")
 			case r.Shards < 1 || r.Shards > config.MaxShards || r.Halo < 1:
 				return usagef("--shards is from 1 to %d, and --halo 1 or more", config.MaxShards)
-			case r.Settled && r.Settings.Method.Horizon > 0:
+			case r.Settled && given("horizon") && r.Settings.Method.Horizon > 0:
 				return usagef("--horizon applies only to live estimates; leave out --settled")
 			}
-			if err := checkInput(r.Input); err != nil {
+			if err := source.configure(cmd, &r.Input); err != nil {
+				return err
+			}
+			entries := takeConfiguredMethod(cmd, &r, strings.Split(methods, ","))
+			if err := source.check(r.Input); err != nil {
 				return err
 			}
 			kernelNames := strings.Fields(r.Settings.Method.Kernel)
 			if given("kernels") {
 				kernelNames = strings.Split(kernels, ",")
 			}
-			if r.Candidates, err = evaluate.Candidates(strings.Split(methods, ","), kernelNames); err != nil {
+			if r.Candidates, err = evaluate.Candidates(entries, kernelNames); err != nil {
 				return usageError{err}
 			}
-			if r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, evaluate.Candidate.TakesRank) {
+			if given("rank") && r.Settings.Method.Rank > 0 && !slices.ContainsFunc(r.Candidates, evaluate.Candidate.TakesRank) {
 				return usagef("none of these methods takes a rank")
+			}
+			if err := source.fetch(cmd, &r.Input); err != nil {
+				return err
 			}
 			return evaluate.Run(cmd.Context(), r, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	inputFlags(cmd, &r.Input, func(f *pflag.FlagSet) {
+	source.flags(cmd, &r.Input, func(f *pflag.FlagSet) {
 		f.StringVar(&methods, "methods", "ekmc,kriging,idw", "all, or `names` (each may add :kernel) from "+strings.Join(imputer.Methods(), ", "))
 		f.StringVar(&kernels, "kernels", "", "try each method with all the kernels, or with these `names`")
 		f.BoolVar(&r.JSON, "json", false, "print JSON instead of tables")
@@ -81,4 +91,24 @@ func evaluateCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("hide", "hide-sensors")
 	cmd.MarkFlagsMutuallyExclusive("kernel", "kernels")
 	return cmd
+}
+
+// takeConfiguredMethod moves a configured method and its kernel from the settings to the entries of --methods.
+// Unless that flag is given, the method joins the usual ones.
+func takeConfiguredMethod(cmd *cobra.Command, r *evaluate.Request, entries []string) []string {
+	m, given := &r.Settings.Method, cmd.Flags().Changed
+	if !given("methods") && !slices.Contains(entries, m.Name) {
+		entries = append(entries, m.Name)
+	}
+	if m.Kernel != "" && !given("kernel") {
+		if i := slices.Index(entries, m.Name); i >= 0 && !given("kernels") {
+			entries[i] += ":" + m.Kernel
+		}
+		m.Kernel = ""
+	}
+	if r.Settled {
+		m.Horizon = 0
+	}
+	m.Name = imputer.Methods()[0]
+	return entries
 }

@@ -53,6 +53,8 @@ func imputeCommand() *cobra.Command {
 		methodFlag(f, &s.Method)
 		levelsFlag(f, &s.Method)
 	})
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	for _, name := range []string{"sensors", "readings", "out"} {
+		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
 	return cmd
 }

@@ -33,29 +33,31 @@ func (s *recordedValue) values() []string {
 
 func initCommand() *cobra.Command {
 	var r initconfig.Request
+	var m measurementFlags
 	cmd := &cobra.Command{
-		Use:   "init --sensors FILE --readings FILE",
-		Short: "Write a configuration that fits your files",
+		Use:   "init (--sensors FILE --readings FILE | --influxdb URL --measurement NAME)",
+		Short: "Write a configuration that fits your files, or your measurement in InfluxDB",
 		Example: `  ekmcd init --sensors sensors.csv --readings history.csv --name temperature
   ekmcd init --sensors sensors.csv --readings pm25.csv --readings pm10.csv
-  ekmcd init --sensors sensors.csv --readings rain.csv --name rain --kind amount --add`,
+  ekmcd init --sensors sensors.csv --readings rain.csv --name rain --kind amount --add
+  ekmcd init --influxdb http://localhost:8086 --bucket sensors --measurement air --tag site --field pm25`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if len(r.Readings) == 0 && r.Step == 0 {
-				return usagef("without --readings to infer it from, give --step, such as 1h")
+			r.Unit = unit
+			if err := findInitSource(cmd, &r, &m); err != nil {
+				return err
 			}
 			cmd.Flags().Visit(func(f *pflag.Flag) {
 				if option, ok := f.Value.(*recordedValue); ok {
 					r.Keys = append(r.Keys, initconfig.Key{Name: table.Key(f.Name), Values: option.values()})
 				}
 			})
-			r.Unit = unit
 			result, err := initconfig.Write(r)
 			if err != nil {
 				return err
 			}
 			printWarnings(cmd, result.Config)
-			_, err = fmt.Fprint(cmd.OutOrStdout(), initSummary(r, result))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), initSummary(r, result)+m.backfillAdvice(r, result))
 			return err
 		},
 	}
@@ -67,6 +69,9 @@ func initCommand() *cobra.Command {
 	f.StringVar(&r.Out, "out", "config.toml", "the `file` to write; it must not exist, except with --add")
 	f.BoolVar(&r.Add, "add", false, "add the networks to the end of the file that --out names")
 	durationFlag(f, &r.Step, timetext.Duration, "step", "the `duration` of a step (default: inferred from the times)")
+	m.add(f)
+	m.addRange(f)
+	f.StringVar(&m.organization, "organization", "", "the `name` of the bucket's organization, which InfluxDB 2 needs for writing")
 	keys := r.Table.Flags()
 	keys.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction", func(name string) (err error) {
 		r.Table.Rule.Kind, err = imputer.ParseKind(name)
@@ -77,13 +82,15 @@ func initCommand() *cobra.Command {
 		option.Value = &recordedValue{Value: option.Value}
 		f.AddFlag(option)
 	})
-	cobra.CheckErr(cmd.MarkFlagRequired("sensors"))
 	return cmd
 }
 
 // initSummary says what was written, and what to do next.
 func initSummary(r initconfig.Request, result initconfig.Result) string {
 	var text strings.Builder
+	for _, path := range result.Files {
+		fmt.Fprintf(&text, "wrote %s\n", path)
+	}
 	for _, n := range result.Added {
 		what := "wrote " + r.Out
 		if r.Add {

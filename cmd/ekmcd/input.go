@@ -55,8 +55,6 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 		return err
 	})
 	f.AddFlagSet(in.Table.Flags())
-	cobra.CheckErr(cmd.MarkFlagRequired("sensors"))
-	cobra.CheckErr(cmd.MarkFlagRequired("readings"))
 }
 
 func durationFlag(f *pflag.FlagSet, value *time.Duration, parse func(string) (time.Duration, error), name, usage string) {

@@ -3,11 +3,26 @@ package config
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
+	"strings"
 
 	"ekmcd/storage"
 )
+
+// ParseInfluxURL checks a server's address, which may be empty. Its error does not repeat the text, since that may hold a password.
+func ParseInfluxURL(text string) (string, error) {
+	switch u, err := url.Parse(text); {
+	case text == "":
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return "", errors.New("must be an address such as http://host:8086")
+	case strings.ContainsAny(text, "@?#"):
+		return "", errors.New(`must hold no credentials and no query; for InfluxDB 1, set token to "user:password"`)
+	}
+	return text, nil
+}
 
 // Open returns a client, without contacting the server.
 func (c InfluxDB) Open() (*storage.InfluxDB, error) {

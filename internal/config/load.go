@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"math"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -163,16 +162,7 @@ func (n *NATS) read(s *section) {
 }
 
 func (db *InfluxDB) read(s *section) {
-	set(s, "url", &db.URL, func(text string) (string, error) {
-		switch u, err := url.Parse(text); {
-		case text == "":
-		case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-			return "", errors.New("must be an address such as http://host:8086")
-		case strings.ContainsAny(text, "@?#"):
-			return "", errors.New(`must hold no credentials and no query; for InfluxDB 1, set token to "user:password"`)
-		}
-		return text, nil
-	})
+	set(s, "url", &db.URL, ParseInfluxURL)
 	s.secret("token", &db.Token)
 	s.text("organization", &db.Organization)
 	s.text("bucket", &db.Bucket)

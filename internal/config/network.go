@@ -175,7 +175,7 @@ func (n *Network) readFiles(s *section) (warnings Problems) {
 			return errors.New("is empty")
 		}
 		n.Sensors, err = table.ReadSensors(s.resolve(path), n.Table)
-		n.Table.Sensors = n.Sensors
+		n.Table.Sensors, n.SensorsFile = n.Sensors, s.resolve(path)
 		for _, warning := range table.SensorWarnings(s.resolve(path), n.Sensors) {
 			warnings = append(warnings, Problem{s.file, s.place("sensors"), warning.Error()})
 		}

@@ -46,6 +46,7 @@ type Job struct {
 	From, To time.Time
 	// Source is the user's own measurement, if any. Its readings are copied into the series.
 	Source   *storage.Selection
+	SourceDB *storage.InfluxDB     // the bucket of Source; nil is DB
 	Missing  []string              // the codes in Source that mean no reading
 	Progress func(done, total int) // in steps
 
@@ -235,6 +236,17 @@ func (j Job) selections() []storage.Selection {
 	return selections
 }
 
+// ownSelections is how many of the selections are the network's own.
+const ownSelections = 2
+
+// bucketOf returns where one of the selections is.
+func (j Job) bucketOf(selection int) *storage.InfluxDB {
+	if selection < ownSelections {
+		return j.DB
+	}
+	return cmp.Or(j.SourceDB, j.DB)
+}
+
 // starts returns the step at which each sensor's series may begin: that of its first reading. A sensor that
 // has never reported is virtual, and begins with the first reading of any other.
 func (j Job) starts(ctx context.Context) (map[string]int64, error) {
@@ -243,8 +255,8 @@ func (j Job) starts(ctx context.Context) (map[string]int64, error) {
 	for _, s := range j.Sensors {
 		starts[s.ID] = never
 	}
-	for _, selection := range j.selections() {
-		oldest, err := j.DB.Oldest(ctx, selection, j.From.Add(-lookBack))
+	for n, selection := range j.selections() {
+		oldest, err := j.bucketOf(n).Oldest(ctx, selection, j.From.Add(-lookBack))
 		if err != nil {
 			return nil, err
 		}
@@ -268,12 +280,12 @@ func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, err
 	var all []storage.Point
 	owner := map[cell]int{}
 	for n, selection := range j.selections() {
-		points, err := j.DB.Read(ctx, selection, from, to)
+		points, err := j.bucketOf(n).Read(ctx, selection, from, to)
 		if err != nil {
 			return nil, err
 		}
 		for _, p := range points {
-			if !j.accepts(selection, p) {
+			if !j.accepts(n, p) {
 				continue
 			}
 			c := cell{p.Sensor, j.Settings.Grid.Index(p.Time)}
@@ -287,9 +299,9 @@ func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, err
 }
 
 // accepts reports whether a point of a selection is a valid reading.
-func (j Job) accepts(from storage.Selection, p storage.Point) bool {
+func (j Job) accepts(selection int, p storage.Point) bool {
 	r := sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}
-	if from.Measured {
+	if selection < ownSelections {
 		return j.Settings.AllowsStored(r)
 	}
 	if j.Settings.Rule().Check(r.Value) == "" && !sensor.IsMissing(strconv.FormatFloat(r.Value, 'g', -1, 64), j.Missing) {

@@ -20,23 +20,33 @@ type Input struct {
 	Readings table.Paths
 	Train    table.Paths // may be empty
 	With     []With
+	Used     []Used // of a configured network, in place of With
 	Table    table.Options
 
+	// OtherFiles are inputs too, such as a configuration, which no output may replace.
+	OtherFiles table.Paths
+	// Stored is nil, or has the readings in place of files. Readings is then only their name.
+	Stored *Stored
+
+	// Grid is zero, or is a configured network's, which then needs no Step.
+	Grid     window.Grid
 	Step     time.Duration   // 0: inferred from the times
 	Settings engine.Settings // Read sets the grid and FitsPerStep, which follow from the step
 }
 
 // Read returns the job that the files describe, and the table of readings. Warnings go to stderr.
 func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err error) {
-	if in.Table.Sensors, err = ReadSensors(in.Sensors, in.Table, stderr); err != nil {
-		return job, nil, err
+	if in.Table.Sensors == nil { // otherwise a configuration or InfluxDB has given them
+		if in.Table.Sensors, err = ReadSensors(in.Sensors, in.Table, stderr); err != nil {
+			return job, nil, err
+		}
 	}
 	if err := in.Settings.Check(in.Table.Sensors); err != nil {
 		return job, nil, fmt.Errorf("%s: %w", in.Sensors, err)
 	}
 	own := in.Table // the rule is not for the tables of other quantities
 	own.Rule = in.Settings.Rule()
-	if readings, err = ReadTable(in.Readings, own, stderr); err != nil {
+	if readings, err = in.readTable(own, stderr); err != nil {
 		return job, nil, err
 	}
 	if dropped := readings.DropDoubtful(); len(dropped) > 0 {
@@ -69,10 +79,13 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 		return job, nil, fmt.Errorf("--hold is more than %d steps of %s", engine.MaxHoldSteps, timetext.FormatDuration(grid.Step))
 	}
 	job.Settings = in.Settings
-	job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
+	if in.Grid.Step == 0 {
+		job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
+	}
 	if err := in.readWith(&job, stderr); err != nil {
 		return job, nil, err
 	}
+	in.addUsed(&job, stderr)
 	return job, readings, readings.CheckSpan(grid)
 }
 
@@ -101,6 +114,9 @@ func warn(stderr io.Writer, warnings []error) {
 
 // grid returns the grid of the readings, whose step the training data must share.
 func (in Input) grid(readings, train *table.Table) (window.Grid, error) {
+	if in.Grid.Step > 0 {
+		return in.Grid, nil
+	}
 	if in.Step > 0 {
 		return readings.GridOf(in.Step), nil
 	}

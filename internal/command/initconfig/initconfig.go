@@ -1,4 +1,4 @@
-// Package initconfig is ekmcd init: it writes a configuration from a user's files, or adds networks to one.
+// Package initconfig is ekmcd init: it writes a configuration from a user's files or measurement, or adds networks to one.
 package initconfig
 
 import (
@@ -21,6 +21,8 @@ type Request struct {
 	Table        table.Options
 	Keys         []Key // those options, and other keys, as they were given
 
+	Stored *Stored // nil, or in place of Readings; Sensors may then be empty
+
 	Add  bool        // to Out, which exists
 	Unit config.Unit // whose variables Out may use
 }
@@ -32,6 +34,7 @@ type Result struct {
 	Subject string // on which the first of them takes messages, unless it has the subjects of [defaults]
 	// Fields are where a message has the values of the added networks.
 	Fields []string
+	Files  []string // that were written besides the configuration
 }
 
 const preamble = `# Written by ekmcd init. The sample configuration has every key, with its default.
@@ -42,7 +45,9 @@ state_dir = "${STATE_DIRECTORY:-state}"   # systemd sets the variable
 [nats]
 # servers = ["nats://127.0.0.1:4222"]
 
-# Without a url, points go to the file points.lp in state_dir.
+`
+
+const withoutInfluxDB = `# Without a url, points go to the file points.lp in state_dir.
 [influxdb]
 # url = "http://127.0.0.1:8086"
 # organization = "city"
@@ -52,11 +57,27 @@ state_dir = "${STATE_DIRECTORY:-state}"   # systemd sets the variable
 
 // Write writes a new configuration, or appends to one. It writes nothing unless the whole of the result loads.
 func Write(r Request) (Result, error) {
+	if r.Stored != nil {
+		return r.writeFromStored()
+	}
+	return r.write()
+}
+
+// Existing returns the configuration that is added to, or an error if Out is not as the request expects.
+func (r Request) Existing() ([]byte, error) {
 	existing, err := os.ReadFile(r.Out)
 	switch {
 	case err == nil && !r.Add:
-		return Result{}, fmt.Errorf("%s exists; remove it, choose another --out, or add a network to it with --add", r.Out)
+		return nil, fmt.Errorf("%s exists; remove it, choose another --out, or add a network to it with --add", r.Out)
 	case err != nil && (r.Add || !errors.Is(err, fs.ErrNotExist)):
+		return nil, err
+	}
+	return existing, nil
+}
+
+func (r Request) write() (Result, error) {
+	existing, err := r.Existing()
+	if err != nil {
 		return Result{}, err
 	}
 	p, err := r.plan(existing)
@@ -64,12 +85,16 @@ func Write(r Request) (Result, error) {
 		return Result{}, err
 	}
 	text, err := p.text()
+	influx := withoutInfluxDB
+	if err == nil && r.Stored != nil {
+		influx, err = r.influxSection()
+	}
 	if err != nil {
 		return Result{}, err
 	}
 	mode := os.O_APPEND
 	if !r.Add {
-		text, mode = preamble+text, os.O_CREATE|os.O_EXCL
+		text, mode = preamble+influx+text, os.O_CREATE|os.O_EXCL
 	}
 	c, err := r.Unit.CheckText(r.Out, append(existing, text...))
 	if err != nil {
