@@ -25,6 +25,7 @@ type restored struct {
 	position   broker.Position
 	protection writer.Protection
 	feeds      stateformat.FeedsV1
+	backfill   stateformat.BackfillV1
 }
 
 // restore reads a checkpoint. Its error is [storage.ErrNoCheckpoint], or [unusable], or else fatal.
@@ -34,7 +35,10 @@ func restore(ctx context.Context, store assignment, c config.Network) (r restore
 		r.position, r.protection, err = readStreamPart(store)
 	}
 	if err == nil {
-		r.feeds, err = readFeedsPart(store)
+		r.feeds, err = readOptionalPart[stateformat.FeedsV1](store, feedsPartName)
+	}
+	if err == nil {
+		r.backfill, err = readOptionalPart[stateformat.BackfillV1](store, backfillPartName)
 	}
 	if err == nil {
 		r.engine, err = engine.Restore(c.Settings, c.Sensors, store.Open)

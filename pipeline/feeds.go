@@ -1,14 +1,11 @@
 package pipeline
 
 import (
-	"errors"
-	"fmt"
 	"io"
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/input/payload"
-	"ekmcd/internal/manifest"
 	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 )
@@ -41,21 +38,6 @@ func (all feeds) save() stateformat.FeedsV1 {
 func (all feeds) part() storage.Part {
 	saved := all.save()
 	return storage.Part{Name: feedsPartName, Write: func(w io.Writer) error { return stateformat.Write(w, saved) }}
-}
-
-// readFeedsPart returns an empty memory for a checkpoint that is older than this part.
-func readFeedsPart(store partOpener) (saved stateformat.FeedsV1, err error) {
-	part, err := store.Open(feedsPartName)
-	if errors.Is(err, manifest.ErrNoPart) {
-		return saved, nil
-	}
-	if err == nil {
-		err = errors.Join(stateformat.Read(part, &saved), part.Close())
-	}
-	if err != nil {
-		err = fmt.Errorf("part %s: %w", feedsPartName, err)
-	}
-	return saved, err
 }
 
 // reportWrongZone keeps a feed's finding in the status, and logs only the first.

@@ -39,6 +39,7 @@ type loop struct {
 	writer       writer.Writer
 	checkpoints  checkpointer
 	backlog      backlog
+	backfills    backfills
 	unmatched    unmatched
 	clock        time.Time // the stored time of the last tick
 	warnedOfZone bool
@@ -96,6 +97,7 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	l.reader.Narrow(ctx, l.share.filters)
 	defer l.reader.Close(ctx)
+	defer l.watchBackfills(ctx, saved.backfill)()
 
 	for l.retrier.Running.Err() == nil {
 		err := l.subscribe(ctx)
@@ -104,6 +106,9 @@ func (l *loop) run(ctx context.Context) error {
 		}
 		if err == nil {
 			err = l.takeReload(ctx)
+		}
+		if err == nil {
+			err = l.takeBackfill(ctx)
 		}
 		if err == nil && l.checkpoints.due(l.driver.Busy()) {
 			err = l.checkpoint(ctx)
@@ -192,6 +197,7 @@ func (l *loop) checkpoint(ctx context.Context) error {
 	}
 	if err == nil {
 		reached := slices.MaxFunc([]time.Time{l.clock, l.reader.Position.Stored}, time.Time.Compare)
+		parts = append(parts, l.backfills.parts()...)
 		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection), l.feeds.part()), reached)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/writer"
+	"ekmcd/internal/manifest"
 	"ekmcd/internal/stateformat"
 	"ekmcd/storage"
 )
@@ -24,6 +25,24 @@ func streamPart(at broker.Position, p writer.Protection) storage.Part {
 
 type partOpener interface {
 	Open(part string) (io.ReadCloser, error)
+}
+
+// readOptionalPart returns the zero value for a checkpoint that does not have the part.
+func readOptionalPart[T any, P interface {
+	*T
+	stateformat.Part
+}](store partOpener, name string) (saved T, err error) {
+	part, err := store.Open(name)
+	if errors.Is(err, manifest.ErrNoPart) {
+		return saved, nil
+	}
+	if err == nil {
+		err = errors.Join(stateformat.Read(part, P(&saved)), part.Close())
+	}
+	if err != nil {
+		err = fmt.Errorf("part %s: %w", name, err)
+	}
+	return saved, err
 }
 
 // readStreamPart returns the position, and the fields of the protection that are saved.

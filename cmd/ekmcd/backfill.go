@@ -84,6 +84,9 @@ func (f *backfillFlags) backfill(cmd *cobra.Command) error {
 			return err
 		}
 		defer source.DB.Close()
+		if err := source.CheckIDs(cmd.Context(), n.Sensors, job.From); err != nil {
+			return err
+		}
 		job.Source, job.SourceDB = &source.Selection, source.DB
 	}
 

@@ -47,6 +47,7 @@ type Engine struct {
 	serial         uint64 // of the newest fit
 	pending        []*fit // requested, and not yet in service
 	surveyFit      *fit   // the one in service
+	refitBefore    uint64 // models with a lower serial have not seen all of the history; see Learn
 	nextSurvey     int64  // the step from which retraining is due
 	surveyOutdated bool   // the next survey must start from nothing, as after a change of method
 

@@ -49,7 +49,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	if grid.Zone() != time.UTC {
 		part.Zone = grid.Zone().String()
 	}
-	part.Attributes = e.network.Attributes
+	part.Attributes, part.RefitBefore = e.network.Attributes, e.refitBefore
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
 	}
@@ -95,6 +95,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	}
 	e.started, e.now, e.estimated, e.hasFirstHistory = saved.Started, saved.Now, saved.Live, saved.FirstHistory
 	e.serial, e.nextSurvey, e.surveyOutdated = saved.Serial, saved.NextSurvey, saved.Resurvey
+	e.refitBefore = part.RefitBefore
 	maps.Copy(e.lateInputs, saved.Backfilled)
 	if len(saved.Monitor) > 0 {
 		if err := e.monitor.GobDecode(saved.Monitor); err != nil {

@@ -57,7 +57,9 @@ func (e *Engine) requestFits() {
 			}
 		case due && (s.Hidden || s.modelFit.presumed || e.gap(i) > absentAfter/2) && s.modelFit.model.Outdated(absent):
 			outdated = append(outdated, i)
-		case s.reviewDue:
+		case due && e.predatesLearning(s.modelFit):
+			outdated = append(outdated, i)
+		case s.reviewDue && !e.predatesLearning(s.modelFit):
 			reviews = append(reviews, i)
 		}
 	}

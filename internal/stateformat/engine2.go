@@ -8,6 +8,8 @@ type EngineV2 struct {
 	Meters     []MeterV2   // by sensor, only for a counter
 	Attributes [][]float64 // by sensor; NaN where unknown
 
+	RefitBefore uint64 // models with a lower serial are older than a backfill
+
 	Used       []UsedV2 // in the order by which models know them
 	UsedSerial uint64   // the newest that has been given
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"math"
@@ -19,6 +20,7 @@ import (
 	"ekmcd/imputer"
 	"ekmcd/internal/command/batch"
 	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/notice"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -80,6 +82,11 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	}
 	if r == (Result{}) && first < end {
 		return r, ErrNoReadings
+	}
+	// Even a run that has written nothing gives notice, since an earlier one may have been stopped just before.
+	filled := notice.Notice{Network: j.Settings.Name, Written: time.Now(), From: grid.Start(first), To: grid.Start(max(first, end))}
+	if err := filled.Write(ctx, j.DB); err != nil {
+		return r, fmt.Errorf("telling the daemon: %w", err)
 	}
 	return r, nil
 }

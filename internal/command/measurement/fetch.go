@@ -77,7 +77,7 @@ func (s *Source) Fetch(ctx context.Context, r Request, stderr io.Writer) (d Data
 	}
 	switch names := list(slices.Sorted(maps.Keys(unlisted))); {
 	case len(unlisted) == len(ids):
-		return d, fmt.Errorf("no id of the sensor list is in tag %q of %s, which has %s; its tags are %s", s.Tag, s, names, list(s.columns.Tags))
+		return d, s.noListedID(ids)
 	case len(unlisted) > 0 && r.Table.Sensors != nil && !r.Table.IgnoreUnlisted:
 		console.Linef(stderr, "warning: %s: left out, since the sensor list does not have them: %s", s, names)
 	}

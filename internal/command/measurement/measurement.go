@@ -9,8 +9,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"ekmcd/internal/input/table"
+	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
 
@@ -39,6 +41,9 @@ func (s *Source) String() string { return fmt.Sprintf("measurement %q", s.Measur
 func Open(ctx context.Context, db *storage.InfluxDB, bucket string, n Names) (s *Source, err error) {
 	s = &Source{DB: db}
 	s.Measurements, err = db.Measurements(ctx)
+	if err != nil && s.takeUnchecked(ctx, n) {
+		return s, nil
+	}
 	if len(s.Measurements) == 0 { // which is also what InfluxDB 1 answers for a database that it does not have
 		database, _, _ := strings.Cut(bucket, "/")
 		if all, failure := db.Databases(ctx); failure == nil && !slices.Contains(all, database) {
@@ -60,6 +65,23 @@ func Open(ctx context.Context, db *storage.InfluxDB, bucket string, n Names) (s 
 		return nil, err
 	}
 	return s, s.addConditions(ctx, n.Where)
+}
+
+// takeUnchecked takes the names as they are, and reports whether the server runs their query. It is for one that lists no names.
+func (s *Source) takeUnchecked(ctx context.Context, n Names) bool {
+	if n.Measurement == "" {
+		return false
+	}
+	s.Selection = storage.Selection{Measurement: n.Measurement, Tag: cmp.Or(n.Tag, "sensor"), Field: cmp.Or(n.Field, "value")}
+	for _, tag := range slices.Sorted(maps.Keys(n.Where)) {
+		s.Selection = s.Where(tag, n.Where[tag])
+	}
+	now := time.Now()
+	if _, err := s.DB.Read(ctx, s.Selection, now.Add(-time.Second), now); err != nil {
+		return false
+	}
+	s.Measurements = []string{n.Measurement}
+	return true
 }
 
 // chooseColumns sets the tag and the field: those given, else those with a usual name, else the only ones.
@@ -101,12 +123,34 @@ func (s *Source) addConditions(ctx context.Context, where map[string]string) err
 		if err != nil {
 			return err
 		}
-		if _, err := choose(fmt.Sprintf("tag %q", tag), "value", "--where", where[tag], "", values); err != nil {
-			return err
-		}
 		s.Selection = s.Where(tag, where[tag])
+		if slices.Contains(values, where[tag]) {
+			continue
+		}
+		// A server may list only the values of recent points, and none lists the empty one.
+		if oldest, err := s.DB.Oldest(ctx, s.Selection, time.Now().Add(-maxSilence)); err != nil || len(oldest) == 0 {
+			return cmp.Or(err, fmt.Errorf("tag %q has no value %q; set --where to one of %s", tag, where[tag], list(values)))
+		}
 	}
 	return nil
+}
+
+// CheckIDs returns an error if the measurement has no reading of any of the sensors.
+// On a server that limits a query's range, it searches only from the time given.
+func (s *Source) CheckIDs(ctx context.Context, sensors []sensor.Sensor, from time.Time) error {
+	oldest, err := s.DB.Oldest(ctx, s.Selection, from)
+	ids := map[string]bool{}
+	for _, p := range oldest {
+		ids[p.Sensor] = true
+	}
+	if err != nil || slices.ContainsFunc(sensors, func(listed sensor.Sensor) bool { return ids[listed.ID] }) {
+		return err
+	}
+	return s.noListedID(ids)
+}
+
+func (s *Source) noListedID(ids map[string]bool) error {
+	return fmt.Errorf("no id of the sensor list is in tag %q of %s, which has %s; its tags are %s", s.Tag, s, list(slices.Sorted(maps.Keys(ids))), list(s.columns.Tags))
 }
 
 // choose returns the given name or else the likely one, if that exists in a place.

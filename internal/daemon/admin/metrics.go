@@ -13,7 +13,7 @@ import (
 
 // Metrics are one network's. Whatever can happen to a reading has a counter.
 type Metrics struct {
-	Messages, Missed, Written, Rejected                   prometheus.Counter
+	Messages, Missed, Written, Rejected, Backfilled       prometheus.Counter
 	WriteFailures, CheckpointFailures, DeadLetterFailures prometheus.Counter
 	Checkpointed, BatchLimit, pending                     prometheus.Gauge
 
@@ -40,6 +40,7 @@ func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	m.DeadLetterFailures = add.NewCounter(counter("dead_letter_failures_total", "Dead letters that could not be sent."))
 	m.Written = add.NewCounter(counter("points_written_total", "Points that storage took."))
 	m.Rejected = add.NewCounter(counter("points_rejected_total", "Points that storage rejected for good."))
+	m.Backfilled = add.NewCounter(counter("readings_backfilled_total", "Readings that the history gained from a backfill."))
 	m.WriteFailures = add.NewCounter(counter("write_failures_total", "Writes that failed and will be tried again."))
 	m.BatchLimit = add.NewGauge(gauge("write_batch_limit", "The most points in one write. It falls on a slow link."))
 	m.Checkpointed = add.NewGauge(gauge("checkpoint_timestamp_seconds", "When the last checkpoint was saved."))

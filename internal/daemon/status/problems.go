@@ -14,6 +14,7 @@ type Kind string
 
 // The kinds of problem.
 const (
+	AwaitingBackfill Kind = "awaiting_backfill"
 	AwaitingHistory  Kind = "awaiting_history"
 	EstimatorFailing Kind = "estimator_failing"
 	FaultyUsed       Kind = "faulty_used_quantity"
@@ -32,6 +33,7 @@ var kinds = map[Kind]struct {
 	text  string
 	event bool // nothing says when it is over, so it is shown for a while after it last happened
 }{
+	AwaitingBackfill: {"unable to learn from a backfill", false},
 	AwaitingHistory:  {"waiting for its first history", false},
 	EstimatorFailing: {"making simpler estimates", true},
 	FaultyUsed:       {"estimating without a quantity that it uses", false},

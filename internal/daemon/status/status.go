@@ -30,6 +30,7 @@ type Network struct {
 	Unknown      []string              `json:"unknown_sensors,omitzero"`
 	StorageError string                `json:"storage_error,omitzero"`
 	LastStored   time.Time             `json:"last_stored,omitzero"` // by the wall clock
+	Backfill     Backfill              `json:"backfill,omitzero"`
 	Problems     []Problem             `json:"problems,omitzero"`
 	Sensors      []engine.SensorStatus `json:"sensors"`
 }

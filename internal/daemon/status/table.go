@@ -91,6 +91,9 @@ func (n Network) Notes() (notes []string) {
 	for _, p := range n.Problems {
 		notes = append(notes, p.String())
 	}
+	if n.Backfill.Readings > 0 && time.Since(n.Backfill.Learnt) < showBackfillFor {
+		notes = append(notes, n.Backfill.String())
+	}
 	ids := map[engine.State][]string{}
 	for _, s := range n.Sensors {
 		ids[s.State] = append(ids[s.State], s.ID)

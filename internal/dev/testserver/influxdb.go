@@ -107,6 +107,20 @@ func (db *InfluxDB) Query(q string) []json.RawMessage {
 	return answer.Results[0].Series[0].Values
 }
 
+// Write stores lines of line protocol in a database.
+func (db *InfluxDB) Write(database, lines string) {
+	db.t.Helper()
+	request, err := http.NewRequestWithContext(db.t.Context(), http.MethodPost, db.URL+"/write?db="+url.QueryEscape(database), strings.NewReader(lines))
+	must(db.t, err)
+	request.Header.Set("Authorization", "Token "+Token)
+	response, err := http.DefaultClient.Do(request)
+	must(db.t, err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusNoContent {
+		db.t.Fatalf("writing lines: %s: %s", response.Status, response.Header.Get("X-Influxdb-Error"))
+	}
+}
+
 // Points returns all of a measurement, by time and then by sensor.
 func (db *InfluxDB) Points(measurement string) []storage.Point {
 	db.t.Helper()
