@@ -113,7 +113,8 @@ func (s *Source) readings(ctx context.Context, from, to time.Time, enough, limit
 		if from.IsZero() && len(points) > 0 {
 			stop = points[0].Time.Add(-maxSilence)
 		}
-		switch to = start; {
+		to = start
+		switch {
 		case spanFactor*len(points) < pageSize:
 			span = min(span*spanFactor, maxSpan)
 		case len(points) > spanFactor*pageSize:
