@@ -17,6 +17,8 @@ import (
 	"ekmcd/storage"
 )
 
+var aliasVariable = regexp.MustCompile(`\$\w+`)
+
 type dashboard struct {
 	Templating struct {
 		List []struct{ Name, Query string }
@@ -97,10 +99,11 @@ func TestEveryDashboardQueryFindsWhatItsPanelUses(t *testing.T) {
 	})
 	h.play()
 	testserver.Eventually(t, "a model is on record", func() bool { return len(db.Query(`SELECT "error" FROM "ekmcd:sensors"`)) > 0 })
+	testserver.Eventually(t, "a trial is on record", func() bool { return len(db.Query(`SELECT "corrected_level" FROM "ekmcd:audit"`)) > 0 })
 
 	files, err := filepath.Glob("../grafana/dashboards/*.json")
 	check(t, err)
-	if len(files) != 3 {
+	if len(files) != 4 {
 		t.Fatalf("dashboards: %v", files)
 	}
 	for _, file := range files {
@@ -115,7 +118,7 @@ func TestEveryDashboardQueryFindsWhatItsPanelUses(t *testing.T) {
 			var found, used []string
 			for _, target := range panel.Targets {
 				names, _ := columns(t, db, target.Query)
-				found, used = append(found, names...), append(used, target.Alias)
+				found, used = append(found, names...), append(used, aliasVariable.FindAllString(target.Alias, -1)...)
 			}
 			for _, override := range panel.FieldConfig.Overrides {
 				used = append(used, override.Matcher.Options)

@@ -47,6 +47,7 @@ func imputeCommand() *cobra.Command {
 		f.StringVar(&format, "format", "wide", "wide: the readings with their gaps filled; long: a row for each estimate")
 		f.BoolVar(&r.AllSteps, "all-steps", false, "also write the steps for which the readings have no row")
 		f.BoolVar(&r.Live, "live", false, "use no reading more than --lag steps after an estimate, as the daemon does")
+		f.BoolVar(&s.Audit, "audit", s.Audit, "with --live, correct the intervals by trying them on sensors that report")
 		durationFlag(f, &s.MaxGap, timetext.Interval, "max-gap", "leave a gap empty after this `duration` (default: fill all of it)")
 		durationFlag(f, &s.RetrainEvery, timetext.Interval, "retrain-every",
 			"with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(s.RetrainEvery)+")")

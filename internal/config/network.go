@@ -90,6 +90,7 @@ func readSettings(s *section) engine.Settings {
 	s.integer("revise_steps", &e.ReviseSteps, 0, engine.MaxReviseSteps)
 	s.boolean("rewrite", &e.Rewrite)
 	s.boolean("detect_faults", &e.DetectFaults)
+	s.boolean("audit", &e.Audit)
 	s.number("min", &e.Min)
 	s.number("max", &e.Max)
 	if e.Min > e.Max {

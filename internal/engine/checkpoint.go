@@ -40,7 +40,7 @@ func (e *Engine) histories() map[string]blocks {
 func (e *Engine) results() []*fit {
 	fits := append([]*fit{e.surveyFit}, e.pending...)
 	for i := range e.sensors {
-		fits = append(fits, e.sensors[i].modelFit)
+		fits = append(fits, e.sensors[i].modelFit, e.sensors[i].auditFit)
 	}
 	return slices.DeleteFunc(fits, func(f *fit) bool { return f == nil || f.empty })
 }
@@ -122,6 +122,9 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 		e.dropModels()
 	}
 	e.dropExcessModels()
+	if !s.Audit {
+		e.forgetAudit()
+	}
 	if !s.DetectFaults {
 		e.monitor = imputer.Monitor{}
 	}
@@ -145,6 +148,7 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 	}
 	if saved.kind != s.Kind {
 		e.changeKind(saved.kind)
+		e.forgetAudit()
 	}
 	for _, f := range e.results() {
 		f.model = inMemory[f.serial]
@@ -192,5 +196,6 @@ func (e *Engine) dropModels() {
 	e.pending = slices.DeleteFunc(e.pending, (*fit).isModel)
 	for i := range e.sensors {
 		e.sensors[i].dropModel()
+		e.sensors[i].auditFit = nil
 	}
 }

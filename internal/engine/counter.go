@@ -136,7 +136,7 @@ func (e *Engine) addCounterRuns(from *snapshot, i int, first, last int64) {
 		if !e.wanted(i, first) {
 			continue
 		}
-		r := run{sensor: i, first: first, last: first, from: from, model: e.sensors[i].model()}
+		r := run{sensor: i, first: first, last: first, from: from}
 		for r.last < limit && e.wanted(i, r.last+1) {
 			r.last++
 		}
@@ -148,7 +148,8 @@ func (e *Engine) addCounterRuns(from *snapshot, i int, first, last int64) {
 		for e.settings.Rewrite && r.ahead > 0 && r.first > e.oldestRevisable() && e.wanted(i, r.first-1) {
 			r.first--
 		}
-		e.runs, first = append(e.runs, r), r.last
+		e.addRun(r)
+		first = r.last
 	}
 }
 

@@ -64,6 +64,7 @@ func (d *Driver) Add(ctx context.Context, r sensor.Reading, stored time.Time) er
 		if err := d.Tick(ctx, stored); err != nil {
 			return err
 		}
+		d.engine.audit.budget.WaitUntil(stored)
 	}
 	if r.Quantity != "" {
 		d.engine.admitUsed(r, stored)
@@ -155,6 +156,9 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	}
 	from := e.snapshot()
 	d.noteFaultyUsed(from.recent)
+	e.makeTrials(from)
+	e.requestAuditFit(from)
+	d.startFits()
 	e.planEstimates(from)
 	if e.settings.Rewrite {
 		e.planRevisions(from)

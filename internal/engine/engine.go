@@ -8,7 +8,7 @@
 // A reading goes forward through these files, which driver.go calls in this order: admit.go puts it in its step.
 // When the step closes, screen.go looks for faults, store.go keeps the values and writes their points, schedule.go
 // requests fits, estimate.go estimates the dark sensors, and revise.go has earlier estimates made again.
-// used.go holds the other quantities that the network uses as inputs.
+// audit.go tries the estimates on sensors that report. used.go holds the other quantities that the network uses as inputs.
 package engine
 
 import (
@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
@@ -51,6 +52,8 @@ type Engine struct {
 	nextSurvey     int64  // the step from which retraining is due
 	surveyOutdated bool   // the next survey must start from nothing, as after a change of method
 
+	audit auditState
+
 	// A checkpoint does not hold these.
 	end      int64           // of a file: no step after it is estimated
 	runs     []run           // not yet made into points
@@ -74,6 +77,7 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 		history: window.NewHistory(s.HistorySteps),
 		skipped: window.NewHistory(revisable),
 	}
+	e.audit.budget = audit.NewBudget()
 	e.setSensors(sensors)
 	e.setUsed()
 	if history == nil {

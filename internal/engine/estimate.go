@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 	"ekmcd/internal/parallel"
 	"ekmcd/window"
 )
@@ -43,6 +44,8 @@ type run struct {
 	ahead       int64 // for a counter, how many steps after last its next reading is; 0 without one
 	from        *snapshot
 	model       *imputer.Model // nil without one
+	level       float64        // of its intervals, as the audit has corrected it
+	sent        *sentReading   // nil unless the sensor is hidden, and the audit scores the run
 	modelled    []imputer.Estimate
 	err         error // the model's panic
 }
@@ -55,9 +58,11 @@ func (e *Engine) planEstimates(from *snapshot) {
 		first = min(first, e.newestComplete())
 	}
 	e.estimated = max(e.estimated, e.now-e.delay())
+	planned := len(e.runs)
 	for i := range e.sensors {
 		e.addRuns(from, i, first, e.estimated)
 	}
+	e.noteHiddenReadings(e.runs[planned:], e.estimated)
 }
 
 // newestComplete returns the newest step whose ±L window has closed.
@@ -75,9 +80,18 @@ func (e *Engine) addRuns(from *snapshot, i int, first, last int64) {
 			end++
 		}
 		if end > first {
-			e.runs = append(e.runs, run{sensor: i, first: first, last: end - 1, early: int(first - e.newestComplete()), from: from, model: e.sensors[i].model()})
+			e.addRun(run{sensor: i, first: first, last: end - 1, early: int(first - e.newestComplete()), from: from})
 		}
 		first = max(end, first+1)
+	}
+}
+
+// addRun gives a run its sensor's model, and the level that suits the middle of it.
+func (e *Engine) addRun(r run) {
+	r.model, r.level = e.sensors[r.sensor].model(), e.levelAt(r.sensor, (r.first+r.last)/2)
+	e.runs = append(e.runs, r)
+	if r.model != nil {
+		e.audit.budget.Earn(audit.EstimateCost)
 	}
 }
 
@@ -95,7 +109,7 @@ func (e *Engine) estimateBatch() {
 	}
 	parallel.For(n, min(runtime.GOMAXPROCS(0), n/minRunsPerWorker), func(job int) {
 		r := &e.runs[job]
-		r.err = contain(func() { r.applyModel(e.settings.Level) })
+		r.err = contain(r.applyModel)
 	})
 	for _, r := range e.runs[:n] {
 		e.writeRun(r)
@@ -103,19 +117,20 @@ func (e *Engine) estimateBatch() {
 	e.runs = slices.Delete(e.runs, 0, n)
 }
 
-func (r *run) applyModel(level float64) {
+func (r *run) applyModel() {
 	switch {
 	case r.model == nil:
 	case r.early > 0:
-		r.modelled = []imputer.Estimate{r.model.Early(r.from.recent, r.first, r.early, level)}
+		r.modelled = []imputer.Estimate{r.model.Early(r.from.recent, r.first, r.early, r.level)}
 	default:
-		r.modelled = r.model.Estimate(r.from.recent, r.first, r.last+r.ahead, level)
+		r.modelled = r.model.Estimate(r.from.recent, r.first, r.last+r.ahead, r.level)
 	}
 }
 
 // writeRun writes the model's estimates, or else the fallback's.
 func (e *Engine) writeRun(r run) {
 	e.fail(r.sensor, "an estimate", r.err)
+	e.scoreHidden(r)
 	if e.isCounter() {
 		e.writeCounterRun(r)
 		return
@@ -133,7 +148,7 @@ func (e *Engine) estimateAt(r run, step int64) (imputer.Estimate, bool) {
 	if r.modelled != nil && finite(r.modelled[step-r.first]) {
 		return r.modelled[step-r.first], true
 	}
-	return e.fallback(r.from.field, r.sensor, step)
+	return e.fallback(r.from.field, r.sensor, step, r.level)
 }
 
 // leaveEmpty notes that a step of a run could not be estimated.
@@ -146,8 +161,8 @@ func (e *Engine) leaveEmpty(r run, step int64) {
 }
 
 // fallback returns a sensor's estimate without a model.
-func (e *Engine) fallback(field *imputer.Field, i int, step int64) (v imputer.Estimate, ok bool) {
-	e.fail(i, "an estimate", contain(func() { v, ok = field.Estimate(i, step, e.settings.Level) }))
+func (e *Engine) fallback(field *imputer.Field, i int, step int64, level float64) (v imputer.Estimate, ok bool) {
+	e.fail(i, "an estimate", contain(func() { v, ok = field.Estimate(i, step, level) }))
 	return v, ok && finite(v)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 )
 
 // A fit is a survey or a model: first a request, then its result.
@@ -15,6 +16,7 @@ type fit struct {
 
 	through  int64 // the last step that it was given
 	review   bool  // whether it is compared with a model in service
+	audit    bool  // whether it is for the audit's trials alone
 	presumed bool  // whether its inputs leave out the sensors that went dark together with its target
 	verdict  imputer.Verdict
 	empty    bool // it has nothing to put in service
@@ -120,7 +122,12 @@ func (e *Engine) putInService(f *fit) {
 	e.pending = slices.DeleteFunc(e.pending, func(p *fit) bool { return p == f })
 	f.run = nil
 	e.fail(f.sensor, "a fit", f.err)
+	if f.audit {
+		e.putInAudit(f)
+		return
+	}
 	if f.isSurvey() {
+		e.audit.budget.Earn(audit.SurveyCost * float64(len(e.indices)))
 		if !f.empty {
 			e.surveyFit = f
 			for i := range e.sensors {
@@ -132,7 +139,7 @@ func (e *Engine) putInService(f *fit) {
 	s := &e.sensors[f.sensor]
 	s.fitting = false
 	if !f.empty {
-		s.modelFit = f
+		s.modelFit, s.auditFit = f, nil
 	}
 	switch {
 	case f.verdict == imputer.Replaced:
@@ -143,6 +150,7 @@ func (e *Engine) putInService(f *fit) {
 		return
 	}
 	e.counts.Fits++
+	e.audit.budget.Earn(audit.FitCost)
 	if f.review {
 		s.reviewedThrough = f.through
 	}

@@ -108,6 +108,7 @@ func TestIntervalsFollowTheLevelAndTheGapsAge(t *testing.T) {
 	for level, tolerance := range map[float64]float64{0.5: 0.08, 0.9: 0.04} {
 		s := noRetraining()
 		s.Level, s.Lag, s.Rewrite = level, 0, false
+		s.Audit = false // these are the models' own intervals
 		r := newHarness(t, s, history)
 		r.play(given)
 		var held, young, old float64

@@ -50,7 +50,7 @@ func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64
 		return
 	}
 	p := e.measured(i, e.settings.Grid.Start(step), v)
-	if expected, ok := e.fallback(field, i, step); ok {
+	if expected, ok := e.fallback(field, i, step, e.settings.Level); ok {
 		p.Expected = e.settings.bound(e.expectedValue(i, step, expected.Value))
 	}
 	p.Suspect = true

@@ -53,7 +53,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	if e.settings.Kind != imputer.Continuous {
 		part.Kind = e.settings.Kind.String()
 	}
-	part.Meters = e.saveMeters()
+	part.Meters, part.Audit = e.saveMeters(), e.saveAudit()
 	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
 	return stateformat.Write(to, &part)
 }
@@ -117,6 +117,9 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 			return err
 		}
 		e.pending = append(e.pending, loaded)
+	}
+	if err := e.loadAudit(part.Audit); err != nil {
+		return err
 	}
 	e.surveyFit, err = loadFit(saved.Survey)
 	return err

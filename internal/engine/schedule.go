@@ -123,7 +123,7 @@ func (e *Engine) dropExcessModels() {
 	for _, i := range withModels[:max(len(withModels)-e.settings.MaxModels, 0)] {
 		e.sensors[i].dropModel()
 	}
-	e.pending = slices.DeleteFunc(e.pending, func(f *fit) bool { return f.isModel() && !e.sensors[f.sensor].fitting })
+	e.pending = slices.DeleteFunc(e.pending, func(f *fit) bool { return f.isModel() && !f.audit && !e.sensors[f.sensor].fitting })
 }
 
 // presumeAbsent returns absent with the sensors that went dark together with a target, or nil if there

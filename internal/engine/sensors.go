@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 	"ekmcd/internal/meter"
 	"ekmcd/internal/sensor"
 )
@@ -28,6 +29,10 @@ type sensorState struct {
 	reviewDue       bool  // whether a survey has come since the model was last reviewed
 	reviewedThrough int64 // the last step that a review has seen
 
+	auditFit *fit          // the model that its trials use, while none is in service
+	trials   uint64        // how many it has had
+	scores   *audit.Scores // nil before the first outcome
+
 	// A checkpoint does not hold these.
 	failed       bool     // a fit or an estimate has panicked
 	faultyUsed   []string // the used quantities that its model leaves out at the newest step
@@ -41,6 +46,14 @@ func (s *sensorState) model() *imputer.Model {
 		return nil
 	}
 	return s.modelFit.model
+}
+
+// score returns the sensor's at an age, to be added to.
+func (s *sensorState) score(age audit.Age) *audit.Score {
+	if s.scores == nil {
+		s.scores = new(audit.Scores)
+	}
+	return &s.scores[age]
 }
 
 // dropModel lets the sensor request a model as soon as it needs one. The caller removes its pending fit.
@@ -111,6 +124,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 		}
 		if role != s.role(next) {
 			s.roles, s.darkSince = append(s.roles, roleChange{next, role}), next
+			s.scores = nil // they are of the other source
 		}
 		s.retired, movesWatermark[i] = role == unlisted, role == reporting
 	}

@@ -45,6 +45,7 @@ type Settings struct {
 	Rewrite      bool          // whether a point may be written more than once
 	Min, Max     float64       // bounds on estimates
 	MaxGap       time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
+	Audit        bool          // whether to try the estimates on sensors that report, and correct the intervals
 	DetectFaults bool          // whether to look for faulty sensors
 
 	// Owns reports whether a sensor, even a retired one, belongs to this shard. The others are Foreign. It may be nil.
@@ -81,6 +82,7 @@ func Defaults(name string, step time.Duration) Settings {
 		Min:          math.Inf(-1),
 		Max:          math.Inf(1),
 		DetectFaults: true,
+		Audit:        true,
 	}
 }
 

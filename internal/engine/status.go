@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ekmcd/internal/audit"
 	"ekmcd/internal/sensor"
 )
 
@@ -22,14 +23,16 @@ type Status struct {
 	Step                   time.Time // the start of the newest closed step; zero before the first
 	Sensors, Dark, Suspect int
 	Models, PendingFits    int
-	FaultyUsed             string // names a sensor and a used quantity that its model takes for faulty, if there is one
+	FaultyUsed             string  // names a sensor and a used quantity that its model takes for faulty, if there is one
+	Level                  float64 // that intervals should hold
+	Audit                  []audit.Figures
 	Counts
 }
 
 // Status returns the engine's state, in time linear in the sensors.
 func (d *Driver) Status() Status {
 	e := d.engine
-	s := Status{PendingFits: len(e.pending), Counts: e.counts}
+	s := Status{PendingFits: len(e.pending), Level: e.settings.Level, Audit: e.auditFigures(), Counts: e.counts}
 	if e.started {
 		s.Step = e.settings.Grid.Start(e.now)
 	}
@@ -70,11 +73,12 @@ const (
 
 // SensorStatus is one sensor's state. Its JSON is part of the daemon's /status, on which users rely.
 type SensorStatus struct {
-	ID        string        `json:"id"`
-	State     State         `json:"state"`
-	DarkSince time.Time     `json:"dark_since,omitzero"` // zero unless dark
-	Model     *ModelStatus  `json:"model,omitzero"`      // nil without one
-	Site      sensor.Sensor `json:"-"`
+	ID        string          `json:"id"`
+	State     State           `json:"state"`
+	DarkSince time.Time       `json:"dark_since,omitzero"` // zero unless dark
+	Model     *ModelStatus    `json:"model,omitzero"`      // nil without one
+	Audit     []audit.Figures `json:"audit,omitzero"`
+	Site      sensor.Sensor   `json:"-"`
 }
 
 // ModelStatus describes a model in service.
@@ -94,7 +98,7 @@ func (d *Driver) Sensors() []SensorStatus {
 		if s.retired || s.Foreign {
 			continue
 		}
-		status := SensorStatus{ID: s.ID, State: Reporting, Site: s.Sensor}
+		status := SensorStatus{ID: s.ID, State: Reporting, Site: s.Sensor, Audit: s.auditFigures(e.settings.Grid)}
 		switch {
 		case e.lifeState(i) != "":
 			status.State = e.lifeState(i)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 	"ekmcd/window"
 )
 
@@ -22,6 +23,7 @@ func (e *Engine) store(step window.Step, unscreened, inputs []float64, faults []
 		s := &e.sensors[i]
 		s.reported = true
 		s.newReadings++
+		e.audit.budget.Earn(audit.ReadingCost)
 		if suspect := !s.Hidden && math.IsNaN(inputs[i]) && !math.IsNaN(unscreened[i]); !suspect {
 			e.writeMeasured(i, start, v, s.Hidden)
 		}

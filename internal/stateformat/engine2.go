@@ -12,6 +12,8 @@ type EngineV2 struct {
 
 	Used       []UsedV2 // in the order by which models know them
 	UsedSerial uint64   // the newest that has been given
+
+	Audit *AuditV2
 }
 
 // UsedV2 is another quantity that a network uses. Its parts are "used-Serial-window", and the

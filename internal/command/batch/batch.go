@@ -85,6 +85,7 @@ func (job Job) newDriver(sink engine.Sink) *engine.Driver {
 		settings.RetrainEvery, history = 0, job.withHistory(history)
 	}
 	settings.Rewrite, settings.Parallel = !job.Live, true
+	settings.Audit = settings.Audit && job.Live        // trials are of live estimates, and of readings that no model has seen
 	if settings.Kind == imputer.Counter && !job.Live { // a gap meets both its readings only if all of it can be revised
 		settings.ReviseSteps = max(settings.ReviseSteps, min(settings.Grid.Steps(job.Last.Sub(job.First))+engine.MaxLag+1, engine.MaxReviseSteps))
 	}

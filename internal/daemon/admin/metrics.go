@@ -26,7 +26,9 @@ type Metrics struct {
 func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	m.registry = prometheus.NewRegistry()
 	m.engine.Store(new(engine.Status))
-	add := promauto.With(prometheus.WrapRegistererWith(labels, m.registry))
+	labelled := prometheus.WrapRegistererWith(labels, m.registry)
+	labelled.MustRegister(newAuditMetrics(tracker))
+	add := promauto.With(labelled)
 	gauge := func(name, help string) prometheus.GaugeOpts {
 		return prometheus.GaugeOpts{Namespace: "ekmcd", Name: name, Help: help}
 	}
@@ -68,6 +70,7 @@ func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	add.NewGaugeFunc(gauge("sensors_suspect", "Sensors at odds with their neighbours."), func() float64 { return float64(s().Suspect) })
 	add.NewGaugeFunc(gauge("models", "Models in service."), func() float64 { return float64(s().Models) })
 	add.NewGaugeFunc(gauge("fits_pending", "Fits that have yet to take effect."), func() float64 { return float64(s().PendingFits) })
+	add.NewGaugeFunc(gauge("interval_level", "The share of true values that intervals should hold."), func() float64 { return s().Level })
 	add.NewGaugeFunc(gauge("step_timestamp_seconds", "Start of the newest closed step."), func() float64 { return seconds(s().Step) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"ekmcd/internal/audit"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/place"
@@ -72,11 +73,25 @@ func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor
 	} else {
 		r.Status.Clear(status.FaultyUsed)
 	}
+	r.updateAudit(s)
 	r.engine.Store(&s)
 	r.SetPending(pending)
 	for range len(r.questions) {
 		(<-r.questions)(d)
 	}
+}
+
+func (r *Reporter) updateAudit(s engine.Status) {
+	r.Status.SetAudit(s.Audit, s.Level)
+	shortfall := audit.Shortfall(s.Audit, s.Level)
+	if shortfall == "" {
+		r.Status.Clear(status.LowCoverage)
+		return
+	}
+	if r.Status.Problem(status.LowCoverage).Since.IsZero() {
+		r.WarnRarely(string(status.LowCoverage), "the intervals are too narrow", "cause", shortfall)
+	}
+	r.Status.Raise(status.LowCoverage, shortfall)
 }
 
 // SetPending takes a new count of the messages that wait in the stream. Any goroutine may call it.

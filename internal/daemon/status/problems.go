@@ -18,6 +18,7 @@ const (
 	AwaitingHistory  Kind = "awaiting_history"
 	EstimatorFailing Kind = "estimator_failing"
 	FaultyUsed       Kind = "faulty_used_quantity"
+	LowCoverage      Kind = "low_coverage"
 	NoHistory        Kind = "no_history"
 	NoBroker         Kind = "no_broker"
 	NoReadings       Kind = "no_readings"
@@ -37,6 +38,7 @@ var kinds = map[Kind]struct {
 	AwaitingHistory:  {"waiting for its first history", false},
 	EstimatorFailing: {"making simpler estimates", true},
 	FaultyUsed:       {"estimating without a quantity that it uses", false},
+	LowCoverage:      {"intervals are too narrow", false},
 	NoHistory:        {"running without a first history", true},
 	NoBroker:         {"waiting messages cannot be counted", false},
 	NoReadings:       {"finding no readings in its messages", false},

@@ -3,23 +3,27 @@ package status
 import (
 	"time"
 
+	"ekmcd/internal/audit"
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
 )
 
 // No network's name can hold a colon, so none can collide with these.
 const (
-	healthMeasurement  = "ekmcd:health"
-	refusedMeasurement = "ekmcd:refused"
-	sensorsMeasurement = "ekmcd:sensors"
+	auditMeasurement       = "ekmcd:audit"
+	sensorAuditMeasurement = "ekmcd:sensor_audit"
+	healthMeasurement      = "ekmcd:health"
+	refusedMeasurement     = "ekmcd:refused"
+	sensorsMeasurement     = "ekmcd:sensors"
 )
 
-// Records returns what the dashboards need besides the series: the network's health and, if asked, each sensor's.
+// Records returns what the dashboards need besides the series: the network's health and, if asked,
+// the audit's figures and each sensor's.
 func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 	n := t.Network()
 	record := func(measurement string, tags map[string]string, fields map[string]float64) storage.Record {
 		tags["network"] = n.Name
-		if n.Shard != "" && measurement != sensorsMeasurement {
+		if n.Shard != "" && tags["sensor"] == "" {
 			tags["shard"] = n.Shard
 		}
 		return storage.Record{Measurement: measurement, Tags: tags, Fields: fields, Time: now}
@@ -38,6 +42,9 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 	if !sensors {
 		return records
 	}
+	for _, f := range n.Audit {
+		records = append(records, record(auditMeasurement, map[string]string{"source": string(f.Source), "age": f.Age}, auditFields(f)))
+	}
 	for _, s := range n.Sensors {
 		fields := map[string]float64{"latitude": s.Site.Y, "longitude": s.Site.X}
 		if series := t.Series(s.ID); series != nil {
@@ -47,6 +54,18 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 			fields["error"], fields["coverage"] = s.Model.Error, s.Model.Coverage
 		}
 		records = append(records, record(sensorsMeasurement, map[string]string{"sensor": s.ID}, fields))
+		for _, f := range s.Audit {
+			tags := map[string]string{"sensor": s.ID, "source": string(f.Source), "age": f.Age}
+			records = append(records, record(sensorAuditMeasurement, tags, auditFields(f)))
+		}
 	}
 	return records
+}
+
+func auditFields(f audit.Figures) map[string]float64 {
+	fields := map[string]float64{"outcomes": float64(f.Outcomes), "error": f.Error, "bias": f.Bias, "idw_error": f.IDWError, "coverage": f.Coverage}
+	if f.CorrectedLevel > 0 {
+		fields["corrected_level"] = f.CorrectedLevel
+	}
+	return fields
 }

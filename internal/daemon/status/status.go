@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"ekmcd/internal/angle"
+	"ekmcd/internal/audit"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
@@ -32,6 +33,8 @@ type Network struct {
 	LastStored   time.Time             `json:"last_stored,omitzero"` // by the wall clock
 	Backfill     Backfill              `json:"backfill,omitzero"`
 	Problems     []Problem             `json:"problems,omitzero"`
+	Level        float64               `json:"interval_level,omitzero"`
+	Audit        []audit.Figures       `json:"audit,omitzero"`
 	Sensors      []engine.SensorStatus `json:"sensors"`
 }
 
@@ -110,6 +113,13 @@ func (t *Tracker) Update(step time.Time, sensors []engine.SensorStatus, origin s
 	t.network.Step, t.network.Sensors = step, sensors
 }
 
+// SetAudit replaces the audit's figures, and the level that intervals should hold. It keeps the slice.
+func (t *Tracker) SetAudit(figures []audit.Figures, level float64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.network.Audit, t.network.Level = figures, level
+}
+
 // SetPending takes a new count of the messages that wait in the stream.
 func (t *Tracker) SetPending(messages uint64) {
 	t.mu.Lock()
@@ -122,6 +132,7 @@ func (t *Tracker) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.network.Step, t.network.Sensors, t.problems = time.Time{}, []engine.SensorStatus{}, problems{}
+	t.network.Audit = nil
 	clear(t.recent)
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -57,7 +58,7 @@ func (r Report) Line() string {
 	return cmp.Or(strings.Join(parts, "; "), standingBy)
 }
 
-// WriteTable writes a row for each network, and then whatever needs attention.
+// WriteTable writes a row for each network, the audit's figures, and then whatever needs attention.
 func (r Report) WriteTable(to io.Writer) error {
 	var notes strings.Builder
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
@@ -74,8 +75,29 @@ func (r Report) WriteTable(to io.Writer) error {
 			fmt.Fprintf(&notes, "%s: %s\n", n.Label(), note)
 		}
 	}
+	r.writeAudit(w)
 	_, err := io.WriteString(w, "\n"+notes.String()) // the rows are only buffered until now
 	return cmp.Or(err, w.Flush())
+}
+
+// writeAudit writes a second table, if the audit has any figures.
+func (r Report) writeAudit(w io.Writer) {
+	header := "\nAUDIT\tFROM\tGAP (STEPS)\tOUTCOMES\tERROR\tIDW'S ERROR\tBIAS\tCOVERAGE\n"
+	for _, n := range r.Networks {
+		for _, f := range n.Audit {
+			fmt.Fprintf(w, "%s%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.0f%%\n", header, n.Label(), f.Source, f.Age, f.Outcomes,
+				rounded(f.Error), rounded(f.IDWError), rounded(f.Bias), 100*f.Coverage)
+			header = ""
+		}
+	}
+}
+
+// rounded writes an error with three digits, or as a whole number if it has more.
+func rounded(v float64) string {
+	if math.Abs(v) >= 100 {
+		return fmt.Sprintf("%.0f", v)
+	}
+	return fmt.Sprintf("%.3g", v)
 }
 
 // Notes returns what needs attention.

@@ -1,0 +1,70 @@
+package audit
+
+import "time"
+
+// What the engine's work costs in processor time, counted in estimates by a model. A clock would make a replay differ.
+const (
+	EstimateCost = 1
+	FitCost      = 1000
+	SurveyCost   = FitCost / 40.0 // for each sensor
+	ReadingCost  = 0.02
+	trialCost    = 1.5
+
+	// waitingCost is what a daemon spends on polling, its status and its health records in waitingPeriod.
+	// For a small network with long steps, that is nearly all that it spends.
+	waitingCost   = 2 * FitCost
+	waitingPeriod = 10 * time.Minute
+)
+
+// effort is the audit's work as a share of the rest. It is under a tenth, since the costs above are rough.
+const effort = 0.08
+
+const (
+	// firstFits are allowed at once: for an easy sensor, a usual one and a hard one. Without them, a network that has
+	// no gaps would wait long for its first figures.
+	firstFits = 3
+	// maxSavedFits lets a large network use what one survey earns.
+	maxSavedFits = 100
+	// What is saved for trials is spent over so many steps, so that they do not all follow a survey.
+	spendOver = 24
+)
+
+// A Budget is what the audit may still spend. Half of what it earns is for fits, and half for trials.
+type Budget struct {
+	Fits, Trials float64
+	Waited       time.Time // until when the daemon's waiting has been counted
+}
+
+// NewBudget returns that of a network that has done no work.
+func NewBudget() Budget { return Budget{Fits: firstFits * FitCost} }
+
+// Earn takes the audit's share of some work.
+func (b *Budget) Earn(cost float64) {
+	b.Fits = min(b.Fits+effort*cost/2, maxSavedFits*FitCost)
+	b.Trials += effort * cost / 2
+}
+
+// WaitUntil earns for the time between messages. It takes the broker's time, which is the same in a replay.
+func (b *Budget) WaitUntil(stored time.Time) {
+	if b.Waited.IsZero() {
+		b.Waited = stored
+	}
+	if periods := stored.Sub(b.Waited) / waitingPeriod; periods > 0 {
+		b.Waited = b.Waited.Add(periods * waitingPeriod)
+		b.Earn(float64(periods) * waitingCost)
+	}
+}
+
+// HasFit reports whether a fit can be paid for.
+func (b *Budget) HasFit() bool { return b.Fits >= FitCost }
+
+// SpendFit pays for one.
+func (b *Budget) SpendFit() { b.Fits -= FitCost }
+
+// SpendTrials returns how many trials a step may make, of at most so many, and pays for them.
+func (b *Budget) SpendTrials(most int) int {
+	affordable := int(b.Trials / trialCost)
+	trials := min(most, (affordable+spendOver-1)/spendOver)
+	b.Trials = min(b.Trials-float64(trials)*trialCost, maxSavedFits*FitCost)
+	return trials
+}
