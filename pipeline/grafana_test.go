@@ -166,7 +166,7 @@ func TestMapOpensOnTheSensors(t *testing.T) {
 func TestMethodTimelineHasAColourForEachMethod(t *testing.T) {
 	mappings := readDashboard(t, "../grafana/dashboards/sensor.json").Panels[1].FieldConfig.Defaults.Mappings[0].Options
 	taken := map[string]bool{}
-	for _, method := range append(imputer.Methods(), "measured", "regression", "interpolation") {
+	for _, method := range append(imputer.Methods(), "measured", "regression", "interpolation", "held", "completed") {
 		colour := mappings[method].Color
 		if colour == "" || taken[colour] {
 			t.Errorf("%s has no colour of its own: %q", method, colour)

@@ -100,7 +100,7 @@ func storedHistory(ctx context.Context, db *storage.InfluxDB, c config.Network) 
 				continue
 			}
 			newest[p.Sensor] = p.Time
-			if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+			if err != nil || !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value, Whole: true}) {
 				return
 			}
 			readings++

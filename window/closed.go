@@ -2,6 +2,7 @@ package window
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -151,13 +152,26 @@ func (w *Window) Value(step int64, sensor int) float64 {
 	return math.NaN()
 }
 
-// Count returns how many of a sensor's readings in a closed step the window has. It has those of the
+// Count returns how many of a sensor's readings in a step the window has. It has those of the open and the
 // revisable steps, of the stray step that has just closed, and of the last older step that the sensor reported for.
-func (w *Window) Count(step int64, sensor int) int {
-	if !w.Started && step == w.stray.index && w.stray.samples != nil {
-		return len(w.stray.samples[sensor])
+func (w *Window) Count(step int64, sensor int) int { return len(w.samplesAt(step, sensor)) }
+
+// Readings yields the time and value of each reading that [Window.Count] counts, in time order.
+func (w *Window) Readings(step int64, sensor int) iter.Seq2[time.Time, float64] {
+	return func(yield func(time.Time, float64) bool) {
+		for _, s := range w.samplesAt(step, sensor) {
+			if !yield(time.Unix(0, s.Nanos), s.Value) {
+				return
+			}
+		}
 	}
-	return len(w.remembered(Admission{Step: step, Late: true}, sensor))
+}
+
+func (w *Window) samplesAt(step int64, sensor int) []sample {
+	if !w.Started && step == w.stray.index && w.stray.samples != nil {
+		return w.stray.samples[sensor]
+	}
+	return w.remembered(Admission{Step: step, Late: w.Started && step < w.Next}, sensor)
 }
 
 // Last returns a sensor's latest reading in a revisable step, if it has one.

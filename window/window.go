@@ -62,7 +62,7 @@ type Window struct {
 	revisions revisions            // of closed
 
 	stray      strayStep // the last that Close returned; not saved, since its caller deals with it at once
-	lastReport report // of the last live reading; not saved, since no checkpoint falls within a message
+	lastReport report    // of the last live reading; not saved, since no checkpoint falls within a message
 }
 
 // A report is the readings of one sensor that follow each other in one message.

@@ -17,6 +17,7 @@ func (e *Engine) admit(r sensor.Reading, stored time.Time) (i int, a window.Admi
 		return i, a, window.ErrUnknownSensor
 	}
 	a, err = e.window.Add(i, r.Time, r.Value, stored)
+	e.sensors[i].sentWhole = r.Whole
 	if err == nil && !e.sensors[i].Foreign {
 		e.counts.Accepted++
 		if a.Repeat {
@@ -32,6 +33,7 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
 	used := e.newUsedLoader()
 	defer used.finish()
+	var finer bool // some step has had several readings of a sensor, so they are not the values of whole steps
 	for r := range readings {
 		if !e.settings.AllowsStored(r) {
 			continue
@@ -40,6 +42,10 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 			used.add(r)
 		} else if i, ok := e.indices[r.Sensor]; ok {
 			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
+				finer = finer || !a.First && !a.Repeat
+				if finer && !r.Whole {
+					a.Value = e.extrapolate(a.Value, w.Count(a.Step, i), e.countMissing(w, i, a.Step))
+				}
 				e.loadValue(i, a.Step, a.Value)
 				e.sensors[i].reported = true
 			}

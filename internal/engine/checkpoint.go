@@ -30,6 +30,7 @@ type blocks interface {
 // histories returns what is saved in blocks, by the names of their parts, which belong to the state format.
 func (e *Engine) histories() map[string]blocks {
 	all := map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
+	all["lacking"] = e.lacking
 	for _, u := range e.used {
 		all[u.partName("closed")], all[u.partName("history")], all[u.partName("recent")] = u.window, u.history, u.recent
 	}

@@ -92,7 +92,10 @@ func (d *Driver) Tick(ctx context.Context, stored time.Time) error {
 }
 
 // Begin starts a file's series at the step that holds t.
-func (d *Driver) Begin(t time.Time) { d.engine.window.Begin(d.engine.settings.Grid.Index(t)) }
+func (d *Driver) Begin(t time.Time) {
+	d.engine.window.Begin(d.engine.settings.Grid.Index(t))
+	d.engine.stepsInFile = true
+}
 
 // CloseBefore closes a file's steps before the one that holds t.
 func (d *Driver) CloseBefore(ctx context.Context, t time.Time) error {
@@ -132,6 +135,7 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	if err := d.keepStoredValues(ctx, step); err != nil {
 		return err
 	}
+	d.completeStep(step)
 	if step.Stray {
 		e.writeBeforeStart(step)
 		return nil

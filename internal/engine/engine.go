@@ -33,6 +33,7 @@ type Engine struct {
 	recent  *window.History // what estimates are made from: neither hidden nor suspect sensors
 	history *window.History // what models are trained on: all that was measured
 	skipped *window.History // marks where the series has been left without a point
+	lacking *window.History // how many readings an incomplete step lacks
 
 	used       []*usedSeries // as in Settings.Uses
 	usedSerial uint64        // of the newest of them
@@ -62,7 +63,8 @@ type Engine struct {
 	failures []failure // not yet logged
 	dropped  error     // why Restore dropped the models, if it could not read them
 
-	formerKind *imputer.Kind // of the checkpoint, if that was another
+	stepsInFile bool          // no step of a file has had several readings of a sensor, so its rows are whole steps
+	formerKind  *imputer.Kind // of the checkpoint, if that was another
 }
 
 // longAgo is before any step, and safe to subtract.
@@ -76,6 +78,7 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 		recent:  window.NewHistory(revisable + 2*imputer.Reach),
 		history: window.NewHistory(s.HistorySteps),
 		skipped: window.NewHistory(revisable),
+		lacking: window.NewHistory(revisable),
 	}
 	e.audit.budget = audit.NewBudget()
 	e.setSensors(sensors)
@@ -104,7 +107,7 @@ func (e *Engine) dark(i int, step int64) bool {
 	if role == unlisted || step > e.end || !e.window.Holds(step) || !e.inLife(i, step) {
 		return false
 	}
-	return role == hidden || math.IsNaN(e.window.Value(step, i)) && !e.held(i, step)
+	return role == hidden || math.IsNaN(e.value(i, step)) && !e.held(i, step)
 }
 
 // wanted reports whether a sensor is to be estimated at a step.

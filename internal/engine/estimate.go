@@ -136,9 +136,12 @@ func (e *Engine) writeRun(r run) {
 		return
 	}
 	for step := r.first; step <= r.last; step++ {
-		if v, ok := e.estimateAt(r, step); ok {
+		switch v, ok := e.estimateAt(r, step); {
+		case e.hasFewReadings(r.sensor, step):
+			e.writeIncomplete(r.sensor, step, v, ok)
+		case ok:
 			e.writeEstimate(r.sensor, step, v)
-		} else {
+		default:
 			e.leaveEmpty(r, step)
 		}
 	}

@@ -27,7 +27,7 @@ func (e *Engine) firstDark(i int) int64 {
 
 // overdue reports whether a sensor is dark at the newest step, although its cadence called for a report by then.
 func (e *Engine) overdue(i int) bool {
-	if !e.started || !e.dark(i, e.now) {
+	if !e.started || !e.dark(i, e.now) || e.hasFewReadings(i, e.now) {
 		return false
 	}
 	s, grid := &e.sensors[i], e.settings.Grid
@@ -63,13 +63,13 @@ func (d *Driver) warnOfLives(step window.Step) {
 			s.warnedOfLife, ids = true, append(ids, s.ID)
 		}
 	}
-	d.warnOfSensors("sensors report before they were installed or after they were retired; their readings are stored, but their gaps are not estimated", ids)
+	d.warnOfSensors("sensors report before they were installed or after they were retired; their readings are stored, but their gaps are not estimated", step, ids)
 }
 
 // warnOfSensors logs a message about some sensors, if there are any, and names the first few.
-func (d *Driver) warnOfSensors(message string, ids []string) {
+func (d *Driver) warnOfSensors(message string, step window.Step, ids []string) {
 	const named = 10
 	if len(ids) > 0 {
-		d.log.Warn(message, "step", d.engine.settings.Grid.Start(d.engine.now), "sensors", len(ids), "first", ids[:min(len(ids), named)])
+		d.log.Warn(message, "step", d.engine.settings.Grid.Start(step.Index), "sensors", len(ids), "first", ids[:min(len(ids), named)])
 	}
 }

@@ -53,7 +53,7 @@ func (d *Driver) lacksReadings(ctx context.Context, i int, a window.Admission) (
 	case e.window.Holds(a.Step):
 		// Backfill writes where the series has no point, and keepStoredValues leaves the history with another value.
 		mayBeBackfilled := a.First && (!inSeries || e.skipped.Has(a.Step, i))
-		if !mayBeBackfilled && (e.historyIsFixed() || !e.contradictsHistory(i, a.Step, e.window.Value(a.Step, i))) {
+		if !mayBeBackfilled && (e.historyIsFixed() || !e.contradictsHistory(i, a.Step, e.value(i, a.Step))) {
 			return false, nil
 		}
 	case !a.First:
@@ -141,8 +141,10 @@ func (e *Engine) storesAside(i int, step int64) bool {
 // writePartial writes a part of a step's value beside the series, unless that could replace the whole value.
 func (e *Engine) writePartial(i int, step int64, v float64, readings int) {
 	if !e.storesAside(i, step) && !e.sensors[i].Foreign {
-		p := e.measured(i, e.settings.Grid.Start(step), v)
-		p.Count = readings
-		e.write(p, true)
+		if missing := e.settings.ExpectedReadings(&e.sensors[i].Life, step) - readings; missing > 0 {
+			e.writeRaw(i, step, v, readings, missing)
+		} else {
+			e.write(e.exact(i, e.settings.Grid.Start(step), v, readings), true)
+		}
 	}
 }

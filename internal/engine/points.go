@@ -37,16 +37,22 @@ func (e *Engine) writeBeforeStart(step window.Step) {
 	}
 }
 
-// writeMeasured writes a reading that is not suspect, unless its sensor is only an input.
+// takesPoint reports whether a reading is written. It is not if its sensor is only an input,
+// nor beside the series if its step is incomplete, since completeValue has written that.
+func (e *Engine) takesPoint(i int, step int64, aside bool) bool {
+	return !e.sensors[i].Foreign && (!aside || e.missing(i, step) == 0)
+}
+
+// writeMeasured writes a reading that is not suspect.
 func (e *Engine) writeMeasured(i int, start time.Time, v float64, aside bool) {
-	if !e.sensors[i].Foreign {
+	if e.takesPoint(i, e.settings.Grid.Index(start), aside) {
 		e.write(e.measured(i, start, v), aside)
 	}
 }
 
-// writeSuspect writes a reading untouched, with what was expected, unless its sensor is only an input.
+// writeSuspect writes a reading untouched, with what was expected.
 func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64, aside bool) {
-	if e.sensors[i].Foreign {
+	if !e.takesPoint(i, step, aside) {
 		return
 	}
 	p := e.measured(i, e.settings.Grid.Start(step), v)
@@ -57,13 +63,20 @@ func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64
 	e.write(p, aside)
 }
 
-// measured counts and returns the point of a reading, in the step that has the given start.
+// measured counts and returns the point of a reading, in the step that has the given start. It completes an incomplete one.
 func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
-	e.counts.Measured++
-	return storage.Point{
-		Sensor: e.sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured",
-		Count: e.readingsIn(i, e.settings.Grid.Index(start), v),
+	step := e.settings.Grid.Index(start)
+	if e.missing(i, step) > 0 {
+		part := e.part(i, step)
+		return e.completed(i, part, part.Alone())
 	}
+	return e.exact(i, start, v, e.readingsIn(i, step, v))
+}
+
+// exact counts and returns the point of the aggregate of some readings.
+func (e *Engine) exact(i int, start time.Time, v float64, readings int) storage.Point {
+	e.counts.Measured++
+	return storage.Point{Sensor: e.sensors[i].ID, Time: start, Value: v, Lower: v, Upper: v, Expected: v, Method: "measured", Count: readings}
 }
 
 // readingsIn returns how many readings a sensor's value at a closed step was made from. That is 0, for unknown,

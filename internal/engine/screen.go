@@ -62,7 +62,7 @@ func (e *Engine) screenLate(i int, step int64, v float64) bool {
 		case j == i:
 			return v
 		case e.recent.Has(step, j):
-			return e.input(j, step, e.window.Value(step, j))
+			return e.input(j, step, e.value(j, step))
 		}
 		return math.NaN()
 	}, step, e.recentSnapshot)

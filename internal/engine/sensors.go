@@ -34,10 +34,12 @@ type sensorState struct {
 	scores   *audit.Scores // nil before the first outcome
 
 	// A checkpoint does not hold these.
-	failed       bool     // a fit or an estimate has panicked
-	faultyUsed   []string // the used quantities that its model leaves out at the newest step
-	warnedOfLife bool     // it has been logged as reporting outside its life
-	quietSteps   int      // for how many steps no more of those are logged
+	failed          bool     // a fit or an estimate has panicked
+	faultyUsed      []string // the used quantities that its model leaves out at the newest step
+	warnedOfCadence bool     // it has been logged as lacking readings
+	sentWhole       bool     // its last reading was the value of a whole step, which only a file has
+	warnedOfLife    bool     // it has been logged as reporting outside its life
+	quietSteps      int      // for how many steps no more of those are logged
 }
 
 // model returns the one in service, or nil.

@@ -14,6 +14,7 @@ import (
 type Counts struct {
 	Accepted, Repeated, Late uint64 // readings
 	Measured, Estimated      uint64 // points
+	Incomplete               uint64 // steps of a sensor that closed with only some of their readings
 	Fits, Replaced, Kept     uint64 // models: all, and the reviews that replaced and kept the model in service
 	Failed                   uint64 // fits and estimates that panicked
 }

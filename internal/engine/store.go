@@ -62,7 +62,7 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 	var marked []reading
 	for _, f := range faults {
 		for step, left := e.now, f.Readings; left > 0 && step >= e.oldestRevisable(); step-- {
-			v := e.window.Value(step, f.Sensor)
+			v := e.value(f.Sensor, step)
 			if math.IsNaN(v) {
 				continue
 			}
@@ -98,8 +98,11 @@ func (e *Engine) maxGap() int64 { return int64(e.settings.Grid.Steps(e.settings.
 
 // storeLate takes the new value of a step that has closed. It is no input if it or its sensor is suspect.
 func (e *Engine) storeLate(i int, a window.Admission) {
-	s, step, v := &e.sensors[i], a.Step, a.Value
 	e.counts.Late++
+	if !e.completeLate(i, &a) {
+		return
+	}
+	s, step, v := &e.sensors[i], a.Step, a.Value
 	s.reported = true
 	if a.First {
 		s.newReadings++

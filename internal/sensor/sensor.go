@@ -54,4 +54,6 @@ type Reading struct {
 	Value  float64
 	// Quantity names the used network that the reading is of. It is empty for the network's own.
 	Quantity string
+	// Whole says that the value is that of a whole step, as storage has it, whatever the sensor's cadence.
+	Whole bool
 }

@@ -217,7 +217,7 @@ func (j Job) readings(ctx context.Context, from, to int64, failure *error) iter.
 				return
 			}
 			for _, p := range points {
-				if listed[p.Sensor] && !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value}) {
+				if listed[p.Sensor] && !yield(sensor.Reading{Sensor: p.Sensor, Time: p.Time, Value: p.Value, Whole: p.Method != ""}) {
 					return
 				}
 			}
@@ -296,6 +296,9 @@ func (j Job) page(ctx context.Context, from, to time.Time) ([]storage.Point, err
 				continue
 			}
 			c := cell{p.Sensor, j.Settings.Grid.Index(p.Time)}
+			if selection.Measured {
+				p.Method = "measured" // the value of a whole step, unlike a reading of Source
+			}
 			if first, taken := owner[c]; !taken || first == n {
 				owner[c], all = n, append(all, p)
 			}

@@ -40,7 +40,7 @@ func Impute(ctx context.Context, job Job) ([]storage.Point, error) {
 	places := map[cell]int{}
 	err := Run(ctx, job, func(_ context.Context, points []storage.Point) error {
 		for _, p := range points {
-			if !p.Imputed {
+			if !p.Imputed || p.Measurement != job.Settings.Name {
 				continue
 			}
 			c := cell{p.Sensor, p.Time.UnixNano()}

@@ -64,6 +64,7 @@ func Load(job batch.Job) Data {
 			row[i] += (r.Value - row[i]) / counts[i]
 		}
 	}
+	d.dropIncomplete(job.Readings, places)
 	if d.Settings.Kind == imputer.Counter {
 		d.takeGains()
 	}

@@ -44,7 +44,9 @@ func explainEmpty(w io.Writer, job batch.Job, steps []int64, estimates []storage
 		}
 	}
 	for _, p := range estimates {
-		filled[grid.Index(p.Time)]++
+		if p.Count == 0 && !p.Suspect { // or else its reading has been counted
+			filled[grid.Index(p.Time)]++
+		}
 	}
 
 	var early, late, lifeless int

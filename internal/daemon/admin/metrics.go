@@ -61,6 +61,7 @@ func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
 	add.NewCounterFunc(counter("readings_late_total", "Readings that came after their step closed."), func() float64 { return float64(s().Late) })
 	add.NewCounterFunc(counter("points_measured_total", "Measured points made."), func() float64 { return float64(s().Measured) })
 	add.NewCounterFunc(counter("points_estimated_total", "Estimates made."), func() float64 { return float64(s().Estimated) })
+	add.NewCounterFunc(counter("steps_incomplete_total", "Steps of a sensor that closed with only some of their readings."), func() float64 { return float64(s().Incomplete) })
 	add.NewCounterFunc(counter("fits_total", "Models fitted."), func() float64 { return float64(s().Fits) })
 	add.NewCounterFunc(counter("models_replaced_total", "Fits that replaced the model in service."), func() float64 { return float64(s().Replaced) })
 	add.NewCounterFunc(counter("models_kept_total", "Fits that lost to the model in service."), func() float64 { return float64(s().Kept) })

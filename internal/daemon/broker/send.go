@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"ekmcd/internal/incomplete"
 	"ekmcd/storage"
 
 	"github.com/nats-io/nats.go"
@@ -61,7 +62,7 @@ type estimate struct {
 // SendEstimates publishes each of the points that is one, and awaits no answer.
 func (b *Broker) SendEstimates(subject string, points []storage.Point) error {
 	for _, p := range points {
-		if !p.Imputed {
+		if !p.Imputed || p.Method == incomplete.RawMethod {
 			continue
 		}
 		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method, p.Levels})

@@ -83,7 +83,7 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 	return out.Flush()
 }
 
-// at returns each listed sensor's aggregated readings in a step or, if it has none, its estimate.
+// at returns each listed sensor's estimate in a step or, if it has none, its aggregated readings.
 func (f *wideWriter) at(step int64) []float64 {
 	if f.values != nil && f.step == step {
 		return f.values
@@ -99,7 +99,7 @@ func (f *wideWriter) at(step int64) []float64 {
 		readings[i] = append(readings[i], e.value)
 	}
 	for i, values := range readings {
-		if len(values) > 0 {
+		if len(values) > 0 && math.IsNaN(f.values[i]) {
 			f.values[i] = cmp.Or(f.Aggregate, window.Mean).Of(values)
 		}
 	}
