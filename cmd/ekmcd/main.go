@@ -51,6 +51,7 @@ func rootCommand() *cobra.Command {
 		explainCommand(),
 		adviseCommand(),
 		backfillCommand(),
+		exportCommand(),
 		checkCommand(),
 		decodeCommand(),
 		versionCommand(),

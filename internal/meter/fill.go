@@ -14,6 +14,9 @@ const (
 	resetShare = 0.9
 )
 
+// WasReset reports whether a counter was reset, or has rolled over, between a reading and a later total.
+func WasReset(reading, total float64) bool { return total < min(reading, resetShare*reading) }
+
 // A Spread sums the half-widths of some gains' intervals, and their squares.
 type Spread struct{ Sum, Squares float64 }
 
@@ -52,7 +55,7 @@ func (m *Meter) Fill(g Gap) []imputer.Estimate {
 	reading, hasRead := m.Readings.Before(g.First).last()
 	from := m.start(g)
 	parts := g.parts(from)
-	closed := !math.IsNaN(g.Next) && !(hasRead && g.Next < min(reading.Value, resetShare*reading.Value))
+	closed := !math.IsNaN(g.Next) && !(hasRead && WasReset(reading.Value, g.Next))
 	if closed {
 		if !hasRead { // its first reading is the first that is known of its level
 			from.Value = max(from.Value, g.Next-sumOfGains(parts))
