@@ -98,6 +98,8 @@ func index(ctx context.Context, file *os.File) (*indexedFile, error) {
 			return nil, fmt.Errorf("%s is compressed; unpack it with gunzip", file.Name())
 		case number == 1 && (bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff"))):
 			return nil, fmt.Errorf("%s is in UTF-16; save it as UTF-8", file.Name())
+		case bytes.ContainsRune(line, '\r'):
+			return nil, fmt.Errorf("%s:%d: lines end in a carriage return alone; save the file with line feeds", file.Name(), number)
 		case errors.Is(err, bufio.ErrBufferFull):
 			return nil, fmt.Errorf("%s:%d: the line is longer than %d bytes", file.Name(), number, maxLine)
 		case err != nil && !last:

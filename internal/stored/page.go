@@ -75,7 +75,11 @@ func (g *page) add(text []byte, nanos int64) error {
 	}
 	for {
 		key, value, err := line.NextField()
-		if err != nil || key == nil {
+		if err != nil {
+			return err
+		}
+		if key == nil {
+			_, err = line.Time(lineprotocol.Nanosecond, time.Time{}) // it fails if two lines have run together
 			return err
 		}
 		err = g.points[place].set(string(key), value)

@@ -69,11 +69,11 @@ type Reader interface {
 
 // pageEnd returns the end of the page that starts at a time, if each step has the points of so many sensors.
 func (q Query) pageEnd(from time.Time, sensors int) time.Time {
-	steps := time.Duration(max(pageSize/max(sensors, 1), 1))
-	if q.Step <= 0 || q.To.Sub(from)/steps <= q.Step {
+	steps := max(pageSize/max(sensors, 1), 1)
+	if q.Step <= 0 || q.To.Sub(from)/time.Duration(steps) <= q.Step {
 		return q.To
 	}
-	return from.Add(steps * q.Step)
+	return from.Add(time.Duration(steps) * q.Step)
 }
 
 // wanted returns a function that reports whether the query selects a sensor.

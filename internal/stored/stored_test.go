@@ -134,6 +134,8 @@ func TestFilesAsTheyAreFound(t *testing.T) {
 		"time,a\n2025-01-01,1\n":                   "points.lp:1: not line protocol",
 		clean + line(`air,sensor=a value="x"`, 2):  `points.lp:3: the field value of sensor "a" is "x", not a number`,
 		clean + line(`air,sensor=a value=1..2`, 2): "points.lp:3: ",
+		strings.ReplaceAll(clean, "\n", "\r"):      "carriage return",
+		strings.Replace(clean, "\n", "", 1):        "points.lp:1: ",
 		"\x1f\x8b\x08":                             "gunzip",
 		"\xff\xfea\x00":                            "UTF-16",
 		strings.Repeat("x", 2<<20):                 "longer than",
