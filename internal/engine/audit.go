@@ -130,7 +130,7 @@ func (e *Engine) canTry(i int, step int64) bool {
 	if s.Foreign || s.auditModel() == nil && (e.currentSurvey() == nil || e.currentSurvey().CanFit(i)) {
 		return false
 	}
-	return s.role(step) == reporting && e.recent.Has(step, i) && !math.IsNaN(e.window.Value(step, i))
+	return s.role(step) == reporting && e.recent.Has(step, i) && !math.IsNaN(e.window.Value(step, i)) && !e.lacking.Has(step, i)
 }
 
 // withGaps returns the recent steps without the readings that the trials' gaps hide, which last beyond the newest step.
@@ -177,7 +177,7 @@ func (e *Engine) compare(r run, step int64, idw *imputer.Field, reading float64)
 
 // hiddenReading returns what a hidden sensor sent for a step, to score its estimate with. It is NaN if there is nothing sound.
 func (e *Engine) hiddenReading(i int, step int64) float64 {
-	if !e.settings.Audit || e.sensors[i].role(step) != hidden {
+	if !e.settings.Audit || e.sensors[i].role(step) != hidden || e.lacking.Has(step, i) {
 		return math.NaN()
 	}
 	v := e.input(i, step, e.window.Value(step, i))
@@ -222,7 +222,7 @@ func (e *Engine) noteHiddenReadings(runs []run, step int64) {
 
 // gapAt returns how many steps a dark sensor's gap has lasted at a step. It looks no further back than a model does.
 func (e *Engine) gapAt(i int, step int64) int64 {
-	gap := max(step-e.sensors[i].darkSince+1, 1)
+	gap := max(step-e.firstDark(i)+1, 1)
 	for gap <= imputer.Reach && !e.recent.Has(step-gap, i) {
 		gap++
 	}

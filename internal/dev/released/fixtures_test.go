@@ -182,6 +182,7 @@ var roundsAsRecorded = func() bool {
 // samePoint demands the same bits if exact. Otherwise, values may differ
 // by a twentieth of the interval, and probabilities by a twentieth.
 func samePoint(got, want storage.Point, exact bool) bool {
+	got.Count, got.EstimatedShare = 0, 0 // the release's points have neither
 	if !exact {
 		const share = 1.0 / 20
 		forgive := func(got *float64, want, tolerance float64) {
