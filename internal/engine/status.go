@@ -74,12 +74,14 @@ const (
 
 // SensorStatus is one sensor's state. Its JSON is part of the daemon's /status, on which users rely.
 type SensorStatus struct {
-	ID        string          `json:"id"`
-	State     State           `json:"state"`
-	DarkSince time.Time       `json:"dark_since,omitzero"` // zero unless dark
-	Model     *ModelStatus    `json:"model,omitzero"`      // nil without one
-	Audit     []audit.Figures `json:"audit,omitzero"`
-	Site      sensor.Sensor   `json:"-"`
+	ID           string          `json:"id"`
+	State        State           `json:"state"`
+	DarkSince    time.Time       `json:"dark_since,omitzero"`    // zero unless dark
+	SuspectSince time.Time       `json:"suspect_since,omitzero"` // zero unless suspect
+	SuspectCause string          `json:"suspect_cause,omitzero"` // stuck, spike, drift or absurd
+	Model        *ModelStatus    `json:"model,omitzero"`         // nil without one
+	Audit        []audit.Figures `json:"audit,omitzero"`
+	Site         sensor.Sensor   `json:"-"`
 }
 
 // ModelStatus describes a model in service.

@@ -17,8 +17,24 @@ import (
 
 // A Report is the body of /status. Users rely on its JSON names.
 type Report struct {
-	NotReady string    `json:"not_ready,omitzero"`
-	Networks []Network `json:"networks"`
+	NotReady string       `json:"not_ready,omitzero"`
+	Networks []Network    `json:"networks"`
+	Member   string       `json:"member,omitzero"` // this daemon's id in its cluster
+	Shards   []ShardOwner `json:"shards,omitzero"` // of the whole cluster
+}
+
+// A ShardOwner says which member of a cluster serves a shard.
+type ShardOwner struct {
+	Network string `json:"network"`
+	Shard   string `json:"shard,omitzero"`  // empty if the network is not split
+	Member  string `json:"member,omitzero"` // empty if nobody serves it
+}
+
+// A Refusal describes one refused message or reading.
+type Refusal struct {
+	Time    time.Time `json:"time"` // by the wall clock
+	Subject string    `json:"subject"`
+	Detail  string    `json:"detail"`
 }
 
 // A Network is the state of one network, or of one of its shards.
@@ -28,6 +44,7 @@ type Network struct {
 	Step         time.Time             `json:"step,omitzero"` // the newest that has closed
 	Pending      uint64                `json:"messages_pending"`
 	Refused      map[string]uint64     `json:"refused"`
+	LastRefused  map[string]Refusal    `json:"last_refused,omitzero"` // by reason
 	Unknown      []string              `json:"unknown_sensors,omitzero"`
 	StorageError string                `json:"storage_error,omitzero"`
 	LastStored   time.Time             `json:"last_stored,omitzero"` // by the wall clock
