@@ -17,7 +17,7 @@ package-%:
 	sed -e 's|^# state_dir = "state" *|state_dir = "$${STATE_DIRECTORY:-/var/lib/ekmcd}" |' \
 	    -e 's,"\(influx\|nats\)-token","$${CREDENTIALS_DIRECTORY:-credentials}/\1-token",' config.toml > $(STAGE)/config.toml
 	CGO_ENABLED=0 GOOS=linux GOARCH=$* packaging/licenses > $(STAGE)/third-party-licenses.txt
-	cp -r README.md docs grafana systemd packaging/sensors.csv $(STAGE)
+	cp -r README.md docs grafana prometheus systemd packaging/sensors.csv $(STAGE)
 	ARCH=$* VERSION=$(VERSION) $(NFPM) package --config packaging/nfpm.yaml --packager deb --target dist
 	tar -czf dist/ekmcd_$(VERSION)_linux_$*.tar.gz --owner=0 --group=0 -C dist --transform 's|^stage|ekmcd_$(VERSION)|' stage
 	rm -rf $(STAGE)

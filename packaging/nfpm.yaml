@@ -15,6 +15,7 @@ contents:
   - { dst: /etc/ekmcd/credentials, type: dir, file_info: { mode: 0700 } }
   - { src: systemd/ekmcd.service, dst: /lib/systemd/system/ekmcd.service }
   - { src: grafana, dst: /usr/share/ekmcd/grafana, type: tree }
+  - { src: prometheus/alerts.yml, dst: /usr/share/ekmcd/prometheus/alerts.yml }
   - { src: docs, dst: /usr/share/doc/ekmcd, type: tree }
   - { src: dist/stage/third-party-licenses.txt, dst: /usr/share/doc/ekmcd/copyright }
   - { src: dist/stage/completions/bash, dst: /usr/share/bash-completion/completions/ekmcd }

@@ -7,6 +7,7 @@ import (
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/writer"
@@ -106,8 +107,10 @@ func (c *checkpointer) save(ctx context.Context, parts []storage.Part, reached t
 	c.tried, c.changed = time.Now(), err != nil
 	if err != nil {
 		c.reporter.CheckpointFailures.Inc()
+		c.reporter.Status.Raise(status.NoCheckpoint, err.Error())
 		c.reporter.Log.Error("saving a checkpoint failed", "error", err)
 		return
 	}
 	c.reporter.Checkpointed.SetToCurrentTime()
+	c.reporter.Status.Clear(status.NoCheckpoint)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"ekmcd/internal/config"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/dev/sim"
 	"ekmcd/internal/dev/testserver"
 	"ekmcd/storage"
@@ -115,6 +116,7 @@ func TestNoEstimateReplacesAReadingThatTheStreamHasLost(t *testing.T) {
 			h.start()
 			if checkpoint == "older" {
 				h.awaitPage("/metrics", `ekmcd_messages_missed_total{network="air"} 60`)
+				h.awaitProblem(status.MessagesMissed, "dropped 60")
 			}
 			h.stop() // the overwrite protection is part of the checkpoint
 			rest.Rows = slices.Concat(early.Rows[4:], rest.Rows)

@@ -3,12 +3,14 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
 	"ekmcd/storage"
@@ -93,6 +95,7 @@ func (l *loop) run(ctx context.Context) error {
 	l.reader = l.daemon.broker.NewReader(l.share.AllSubjects(), position, l.network.Log)
 	l.reader.Missed = func(messages uint64) {
 		l.network.Missed.Add(float64(messages))
+		l.network.Status.Raise(status.MessagesMissed, fmt.Sprintf("the stream dropped %d before they were read", messages))
 		l.writer.Protection.Due, l.checkpoints.changed = true, true
 	}
 	l.reader.Narrow(ctx, l.share.filters)

@@ -89,9 +89,6 @@ func placeFlags(cmd *cobra.Command, r *estimate.Request, own func(parameter func
 		methodFlag(f, &r.Settings.Method)
 		levelsFlag(f, &r.Settings.Method)
 	})
-	for _, name := range []string{"sensors", "readings"} {
-		delete(cmd.Flag(name).Annotations, cobra.BashCompOneRequiredFlag)
-	}
 	cmd.MarkFlagsRequiredTogether("sensors", "readings")
 	for _, name := range []string{"config", "url", "network"} {
 		cmd.MarkFlagsMutuallyExclusive("readings", name)
@@ -124,7 +121,7 @@ func placeFlags(cmd *cobra.Command, r *estimate.Request, own func(parameter func
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
 		err := answer()
-		if refusal, ok := errors.AsType[place.Refusal](err); ok && refusal.Status == http.StatusBadRequest {
+		if refusal, ok := errors.AsType[place.RefusalError](err); ok && refusal.Status == http.StatusBadRequest {
 			return usageError{err}
 		}
 		return err

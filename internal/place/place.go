@@ -28,16 +28,16 @@ type Network struct {
 	Shards []*engine.Places
 }
 
-// A Refusal says why a question has no answer.
-type Refusal struct {
+// A RefusalError says why a question has no answer.
+type RefusalError struct {
 	Status int // of HTTP
 	Cause  string
 }
 
-func (r Refusal) Error() string { return r.Cause }
+func (r RefusalError) Error() string { return r.Cause }
 
 func refusef(status int, format string, args ...any) error {
-	return Refusal{status, fmt.Sprintf(format, args...)}
+	return RefusalError{status, fmt.Sprintf(format, args...)}
 }
 
 // malformedf refuses a question that no network could answer as it is written.
@@ -60,7 +60,7 @@ type Answer struct {
 	points   []storage.Point // of each place; without a method if another daemon serves it
 }
 
-// Answer estimates a query's places. An error that is the question's fault is a [Refusal].
+// Answer estimates a query's places. An error that is the question's fault is a [RefusalError].
 func (n *Network) Answer(ctx context.Context, q Query) (*Answer, error) {
 	places := q.places()
 	owned := make([][]int, len(n.Shards)) // by shard, the numbers of its places

@@ -53,7 +53,7 @@ func (q Query) places() []sensor.Sensor {
 	return q.grid.cells(q.site)
 }
 
-// ParsePlace reads a question about one position. Its error is a [Refusal].
+// ParsePlace reads a question about one position. Its error is a [RefusalError].
 func (n *Network) ParsePlace(values url.Values) (Query, error) {
 	axes := n.axes()
 	if n.geographic() && values.Has("x") || !n.geographic() && values.Has("lat") {
@@ -81,7 +81,7 @@ func (n *Network) ParsePlace(values url.Values) (Query, error) {
 	return q, err
 }
 
-// ParseGrid reads a question about a grid. Its error is a [Refusal].
+// ParseGrid reads a question about a grid. Its error is a [RefusalError].
 func (n *Network) ParseGrid(values url.Values) (Query, error) {
 	size, err := ParseSize(values.Get("size"))
 	if err != nil {
@@ -102,7 +102,7 @@ func (n *Network) ParseGrid(values url.Values) (Query, error) {
 	return q, nil
 }
 
-// ParseSize reads the size of a grid, which is DefaultSize if the text is empty. Its error is a [Refusal].
+// ParseSize reads the size of a grid, which is DefaultSize if the text is empty. Its error is a [RefusalError].
 func ParseSize(text string) (int, error) {
 	size, err := strconv.Atoi(cmp.Or(text, strconv.Itoa(DefaultSize)))
 	if err != nil || size < 1 || size > MaxSize {

@@ -72,7 +72,7 @@ func FromFiles(ctx context.Context, r Request, stdout, stderr io.Writer) error {
 	})
 }
 
-// FromDaemon has the daemon at a URL answer a request. What the daemon refuses is a [place.Refusal].
+// FromDaemon has the daemon at a URL answer a request. What the daemon refuses is a [place.RefusalError].
 func FromDaemon(ctx context.Context, r Request, daemon string, stdout, stderr io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
@@ -113,5 +113,5 @@ func checkResponse(response *http.Response) error {
 		asked := response.Request.URL
 		return fmt.Errorf("%s answers %s for %s; it is not ekmcd, or is an older one", asked.Host, response.Status, asked.Path)
 	}
-	return place.Refusal{Status: response.StatusCode, Cause: cause}
+	return place.RefusalError{Status: response.StatusCode, Cause: cause}
 }

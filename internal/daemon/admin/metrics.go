@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/window"
 )
 
 // Metrics are one network's. Whatever can happen to a reading has a counter.
@@ -23,11 +24,11 @@ type Metrics struct {
 	registry      *prometheus.Registry
 }
 
-func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker) {
+func (m *Metrics) register(labels prometheus.Labels, tracker *status.Tracker, grid window.Grid) {
 	m.registry = prometheus.NewRegistry()
 	m.engine.Store(new(engine.Status))
 	labelled := prometheus.WrapRegistererWith(labels, m.registry)
-	labelled.MustRegister(newAuditMetrics(tracker))
+	labelled.MustRegister(newAuditMetrics(tracker), sensorMetrics{tracker, grid})
 	add := promauto.With(labelled)
 	gauge := func(name, help string) prometheus.GaugeOpts {
 		return prometheus.GaugeOpts{Namespace: "ekmcd", Name: name, Help: help}

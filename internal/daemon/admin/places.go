@@ -34,7 +34,7 @@ func (s *Server) placeRoute(parse func(*place.Network, url.Values) (place.Query,
 
 func (p placeRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer, err := p.answer(r)
-	if refusal, ok := errors.AsType[place.Refusal](err); ok {
+	if refusal, ok := errors.AsType[place.RefusalError](err); ok {
 		http.Error(w, err.Error(), refusal.Status)
 		return
 	} else if r.Context().Err() != nil { // the client has gone
@@ -55,7 +55,7 @@ func (p placeRoute) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p placeRoute) answer(r *http.Request) (*place.Answer, error) {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return nil, place.Refusal{Status: http.StatusBadRequest, Cause: "the parameters cannot be read: " + err.Error()}
+		return nil, place.RefusalError{Status: http.StatusBadRequest, Cause: "the parameters cannot be read: " + err.Error()}
 	}
 	network, err := p.server.placesOf(values.Get("network"))
 	if err != nil {
@@ -72,7 +72,7 @@ func (p placeRoute) answer(r *http.Request) (*place.Answer, error) {
 		defer func() { <-p.turn }()
 		return network.Answer(r.Context(), query)
 	case <-waiting.Done():
-		return nil, place.Refusal{Status: http.StatusServiceUnavailable, Cause: "the daemon is busy with other requests for " + r.URL.Path + "; try again"}
+		return nil, place.RefusalError{Status: http.StatusServiceUnavailable, Cause: "the daemon is busy with other requests for " + r.URL.Path + "; try again"}
 	}
 }
 
@@ -87,16 +87,16 @@ func (s *Server) placesOf(name string) (*place.Network, error) {
 	case name == "" && len(names) == 1:
 		name = names[0]
 	case name == "":
-		return nil, place.Refusal{Status: http.StatusBadRequest, Cause: fmt.Sprintf("give network, as one of %q", names)}
+		return nil, place.RefusalError{Status: http.StatusBadRequest, Cause: fmt.Sprintf("give network, as one of %q", names)}
 	case !slices.Contains(names, name):
-		return nil, place.Refusal{Status: http.StatusNotFound, Cause: fmt.Sprintf("there is no network %.70q, only %q", name, names)}
+		return nil, place.RefusalError{Status: http.StatusNotFound, Cause: fmt.Sprintf("there is no network %.70q, only %q", name, names)}
 	}
 	var joined *place.Network
 	for _, n := range s.running() {
 		switch shard := n.Places.Load(); {
 		case n.Name != name:
 		case shard == nil:
-			return nil, place.Refusal{Status: http.StatusServiceUnavailable, Cause: "network " + name + " is starting; try again"}
+			return nil, place.RefusalError{Status: http.StatusServiceUnavailable, Cause: "network " + name + " is starting; try again"}
 		case joined == nil:
 			joined = new(*shard)
 		default:
@@ -104,7 +104,7 @@ func (s *Server) placesOf(name string) (*place.Network, error) {
 		}
 	}
 	if joined == nil {
-		return nil, place.Refusal{Status: http.StatusServiceUnavailable, Cause: "this daemon serves no shard of network " + name + " just now; ask another of the cluster"}
+		return nil, place.RefusalError{Status: http.StatusServiceUnavailable, Cause: "this daemon serves no shard of network " + name + " just now; ask another of the cluster"}
 	}
 	return joined, nil
 }

@@ -53,7 +53,7 @@ func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Report
 	if shard != "" {
 		r.Log, labels["shard"] = r.Log.With("shard", shard), shard
 	}
-	r.register(labels, r.Status)
+	r.register(labels, r.Status, grid)
 	return r
 }
 

@@ -19,6 +19,8 @@ const (
 	EstimatorFailing Kind = "estimator_failing"
 	FaultyUsed       Kind = "faulty_used_quantity"
 	LowCoverage      Kind = "low_coverage"
+	MessagesMissed   Kind = "messages_missed"
+	NoCheckpoint     Kind = "checkpoint_failing"
 	NoHistory        Kind = "no_history"
 	NoBroker         Kind = "no_broker"
 	NoReadings       Kind = "no_readings"
@@ -39,6 +41,8 @@ var kinds = map[Kind]struct {
 	EstimatorFailing: {"making simpler estimates", true},
 	FaultyUsed:       {"estimating without a quantity that it uses", false},
 	LowCoverage:      {"intervals are too narrow", false},
+	MessagesMissed:   {"losing messages", true},
+	NoCheckpoint:     {"saving no checkpoint", false},
 	NoHistory:        {"running without a first history", true},
 	NoBroker:         {"waiting messages cannot be counted", false},
 	NoReadings:       {"finding no readings in its messages", false},
