@@ -142,5 +142,16 @@ func (m *Monitor) ScreenLate(s *Survey, sensor int, value func(sensor int) float
 	return (s == nil || s.network.Screen) && m.states.ScreenLate(s.screening(), sensor, value, 0, nil)
 }
 
+// Forget drops what the monitor has seen of a sensor, which is then not suspect.
+func (m *Monitor) Forget(sensor int) {
+	if sensor < len(m.states) {
+		m.states[sensor] = fault.State{}
+	}
+	if m.parts != nil {
+		m.parts[0].Forget(sensor)
+		m.parts[1].Forget(sensor)
+	}
+}
+
 // Suspect reports whether a sensor's last reading was suspect.
 func (m *Monitor) Suspect(sensor int) bool { return sensor < len(m.states) && m.states[sensor].Suspect }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -48,6 +49,7 @@ type backfilled struct {
 func (b backfilled) suits(n config.Network) bool {
 	old, now := b.readFor.Settings, n.Settings
 	return old.Rule() == now.Rule() && old.Hold == now.Hold && slices.Equal(old.Uses, now.Uses) &&
+		maps.EqualFunc(old.Exclusions, now.Exclusions, slices.Equal) &&
 		slices.EqualFunc(b.readFor.Sensors, n.Sensors, func(p, q sensor.Sensor) bool { return p.ID == q.ID })
 }
 
@@ -161,7 +163,7 @@ func storedRange(ctx context.Context, db *storage.InfluxDB, c config.Network, fr
 			}
 		}
 	}
-	all := []iter.Seq[sensor.Reading]{measured(c, s.Name, s.Name+engine.AsideSuffix)}
+	all := []iter.Seq[sensor.Reading]{measured(c, s.Name, s.Name+engine.ExcludedSuffix, s.Name+engine.AsideSuffix)}
 	for _, used := range c.Used {
 		all = append(all, used.Inputs(measured(used.Network, used.Settings.Name)))
 	}

@@ -94,7 +94,7 @@ func storedHistory(ctx context.Context, db *storage.InfluxDB, c config.Network) 
 		// What hidden sensors report is stored aside, and trains their models. But if the series has a
 		// reading at the same step, the one aside is only a part of it, unless the series is never rewritten.
 		newest := map[string]time.Time{}
-		for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+engine.AsideSuffix) {
+		for p, err := range db.Measured(ctx, s.Grid, s.HistorySteps, s.Name, s.Name+engine.ExcludedSuffix, s.Name+engine.AsideSuffix) {
 			failure = err
 			if err == nil && s.Rewrite && newest[p.Sensor].Equal(p.Time) { // InfluxDB sorts by measurement, so the series came first
 				continue

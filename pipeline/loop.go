@@ -73,7 +73,8 @@ func (l *loop) run(ctx context.Context) error {
 	l.backlog.counted(position, l.share)
 	defer l.backlog.watch(ctx, l.daemon.broker, l.network.Reporter)()
 	l.network.Status.Expect(l.share.Settings.Lateness)
-	if errors.Is(err, storage.ErrNoCheckpoint) {
+	firstStart := errors.Is(err, storage.ErrNoCheckpoint)
+	if firstStart {
 		e, err = l.newEngine(ctx)
 	}
 	if err == nil {
@@ -100,6 +101,10 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	l.reader.Narrow(ctx, l.share.filters)
 	defer l.reader.Close(ctx)
+	err = l.startExclusions(ctx, firstStart)
+	if err != nil {
+		return err
+	}
 	defer l.watchBackfills(ctx, saved.backfill)()
 
 	for l.retrier.Running.Err() == nil {

@@ -149,6 +149,9 @@ func (l *loop) takeReload(ctx context.Context) error {
 	if err := l.checkpoint(ctx); err != nil {
 		return err
 	}
+	if err := l.applyExclusions(ctx); err != nil {
+		return err
+	}
 	l.network.Log.Info("reloaded", "sensors", len(l.share.Sensors))
 	return nil
 }

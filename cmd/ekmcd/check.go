@@ -24,6 +24,9 @@ func checkCommand() *cobra.Command {
 		out := cmd.OutOrStdout()
 		for _, n := range c.Networks {
 			fmt.Fprintf(out, "%s: %d sensors, steps of %s, from %s\n", n.Settings.Name, len(n.Sensors), timetext.FormatDuration(n.Settings.Grid.Step), n.Subjects)
+			if x := n.Settings.Exclusions; x != nil {
+				fmt.Fprintf(out, "%s: exclusions: %d\n", n.Settings.Name, x.Count())
+			}
 		}
 		_, err = fmt.Fprintf(out, "%s is valid\n", *path)
 		return err

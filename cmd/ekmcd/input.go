@@ -29,6 +29,7 @@ func inputFlags(cmd *cobra.Command, in *batch.Input, own func(*pflag.FlagSet)) {
 		in.With = append(in.With, batch.ParseWith(text))
 		return nil
 	})
+	f.StringVar(&in.Exclusions, "exclusions", "", "a `file` of periods whose readings count as gaps: sensor, from, to, reason")
 	f.Func("kind", "the `kind` of quantity: continuous, amount, counter or direction (default continuous)", func(name string) error {
 		kind, err := imputer.ParseKind(name)
 		s.SetKind(kind)

@@ -123,7 +123,7 @@ func (s *inputSource) checkSources(cmd *cobra.Command, in batch.Input) error {
 func (s *inputSource) configured(given func(flag string) bool, flags batch.Input) batch.Input {
 	n := s.network
 	in := batch.Input{Sensors: n.SensorsFile, Table: n.Table, Settings: n.Settings, Step: n.Settings.Grid.Step, Grid: n.Settings.Grid}
-	in.OtherFiles = append(table.Paths{s.configFile, n.SensorsFile}, historyFiles(*n)...)
+	in.OtherFiles = append(table.Paths{s.configFile, n.SensorsFile, n.ExclusionsFile}, historyFiles(*n)...)
 	for _, used := range n.Used {
 		in.OtherFiles = append(in.OtherFiles, historyFiles(used.Network)...)
 	}

@@ -77,10 +77,11 @@ type Network struct {
 	Decoder  *payload.Decoder
 	Used     []Used // as in Settings.Uses
 
-	SensorsFile string        // the path of the sensor list
-	History     string        // the path of a table of readings to train on first, or empty
-	MoreHistory []string      // the other files of that table, if it has several
-	Table       table.Options // how the sensor list and the history are read
+	SensorsFile    string        // the path of the sensor list
+	ExclusionsFile string        // or empty
+	History        string        // the path of a table of readings to train on first, or empty
+	MoreHistory    []string      // the other files of that table, if it has several
+	Table          table.Options // how the sensor list and the history are read
 
 	Publish string // the subject for its estimates, or empty
 

@@ -182,6 +182,7 @@ func (n *Network) readFiles(s *section) (warnings Problems) {
 		}
 		return err
 	})
+	warnings = append(warnings, n.readExclusions(s)...)
 	if err := n.Settings.Check(n.Sensors); err != nil {
 		s.problem("method", "%v", err)
 	}

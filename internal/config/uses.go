@@ -111,6 +111,9 @@ func (n *Network) Use(other Network) {
 	}
 	n.Used = append(n.Used, used)
 	n.Settings.Uses = append(n.Settings.Uses, engine.Used{Name: s.Name, Kind: s.Kind, Aggregate: s.Aggregate, Valid: s.Valid})
+	if len(s.Exclusions) > 0 {
+		n.Settings.Uses[len(n.Used)-1].Exclusions = &s.Exclusions
+	}
 }
 
 // AllSubjects returns the network's subjects, and those of the networks that it uses.

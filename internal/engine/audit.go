@@ -180,7 +180,7 @@ func (e *Engine) hiddenReading(i int, step int64) float64 {
 	if !e.settings.Audit || e.sensors[i].role(step) != hidden || e.lacking.Has(step, i) {
 		return math.NaN()
 	}
-	v := e.input(i, step, e.window.Value(step, i))
+	v := e.input(i, step, e.reading(i, step))
 	if math.IsNaN(v) || e.screenLate(i, step, v) {
 		return math.NaN()
 	}

@@ -30,9 +30,10 @@ type blocks interface {
 // histories returns what is saved in blocks, by the names of their parts, which belong to the state format.
 func (e *Engine) histories() map[string]blocks {
 	all := map[string]blocks{"closed": e.window, "history": e.history, "recent": e.recent, "blank": e.skipped}
-	all["lacking"] = e.lacking
+	all["lacking"], all["withheld"] = e.lacking, e.withheld
 	for _, u := range e.used {
 		all[u.partName("closed")], all[u.partName("history")], all[u.partName("recent")] = u.window, u.history, u.recent
+		all[u.partName("withheld")] = u.withheld
 	}
 	return all
 }
@@ -167,6 +168,7 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 			return nil, err
 		}
 	}
+	e.applyExclusions(e.takeExclusions())
 	return e, nil
 }
 

@@ -20,7 +20,7 @@ func (e *Engine) isCounter() bool { return e.settings.Kind == imputer.Counter }
 // total returns a counter's reading at a closed step, or NaN.
 func (e *Engine) total(i int, step int64) float64 {
 	if e.window.Holds(step) {
-		return e.window.Value(step, i)
+		return e.reading(i, step)
 	}
 	return e.sensors[i].meter.Readings.At(step)
 }
@@ -49,7 +49,7 @@ func (e *Engine) visibleTotal(i int, step int64) float64 {
 	if e.sensors[i].role(step) != reporting {
 		return math.NaN()
 	}
-	return e.window.Value(step, i)
+	return e.reading(i, step)
 }
 
 // keepTotals remembers the last reading of each counter that has gone dark at the newest step.
@@ -82,7 +82,7 @@ func (e *Engine) keepLateTotal(i int, step int64, v float64, suspect bool) {
 	if !e.window.Holds(next) {
 		return
 	}
-	gain := e.input(i, next, e.window.Value(next, i))
+	gain := e.input(i, next, e.reading(i, next))
 	if suspect || !math.IsNaN(gain) && e.screenLate(i, next, gain) {
 		gain = math.NaN()
 	}
@@ -111,7 +111,7 @@ func (e *Engine) loadGains() {
 		for _, t := range totals {
 			e.history.Set(t.Step, i, totals.Gain(t.Step))
 		}
-		m.Readings = keptTotals(totals)
+		m.Readings = keptTotals(e.believedTotals(i, totals))
 	}
 }
 
@@ -165,8 +165,7 @@ func (e *Engine) writeCounterRun(r run) {
 	for step := r.first; step <= r.last+r.ahead; step++ {
 		gain, ok := e.estimateAt(r, step)
 		if !ok {
-			rate := s.meter.Rate(r.first)
-			gain = imputer.Estimate{Value: rate, Upper: 2 * rate, Method: "interpolation"}
+			gain = lastRate(&s.meter, r.first)
 		}
 		gap.Gains, anyKnown = append(gap.Gains, gain), anyKnown || ok
 	}
@@ -179,6 +178,12 @@ func (e *Engine) writeCounterRun(r run) {
 	for n, total := range s.meter.Fill(gap) {
 		e.writeEstimate(i, r.first+int64(n), total)
 	}
+}
+
+// lastRate returns a counter's gain per step before a gap, as an estimate.
+func lastRate(m *meter.Meter, first int64) imputer.Estimate {
+	rate := m.Rate(first)
+	return imputer.Estimate{Value: rate, Upper: 2 * rate, Method: "interpolation"}
 }
 
 // expectedValue returns what a sensor should have read, given the estimate of its input.

@@ -136,6 +136,7 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 		return err
 	}
 	d.completeStep(step)
+	e.takeOutExcluded(step)
 	if step.Stray {
 		e.writeBeforeStart(step)
 		return nil
@@ -145,6 +146,9 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	}
 	e.now = step.Index
 	d.warnOfLives(step)
+	if !e.settings.Parallel { // a file's user has been told already
+		d.logExclusions()
+	}
 	e.closeUsed()
 	if err := d.collectFits(ctx, (*fit).isSurvey); err != nil {
 		return err

@@ -9,6 +9,7 @@
 // When the step closes, screen.go looks for faults, store.go keeps the values and writes their points, schedule.go
 // requests fits, estimate.go estimates the dark sensors, and revise.go has earlier estimates made again.
 // audit.go tries the estimates on sensors that report. used.go holds the other quantities that the network uses as inputs.
+// exclude.go keeps out the readings that the operator has struck out.
 package engine
 
 import (
@@ -34,6 +35,8 @@ type Engine struct {
 	history *window.History // what models are trained on: all that was measured
 	skipped *window.History // marks where the series has been left without a point
 	lacking *window.History // how many readings an incomplete step lacks
+
+	withheld *window.History // what exclusions keep out of the history
 
 	used       []*usedSeries // as in Settings.Uses
 	usedSerial uint64        // of the newest of them
@@ -79,9 +82,12 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 		history: window.NewHistory(s.HistorySteps),
 		skipped: window.NewHistory(revisable),
 		lacking: window.NewHistory(revisable),
+
+		withheld: window.NewHistory(s.HistorySteps),
 	}
 	e.audit.budget = audit.NewBudget()
 	e.setSensors(sensors)
+	exclusions := e.takeExclusions()
 	e.setUsed()
 	if history == nil {
 		history = slices.Values([]sensor.Reading{})
@@ -89,6 +95,7 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 	e.loadHistory(history)
 	e.holdHistory()
 	e.hasFirstHistory = e.history.Len() > 0
+	e.applyExclusions(exclusions)
 	return e
 }
 
@@ -107,7 +114,7 @@ func (e *Engine) dark(i int, step int64) bool {
 	if role == unlisted || step > e.end || !e.window.Holds(step) || !e.inLife(i, step) {
 		return false
 	}
-	return role == hidden || math.IsNaN(e.value(i, step)) && !e.held(i, step)
+	return role == hidden || math.IsNaN(e.reading(i, step)) && !e.held(i, step)
 }
 
 // wanted reports whether a sensor is to be estimated at a step.

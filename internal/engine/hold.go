@@ -41,6 +41,9 @@ func (e *Engine) held(i int, step int64) bool {
 // standing returns a sensor's last reading in the step from, if that is trusted and still stands at the start of a later step.
 func (e *Engine) standing(i int, from, step int64) (v float64, ok bool) {
 	at, v, ok := e.window.Last(from, i)
+	if span, excluded := e.sensors[i].excluded.Next(from); excluded && span.First <= step {
+		return v, false
+	}
 	return v, ok && e.recent.Has(from, i) && e.sensors[i].role(step) == reporting && e.inLife(i, step) &&
 		!e.settings.Grid.Start(step).After(at.Add(e.settings.Hold))
 }

@@ -207,7 +207,7 @@ func (e *Engine) completed(i int, part incomplete.Part, v imputer.Estimate) stor
 
 // hasFewReadings reports whether a sensor that is dark at a step has some readings there that belong in the series.
 func (e *Engine) hasFewReadings(i int, step int64) bool {
-	return e.lacking.Has(step, i) && e.window.Holds(step) && e.sensors[i].role(step) == reporting
+	return e.lacking.Has(step, i) && e.window.Holds(step) && e.sensors[i].role(step) == reporting && !e.excluded(i, step)
 }
 
 // writeIncomplete completes a step that has few readings, with its estimate if it has one.

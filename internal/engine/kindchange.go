@@ -17,6 +17,7 @@ func (e *Engine) changeKind(old imputer.Kind) {
 	if old != imputer.Counter && !e.isCounter() {
 		return
 	}
+	e.withheld = window.NewHistory(e.settings.HistorySteps) // totals cannot go back among gains, nor gains among totals
 	e.hasFirstHistory = e.hasFirstHistory && e.isCounter()
 	history, recent := snapshotOf(e.history), snapshotOf(e.recent)
 	for i := range e.sensors {
@@ -27,7 +28,7 @@ func (e *Engine) changeKind(old imputer.Kind) {
 			}
 		}
 		for step := e.now; e.window.Holds(step); step-- { // which has all their digits
-			if v := e.window.Value(step, i); !math.IsNaN(v) {
+			if v := e.reading(i, step); !math.IsNaN(v) {
 				values.Set(meter.Total{Step: step, Value: v})
 			}
 		}

@@ -27,6 +27,7 @@ func (d *Driver) Learn(from *Engine) (added int) {
 		}
 	}
 	added = addMissing(e.history, from.history, places, func(i int) { e.sensors[i].reported = true })
+	addMissing(e.withheld, from.withheld, places, func(int) {}) // for when an exclusion is taken back
 	for _, u := range e.used {
 		if n := slices.IndexFunc(from.used, func(other *usedSeries) bool { return other.Used == u.Used }); n >= 0 {
 			added += addMissing(u.history, from.used[n].history, places, func(int) {})

@@ -58,10 +58,10 @@ func (d *Driver) lacksReadings(ctx context.Context, i int, a window.Admission) (
 		}
 	case !a.First:
 		return false, nil
-	case e.history.Has(a.Step, i):
+	case e.history.Has(a.Step, i) || e.withheld.Has(a.Step, i):
 		return true, nil
 	case inSeries:
-		recorded := !s.Hidden && a.Step >= s.darkSince || !e.historyIsFixed() && !e.isCounter() && e.history.Reaches(a.Step)
+		recorded := !s.Hidden && a.Step >= s.darkSince && !e.excluded(i, a.Step) || !e.historyIsFixed() && !e.isCounter() && e.history.Reaches(a.Step)
 		if recorded && e.settings.MaxGap == 0 {
 			return false, nil
 		}
@@ -107,6 +107,9 @@ func (d *Driver) keepStoredValues(ctx context.Context, step window.Step) error {
 // contradictsHistory reports whether the history has a value for a sensor at a step, and it is not v. A counter's has no totals to compare.
 func (e *Engine) contradictsHistory(i int, step int64, v float64) bool {
 	known := e.history.Value(step, i)
+	if math.IsNaN(known) {
+		known = e.withheld.Value(step, i)
+	}
 	return !e.isCounter() && !math.IsNaN(known) && float32(known) != float32(v)
 }
 
@@ -117,6 +120,9 @@ func (d *Driver) storedValue(ctx context.Context, i int, step int64) (v float64,
 		return math.NaN(), false, nil
 	}
 	measurements := []string{e.settings.Name}
+	if e.excluded(i, step) {
+		measurements = append(measurements, e.settings.Name+ExcludedSuffix)
+	}
 	if e.storesAside(i, step) {
 		measurements = append(measurements, e.settings.Name+AsideSuffix)
 	}
@@ -134,8 +140,7 @@ func (d *Driver) storedValue(ctx context.Context, i int, step int64) (v float64,
 
 // storesAside reports whether a sensor's whole value at a step may be in the measurement beside the series.
 func (e *Engine) storesAside(i int, step int64) bool {
-	s := &e.sensors[i]
-	return !e.settings.Rewrite || s.role(step) == hidden || s.role(step) == unlisted && s.Hidden
+	return !e.settings.Rewrite || e.sensors[i].hiddenAt(step)
 }
 
 // writePartial writes a part of a step's value beside the series, unless that could replace the whole value.

@@ -92,7 +92,7 @@ func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
 	bound := e.settings.bound
 	e.counts.Estimated++
 	e.write(storage.Point{
-		Sensor: e.sensors[i].ID, Time: e.settings.Grid.Start(step), Imputed: true, Method: v.Method, Levels: v.Levels,
+		Sensor: e.sensors[i].ID, Time: e.settings.Grid.Start(step), Imputed: true, Excluded: e.excluded(i, step), Method: v.Method, Levels: v.Levels,
 		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value),
 	}, false)
 }

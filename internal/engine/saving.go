@@ -54,6 +54,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 		part.Kind = e.settings.Kind.String()
 	}
 	part.Meters, part.Audit = e.saveMeters(), e.saveAudit()
+	part.Excluded = e.saveExclusions()
 	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
 	return stateformat.Write(to, &part)
 }
@@ -111,6 +112,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	}
 	e.loadAttributes(part.Attributes)
 	e.loadMeters(part.Meters)
+	e.loadExclusions(part.Excluded)
 	for _, f := range saved.Pending {
 		loaded, err := loadFit(f)
 		if err != nil {

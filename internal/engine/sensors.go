@@ -21,6 +21,9 @@ type sensorState struct {
 	revisions   []revision  // at most one for each step at which any is due
 	meter       meter.Meter // only for a counter
 
+	excluded  sensor.Spans
+	toRewrite sensor.Spans // where the stored points may not yet agree with that
+
 	modelFit        *fit  // the one in service
 	lastNeeded      int64 // the last step that needed a model
 	stepsNeeded     int   // how many steps have, since it was last idle for long
@@ -34,6 +37,7 @@ type sensorState struct {
 	scores   *audit.Scores // nil before the first outcome
 
 	// A checkpoint does not hold these.
+	loggedExcluded  bool     // the log has said that it is excluded
 	failed          bool     // a fit or an estimate has panicked
 	faultyUsed      []string // the used quantities that its model leaves out at the newest step
 	warnedOfCadence bool     // it has been logged as lacking readings

@@ -48,6 +48,8 @@ type Settings struct {
 	Audit        bool          // whether to try the estimates on sensors that report, and correct the intervals
 	DetectFaults bool          // whether to look for faulty sensors
 
+	Exclusions sensor.Exclusions // nil without a file of them
+
 	// Owns reports whether a sensor, even a retired one, belongs to this shard. The others are Foreign. It may be nil.
 	Owns func(sensor.Sensor) bool
 }
@@ -61,6 +63,8 @@ type Used struct {
 	Kind      imputer.Kind
 	Aggregate window.Aggregate
 	Valid     sensor.Range
+
+	Exclusions *sensor.Exclusions // nil without any; a pointer keeps Used comparable
 }
 
 // Defaults returns the settings of a network that sets only its name and step.

@@ -15,6 +15,7 @@ type Counts struct {
 	Accepted, Repeated, Late uint64 // readings
 	Measured, Estimated      uint64 // points
 	Incomplete               uint64 // steps of a sensor that closed with only some of their readings
+	Excluded, Restored       uint64 // readings that exclusions have kept out of the series, and given back to it
 	Fits, Replaced, Kept     uint64 // models: all, and the reviews that replaced and kept the model in service
 	Failed                   uint64 // fits and estimates that panicked
 }
@@ -23,6 +24,7 @@ type Counts struct {
 type Status struct {
 	Step                   time.Time // the start of the newest closed step; zero before the first
 	Sensors, Dark, Suspect int
+	ExcludedSensors        int // which are not counted as dark
 	Models, PendingFits    int
 	FaultyUsed             string  // names a sensor and a used quantity that its model takes for faulty, if there is one
 	Level                  float64 // that intervals should hold
@@ -42,7 +44,9 @@ func (d *Driver) Status() Status {
 			continue
 		}
 		s.Sensors++
-		if e.overdue(i) {
+		if e.currentExclusion(i) != nil {
+			s.ExcludedSensors++
+		} else if e.overdue(i) {
 			s.Dark++
 		}
 		if e.monitor.Suspect(i) && e.lifeState(i) == "" {
@@ -66,6 +70,7 @@ const (
 	Reporting State = "reporting"
 	Dark      State = "dark"
 	Suspect   State = "suspect"
+	Excluded  State = "excluded"
 	Hidden    State = "hidden"
 	Virtual   State = "virtual" // it has never reported
 	Planned   State = "planned" // it is not installed yet
@@ -82,6 +87,9 @@ type SensorStatus struct {
 	Model        *ModelStatus    `json:"model,omitzero"`         // nil without one
 	Audit        []audit.Figures `json:"audit,omitzero"`
 	Site         sensor.Sensor   `json:"-"`
+
+	Reason     string             `json:"reason,omitzero"`     // of the exclusion that covers the newest step
+	Exclusions []sensor.Exclusion `json:"exclusions,omitzero"` // all that the file has, past and to come
 }
 
 // ModelStatus describes a model in service.
@@ -113,6 +121,10 @@ func (d *Driver) Sensors() []SensorStatus {
 			status.State, status.DarkSince = Dark, e.settings.Grid.Start(e.firstDark(i))
 		case e.monitor.Suspect(i):
 			status.State = Suspect
+		}
+		status.Exclusions = e.settings.Exclusions[s.ID]
+		if x := e.currentExclusion(i); x != nil {
+			status.State, status.DarkSince, status.Reason = Excluded, time.Time{}, x.Reason
 		}
 		if s.modelFit != nil {
 			r := s.modelFit.model.Report(e.settings.Level)

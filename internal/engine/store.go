@@ -62,7 +62,7 @@ func (e *Engine) writeFaults(faults []imputer.Fault) {
 	var marked []reading
 	for _, f := range faults {
 		for step, left := e.now, f.Readings; left > 0 && step >= e.oldestRevisable(); step-- {
-			v := e.value(f.Sensor, step)
+			v := e.reading(f.Sensor, step)
 			if math.IsNaN(v) {
 				continue
 			}
@@ -103,6 +103,11 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 		return
 	}
 	s, step, v := &e.sensors[i], a.Step, a.Value
+	if e.excluded(i, step) {
+		e.withhold(i, step, v)
+		e.writeExcluded(i, step, v)
+		return
+	}
 	s.reported = true
 	if a.First {
 		s.newReadings++
@@ -114,7 +119,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 	if !e.historyIsFixed() && !unchecked {
 		e.history.Set(step, i, input)
 	}
-	if role := s.role(step); role == hidden || role == unlisted && s.Hidden {
+	if s.hiddenAt(step) {
 		e.writeMeasured(i, e.settings.Grid.Start(step), v, true)
 		return
 	}

@@ -25,12 +25,15 @@ type usedSeries struct {
 	recent  *window.History
 	history *window.History
 	isNew   bool // it did not come from a checkpoint
+
+	excluded map[int]sensor.Spans // by sensor
+	withheld *window.History      // what that keeps out of the history
 }
 
 func (e *Engine) newUsedSeries(used Used, serial uint64) *usedSeries {
 	config := e.usedWindow(used)
 	return &usedSeries{
-		Used: used, serial: serial, window: window.New(config),
+		Used: used, serial: serial, window: window.New(config), withheld: window.NewHistory(e.settings.HistorySteps),
 		recent: window.NewHistory(config.Horizon + 2*imputer.Reach), history: window.NewHistory(e.settings.HistorySteps),
 	}
 }
@@ -97,6 +100,7 @@ func (e *Engine) storeUsedLate(u *usedSeries, i int, a window.Admission) {
 		if !e.historyIsFixed() {
 			u.history.Set(step, i, v)
 		}
+		u.withhold(step, i)
 	}
 	switch {
 	case u.Kind == imputer.Counter:
@@ -133,6 +137,7 @@ func (e *Engine) closeUsedStep(u *usedSeries, last int64) bool {
 	if !e.historyIsFixed() {
 		u.history.Merge(step.Index, step.Values)
 	}
+	u.withholdAll(step.Index)
 	return true
 }
 

@@ -119,6 +119,7 @@ func (e *Engine) LoadNewlyUsed(history iter.Seq[sensor.Reading]) {
 		}
 	}
 	l.finish()
+	e.sortUsedHistories()
 }
 
 // NewlyUsed is [Engine.NewlyUsed], for use after [Driver.Reconfigure].

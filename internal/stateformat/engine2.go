@@ -13,11 +13,13 @@ type EngineV2 struct {
 	Used       []UsedV2 // in the order by which models know them
 	UsedSerial uint64   // the newest that has been given
 
+	Excluded []ExcludedV2
+
 	Audit *AuditV2
 }
 
 // UsedV2 is another quantity that a network uses. Its parts are "used-Serial-window", and the
-// blocks of "used-Serial-closed", "used-Serial-history" and "used-Serial-recent".
+// blocks of "used-Serial-closed", "used-Serial-history", "used-Serial-withheld" and "used-Serial-recent".
 type UsedV2 struct {
 	Name   string
 	Kind   string

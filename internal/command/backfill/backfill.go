@@ -114,11 +114,12 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	var failure error
+	var excluded []storage.Point // readings
 	final, own := map[cell]storage.Point{}, map[cell]float64{}
 	history, first, end := j.readings(ctx, historyEnd-steps, historyEnd, &failure), from-imputer.Reach, to+imputer.Reach
 	isCounter := j.Settings.Kind == imputer.Counter
 	if isCounter {
-		first, end = j.wholeGaps(history, from, to, first, end)
+		first, end = j.wholeGaps(j.Settings.Exclusions.Without(history, grid), from, to, first, end)
 	}
 	err = batch.Run(ctx, batch.Job{
 		Settings: j.Settings, Sensors: j.Sensors,
@@ -135,6 +136,8 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 			}
 			if empty[c] && p.Measurement == j.Settings.Name {
 				final[c] = p
+			} else if empty[c] && p.Measurement == j.Settings.Name+engine.ExcludedSuffix {
+				excluded = append(excluded, p)
 			}
 		}
 		return failure
@@ -149,6 +152,11 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	r.Refused += len(refused)
+	for points := range slices.Chunk(excluded, pointsPerWrite) { // first, since a second run skips the steps that have their estimates
+		if err := j.DB.Write(ctx, points); err != nil {
+			return err
+		}
+	}
 	byTime := func(p, q storage.Point) int { return p.Time.Compare(q.Time) }
 	for points := range slices.Chunk(slices.SortedFunc(maps.Values(final), byTime), pointsPerWrite) {
 		if err := j.DB.Write(ctx, points); err != nil {

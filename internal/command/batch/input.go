@@ -23,6 +23,8 @@ type Input struct {
 	Used     []Used // of a configured network, in place of With
 	Table    table.Options
 
+	Exclusions string // a file that replaces Settings.Exclusions; may be empty
+
 	// OtherFiles are inputs too, such as a configuration, which no output may replace.
 	OtherFiles table.Paths
 	// Stored is nil, or has the readings in place of files. Readings is then only their name.
@@ -81,6 +83,9 @@ func (in Input) Read(stderr io.Writer) (job Job, readings *table.Table, err erro
 	job.Settings = in.Settings
 	if in.Grid.Step == 0 {
 		job.Settings.Grid, job.Settings.FitsPerStep = grid, engine.Defaults("", grid.Step).FitsPerStep
+	}
+	if err := in.exclude(&job, readings, stderr); err != nil {
+		return job, nil, err
 	}
 	if err := in.readWith(&job, stderr); err != nil {
 		return job, nil, err

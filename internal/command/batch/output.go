@@ -28,7 +28,7 @@ func (in Input) WriteWhole(path string, stdout io.Writer, write func(io.Writer) 
 		if !existing.Mode().IsRegular() {
 			return writeDevice(path, write)
 		}
-		inputs := slices.Concat(table.Paths{in.Sensors}, in.Readings, in.Train, in.OtherFiles)
+		inputs := slices.Concat(table.Paths{in.Sensors, in.Exclusions}, in.Readings, in.Train, in.OtherFiles)
 		for _, with := range in.With {
 			inputs = append(inputs, with.Path)
 		}

@@ -49,14 +49,15 @@ func (b *Broker) SendDeadLetter(network string, m Message, sequence uint64, l De
 }
 
 type estimate struct {
-	Network string    `json:"network"`
-	Sensor  string    `json:"sensor"`
-	Time    time.Time `json:"time"`
-	Value   float64   `json:"value"`
-	Lower   float64   `json:"lower"`
-	Upper   float64   `json:"upper"`
-	Method  string    `json:"method"`
-	Levels  []float64 `json:"levels,omitempty"`
+	Network  string    `json:"network"`
+	Sensor   string    `json:"sensor"`
+	Time     time.Time `json:"time"`
+	Value    float64   `json:"value"`
+	Lower    float64   `json:"lower"`
+	Upper    float64   `json:"upper"`
+	Method   string    `json:"method"`
+	Levels   []float64 `json:"levels,omitempty"`
+	Excluded bool      `json:"excluded,omitempty"`
 }
 
 // SendEstimates publishes each of the points that is one, and awaits no answer.
@@ -65,7 +66,7 @@ func (b *Broker) SendEstimates(subject string, points []storage.Point) error {
 		if !p.Imputed || p.Method == incomplete.RawMethod {
 			continue
 		}
-		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method, p.Levels})
+		data, err := json.Marshal(estimate{p.Measurement, p.Sensor, p.Time, p.Value, p.Lower, p.Upper, p.Method, p.Levels, p.Excluded})
 		if err == nil {
 			err = b.conn.Publish(subject, data)
 		}

@@ -54,7 +54,7 @@ func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(w, standingBy)
 		return
 	}
-	v := view{States: []engine.State{engine.Reporting, engine.Dark, engine.Suspect, engine.Hidden, engine.Virtual}}
+	v := view{States: []engine.State{engine.Reporting, engine.Dark, engine.Suspect, engine.Excluded, engine.Hidden, engine.Virtual}}
 	for _, b := range p.Trackers {
 		v.Names = append(v.Names, b.Network().Label())
 	}

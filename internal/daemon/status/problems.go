@@ -14,44 +14,46 @@ type Kind string
 
 // The kinds of problem.
 const (
-	AwaitingBackfill Kind = "awaiting_backfill"
-	AwaitingHistory  Kind = "awaiting_history"
-	EstimatorFailing Kind = "estimator_failing"
-	FaultyUsed       Kind = "faulty_used_quantity"
-	LowCoverage      Kind = "low_coverage"
-	MessagesMissed   Kind = "messages_missed"
-	NoCheckpoint     Kind = "checkpoint_failing"
-	NoHistory        Kind = "no_history"
-	NoBroker         Kind = "no_broker"
-	NoReadings       Kind = "no_readings"
-	NothingStored    Kind = "nothing_stored"
-	Rejecting        Kind = "points_rejected"
-	SlowLink         Kind = "slow_link"
-	Unprotected      Kind = "unprotected"
-	WriteFailing     Kind = "write_failing"
-	WrongZone        Kind = "wrong_timezone"
+	AwaitingBackfill  Kind = "awaiting_backfill"
+	AwaitingHistory   Kind = "awaiting_history"
+	EstimatorFailing  Kind = "estimator_failing"
+	ExclusionsPending Kind = "exclusions_pending"
+	FaultyUsed        Kind = "faulty_used_quantity"
+	LowCoverage       Kind = "low_coverage"
+	MessagesMissed    Kind = "messages_missed"
+	NoCheckpoint      Kind = "checkpoint_failing"
+	NoHistory         Kind = "no_history"
+	NoBroker          Kind = "no_broker"
+	NoReadings        Kind = "no_readings"
+	NothingStored     Kind = "nothing_stored"
+	Rejecting         Kind = "points_rejected"
+	SlowLink          Kind = "slow_link"
+	Unprotected       Kind = "unprotected"
+	WriteFailing      Kind = "write_failing"
+	WrongZone         Kind = "wrong_timezone"
 )
 
 var kinds = map[Kind]struct {
 	text  string
 	event bool // nothing says when it is over, so it is shown for a while after it last happened
 }{
-	AwaitingBackfill: {"unable to learn from a backfill", false},
-	AwaitingHistory:  {"waiting for its first history", false},
-	EstimatorFailing: {"making simpler estimates", true},
-	FaultyUsed:       {"estimating without a quantity that it uses", false},
-	LowCoverage:      {"intervals are too narrow", false},
-	MessagesMissed:   {"losing messages", true},
-	NoCheckpoint:     {"saving no checkpoint", false},
-	NoHistory:        {"running without a first history", true},
-	NoBroker:         {"waiting messages cannot be counted", false},
-	NoReadings:       {"finding no readings in its messages", false},
-	NothingStored:    {"nothing stored", false},
-	Rejecting:        {"storage rejects points", true},
-	SlowLink:         {"writing smaller batches", false},
-	Unprotected:      {"writing without overwrite protection", true},
-	WriteFailing:     {"storage is failing", false},
-	WrongZone:        {"reading a clock in the wrong time zone", true},
+	AwaitingBackfill:  {"unable to learn from a backfill", false},
+	AwaitingHistory:   {"waiting for its first history", false},
+	EstimatorFailing:  {"making simpler estimates", true},
+	ExclusionsPending: {"stored points do not yet follow the exclusions", false},
+	FaultyUsed:        {"estimating without a quantity that it uses", false},
+	LowCoverage:       {"intervals are too narrow", false},
+	MessagesMissed:    {"losing messages", true},
+	NoCheckpoint:      {"saving no checkpoint", false},
+	NoHistory:         {"running without a first history", true},
+	NoBroker:          {"waiting messages cannot be counted", false},
+	NoReadings:        {"finding no readings in its messages", false},
+	NothingStored:     {"nothing stored", false},
+	Rejecting:         {"storage rejects points", true},
+	SlowLink:          {"writing smaller batches", false},
+	Unprotected:       {"writing without overwrite protection", true},
+	WriteFailing:      {"storage is failing", false},
+	WrongZone:         {"reading a clock in the wrong time zone", true},
 }
 
 // Kinds returns every kind.

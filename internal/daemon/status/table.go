@@ -122,6 +122,13 @@ func (n Network) Notes() (notes []string) {
 	}
 	list("dark", ids[engine.Dark])
 	list("suspect", ids[engine.Suspect])
+	var excluded []string
+	for _, s := range n.Sensors {
+		if s.State == engine.Excluded {
+			excluded = append(excluded, strings.TrimSuffix(s.ID+": "+s.Reason, ": "))
+		}
+	}
+	list("excluded", excluded)
 	list("not in the sensor list", n.Unknown)
 	for _, reason := range slices.Sorted(maps.Keys(n.Refused)) {
 		notes = append(notes, fmt.Sprintf("refused as %s: %d", reason, n.Refused[reason]))

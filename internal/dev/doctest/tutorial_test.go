@@ -103,7 +103,7 @@ func TestTheTutorialAndTheHowToPagesWorkWhenPasted(t *testing.T) {
 	pages, err := filepath.Glob(root + "/docs/how-to/*.md")
 	check(t, err)
 	// The other pages show the network as it is before a sensor is added, and backfill needs that sensor.
-	last := []string{"change-sensors.md", "backfill.md"}
+	last := []string{"change-sensors.md", "backfill.md", "exclude-a-period.md"}
 	slices.SortStableFunc(pages, func(a, b string) int {
 		return slices.Index(last, filepath.Base(a)) - slices.Index(last, filepath.Base(b))
 	})

@@ -139,7 +139,7 @@ func (t *Table) filledCells(r record, estimate func(i int) float64) map[int]stri
 	for i, column := range t.valueColumns {
 		c, _ := t.parseCell(r.cell(column))
 		v, why, _, _ := t.reading(r, i, c)
-		if math.IsNaN(v) || t.Rule.Check(v) != "" || t.isCode(t.sensorOfColumn[i], v) {
+		if math.IsNaN(v) || t.Rule.Check(v) != "" || t.isCode(t.sensorOfColumn[i], v) || t.excluded[place{r.line, t.sensorOfColumn[i]}] {
 			v = estimate(i)
 		} else if c.plain && v == c.value { // any other text, such as a compass point, would not match the estimates
 			continue

@@ -34,6 +34,8 @@ type Table struct {
 
 	refused []entry // the readings that break the rule, in the file's order
 
+	excluded map[place]bool // the readings that Exclude has taken out
+
 	// Aggregate combines a step's readings when the table is written. Empty is their mean.
 	Aggregate window.Aggregate
 

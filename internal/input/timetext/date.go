@@ -25,7 +25,8 @@ type Date struct {
 	clock  time.Duration
 	offset time.Duration
 
-	Local bool // it has no offset
+	Local   bool // it has no offset
+	DayOnly bool // it has no time of day
 }
 
 const (
@@ -86,6 +87,7 @@ func ParseDate(text string) (Date, bool) {
 		offset: time.Duration(number(m[11])*60+number(m[12])) * time.Minute,
 		Local:  m[9] == "" && m[10] == "",
 	}
+	d.DayOnly = m[4] == ""
 	if m[10] == "-" {
 		d.offset = -d.offset
 	}
