@@ -85,7 +85,7 @@ func (f *exportFlags) export(cmd *cobra.Command) error {
 	}
 
 	var result export.Result
-	keep := batch.Input{Readings: slices.Concat(f.points, n.MoreHistory, []string{*f.config, ownPoints, n.SensorsFile, n.History})}
+	keep := batch.Input{Readings: slices.Concat(f.points, n.MoreHistory, []string{*f.config, ownPoints, n.SensorsFile, n.ExclusionsFile, n.History})}
 	err = keep.WriteWhole(f.out, cmd.OutOrStdout(), func(w io.Writer) (err error) {
 		result, err = job.Run(cmd.Context(), w)
 		return err
