@@ -29,6 +29,8 @@ func imputeCommand() *cobra.Command {
 				return usagef("with --train, models are never retrained; leave out --retrain-every")
 			case s.Method.Horizon > 0 && !r.Live:
 				return usagef("--horizon applies only to live estimates; add --live")
+			case s.CheckReplaceSuspect() != "":
+				return usagef("--replace-suspect %s", s.CheckReplaceSuspect())
 			case len(s.Method.Levels) > 0 && !r.Long:
 				return usagef("a wide table has no place for --levels; add --format long")
 			}
@@ -48,6 +50,7 @@ func imputeCommand() *cobra.Command {
 		f.BoolVar(&r.AllSteps, "all-steps", false, "also write the steps for which the readings have no row")
 		f.BoolVar(&r.Live, "live", false, "use no reading more than --lag steps after an estimate, as the daemon does")
 		f.BoolVar(&s.Audit, "audit", s.Audit, "with --live, correct the intervals by trying them on sensors that report")
+		f.BoolVar(&s.ReplaceSuspect, "replace-suspect", false, "write an estimate in place of each suspect reading")
 		durationFlag(f, &s.MaxGap, timetext.Interval, "max-gap", "leave a gap empty after this `duration` (default: fill all of it)")
 		durationFlag(f, &s.RetrainEvery, timetext.Interval, "retrain-every",
 			"with --live, the `duration` between retrainings, or off (default "+timetext.FormatDuration(s.RetrainEvery)+")")

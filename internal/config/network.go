@@ -91,6 +91,10 @@ func readSettings(s *section) engine.Settings {
 	s.boolean("rewrite", &e.Rewrite)
 	s.boolean("detect_faults", &e.DetectFaults)
 	s.boolean("audit", &e.Audit)
+	s.boolean("replace_suspect", &e.ReplaceSuspect)
+	if cause := e.CheckReplaceSuspect(); cause != "" {
+		s.inapplicable("replace_suspect", "%s", cause)
+	}
 	s.number("min", &e.Min)
 	s.number("max", &e.Max)
 	if e.Min > e.Max {

@@ -140,7 +140,7 @@ func (d *Driver) storedValue(ctx context.Context, i int, step int64) (v float64,
 
 // storesAside reports whether a sensor's whole value at a step may be in the measurement beside the series.
 func (e *Engine) storesAside(i int, step int64) bool {
-	return !e.settings.Rewrite || e.sensors[i].hiddenAt(step)
+	return !e.settings.Rewrite || e.settings.ReplaceSuspect || e.sensors[i].hiddenAt(step)
 }
 
 // writePartial writes a part of a step's value beside the series, unless that could replace the whole value.

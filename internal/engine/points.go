@@ -50,19 +50,6 @@ func (e *Engine) writeMeasured(i int, start time.Time, v float64, aside bool) {
 	}
 }
 
-// writeSuspect writes a reading untouched, with what was expected.
-func (e *Engine) writeSuspect(field *imputer.Field, i int, step int64, v float64, aside bool) {
-	if !e.takesPoint(i, step, aside) {
-		return
-	}
-	p := e.measured(i, e.settings.Grid.Start(step), v)
-	if expected, ok := e.fallback(field, i, step, e.settings.Level); ok {
-		p.Expected = e.settings.bound(e.expectedValue(i, step, expected.Value))
-	}
-	p.Suspect = true
-	e.write(p, aside)
-}
-
 // measured counts and returns the point of a reading, in the step that has the given start. It completes an incomplete one.
 func (e *Engine) measured(i int, start time.Time, v float64) storage.Point {
 	step := e.settings.Grid.Index(start)

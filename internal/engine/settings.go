@@ -47,6 +47,8 @@ type Settings struct {
 	MaxGap       time.Duration // after how long a dark sensor that has reported is no longer estimated; 0 is never
 	Audit        bool          // whether to try the estimates on sensors that report, and correct the intervals
 	DetectFaults bool          // whether to look for faulty sensors
+	// ReplaceSuspect puts an estimate in the series for a suspect reading, and the reading beside it.
+	ReplaceSuspect bool
 
 	Exclusions sensor.Exclusions // nil without a file of them
 

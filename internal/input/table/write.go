@@ -57,8 +57,9 @@ type wideWriter struct {
 	estimates []storage.Point // by time
 	place     map[string]int  // each sensor's place in the list
 
-	step   int64 // the step that values holds
-	values []float64
+	step    int64 // the step that values holds
+	values  []float64
+	suspect []int // the places of the sensors whose estimates in that step replace a suspect reading
 }
 
 // WriteWide writes the table with its gaps filled from estimates, which are in time order. The
@@ -90,8 +91,12 @@ func (f *wideWriter) at(step int64) []float64 {
 	}
 	start, end := f.grid.Start(step), f.grid.Start(step+1)
 	f.step, f.values = step, slices.Repeat([]float64{math.NaN()}, len(f.place))
+	f.suspect = f.suspect[:0]
 	for _, p := range between(f.estimates, start, end, func(p storage.Point) time.Time { return p.Time }) {
 		f.values[f.place[p.Sensor]] = p.Value
+		if p.Suspect && p.Count == 0 { // a completed step is made from its readings
+			f.suspect = append(f.suspect, f.place[p.Sensor])
+		}
 	}
 	readings := make([][]float64, len(f.place))
 	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return fromNanos(f.rows[e.row].time) }) {
@@ -152,7 +157,7 @@ func (f *wideWriter) writeSteps(out *bufio.Writer, allSteps bool) {
 	}
 }
 
-// writeInPlace copies the file's text, changing only the empty cells and the ends of the rows.
+// writeInPlace copies the file's text, changing only the empty cells, the replaced ones and the ends of the rows.
 func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 	var lacking []int
 	for i, s := range f.Sensors {
@@ -180,6 +185,7 @@ func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 		}
 		step := f.grid.Index(fromNanos(at))
 		filled := f.filledCells(r, func(i int) float64 { return f.at(step)[f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]] })
+		f.replaceSuspect(step, filled)
 		for _, column := range slices.Sorted(maps.Keys(filled)) {
 			edit.replace(r, column, filled[column])
 		}
@@ -189,4 +195,17 @@ func (f *wideWriter) writeInPlace(out *bufio.Writer) error {
 	}
 	edit.copyTo(len(f.text))
 	return nil
+}
+
+// replaceSuspect adds to a row's changed cells those whose readings an estimate replaces.
+func (f *wideWriter) replaceSuspect(step int64, changed map[int]string) {
+	if len(between(f.estimates, f.grid.Start(step), f.grid.Start(step+1), func(p storage.Point) time.Time { return p.Time })) == 0 {
+		return // which spares a row without estimates the work of at
+	}
+	values := f.at(step)
+	for i, column := range f.valueColumns {
+		if place := f.place[f.sensorIndex.ids[f.sensorOfColumn[i]]]; slices.Contains(f.suspect, place) {
+			changed[column] = f.valueText(values[place])
+		}
+	}
 }
