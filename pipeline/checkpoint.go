@@ -7,9 +7,9 @@ import (
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
-	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/daemon/broker"
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/stateformat"
