@@ -214,7 +214,7 @@ func (m *Monitor) screenDirections(s *Survey, values []float64) (faults []Fault)
 	m.states = make(fault.Monitor, len(values)) // it only says who is suspect
 	for sensor, v := range values {
 		if stats.Known(v) && !angle.Valid(v) {
-			readings[sensor] = 1
+			readings[sensor], m.states[sensor].Absurd = 1, true
 		}
 		m.states[sensor].Suspect = readings[sensor] > 0 || m.parts[0].Suspect(sensor) || m.parts[1].Suspect(sensor)
 		if readings[sensor] > 0 {

@@ -48,6 +48,7 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 				}
 				e.loadValue(i, a.Step, a.Value)
 				e.sensors[i].reported = true
+				e.sensors[i].noteReading(a.Step)
 			}
 		}
 	}
@@ -56,12 +57,13 @@ func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
 
 // begin starts the series at a step, with the end of the first history as its past.
 func (e *Engine) begin(step int64) {
-	e.started, e.estimated = true, step-1
+	e.started, e.now, e.estimated = true, step-1, step-1
 	e.nextSurvey = step + int64(e.settings.Grid.Steps(e.settings.RetrainEvery))
 	for i := range e.sensors {
 		s := &e.sensors[i]
 		s.roles, s.darkSince = []roleChange{{step, s.role(step)}}, step
 	}
+	e.findLastReadings()
 	for _, u := range e.used {
 		u.begin(step)
 	}

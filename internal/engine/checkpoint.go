@@ -148,6 +148,7 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 			}
 		}
 	}
+	e.findLastReadings()
 	if saved.kind != s.Kind {
 		e.changeKind(saved.kind)
 		e.forgetAudit()

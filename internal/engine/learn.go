@@ -24,6 +24,7 @@ func (d *Driver) Learn(from *Engine) (added int) {
 	for id, i := range from.indices {
 		if own, listed := e.indices[id]; listed {
 			places[i] = own
+			e.learnLastReading(own, &from.sensors[i])
 		}
 	}
 	added = addMissing(e.history, from.history, places, func(i int) { e.sensors[i].reported = true })

@@ -17,12 +17,15 @@ func (e *Engine) inLife(i int, step int64) bool {
 }
 
 // firstDark returns the step at which a dark sensor's gap began. That is never before its life.
-func (e *Engine) firstDark(i int) int64 {
+func (e *Engine) firstDark(i int) int64 { return e.notBeforeLife(i, e.sensors[i].darkSince) }
+
+// notBeforeLife returns a step, or the first of a sensor's life if that is later.
+func (e *Engine) notBeforeLife(i int, step int64) int64 {
 	s := &e.sensors[i]
 	if s.Life.Installed.IsZero() {
-		return s.darkSince
+		return step
 	}
-	return max(s.darkSince, e.settings.Grid.Index(s.Life.Installed.Add(-1))+1)
+	return max(step, e.settings.Grid.Index(s.Life.Installed.Add(-1))+1)
 }
 
 // overdue reports whether a sensor is dark at the newest step, although its cadence called for a report by then.

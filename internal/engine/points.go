@@ -32,6 +32,7 @@ func (e *Engine) write(p storage.Point, aside bool) {
 func (e *Engine) writeBeforeStart(step window.Step) {
 	for i, v := range step.Values {
 		if !math.IsNaN(v) {
+			e.sensors[i].noteReading(step.Index)
 			e.writeMeasured(i, e.settings.Grid.Start(step.Index), v, e.sensors[i].Hidden || !e.settings.Rewrite)
 		}
 	}

@@ -56,6 +56,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 	part.Meters, part.Audit = e.saveMeters(), e.saveAudit()
 	part.Excluded = e.saveExclusions()
 	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
+	part.LastReadings, part.Suspects = e.saveSince()
 	return stateformat.Write(to, &part)
 }
 
@@ -110,6 +111,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 		}
 		e.sensors = append(e.sensors, loaded)
 	}
+	e.loadSince(part.LastReadings, part.Suspects)
 	e.loadAttributes(part.Attributes)
 	e.loadMeters(part.Meters)
 	e.loadExclusions(part.Excluded)

@@ -24,6 +24,9 @@ type sensorState struct {
 	excluded  sensor.Spans
 	toRewrite sensor.Spans // where the stored points may not yet agree with that
 
+	afterLastReading int64 // like darkSince, but neither the start of the series nor a new role resets it; longAgo if unknown
+	suspicion        suspicion
+
 	modelFit        *fit  // the one in service
 	lastNeeded      int64 // the last step that needed a model
 	stepsNeeded     int   // how many steps have, since it was last idle for long
@@ -101,7 +104,7 @@ func (e *Engine) setSensors(sensors []sensor.Sensor) {
 		i, ok := places[given.ID]
 		if !ok {
 			i = len(e.sensors)
-			e.sensors = append(e.sensors, sensorState{lastRequested: longAgo, reviewedThrough: longAgo})
+			e.sensors = append(e.sensors, sensorState{afterLastReading: longAgo, lastRequested: longAgo, reviewedThrough: longAgo})
 		}
 		e.sensors[i].Sensor, e.indices[given.ID] = given, i
 	}

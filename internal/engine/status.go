@@ -118,13 +118,15 @@ func (d *Driver) Sensors() []SensorStatus {
 		case !s.reported:
 			status.State = Virtual
 		case e.overdue(i):
-			status.State, status.DarkSince = Dark, e.settings.Grid.Start(e.firstDark(i))
+			status.State, status.DarkSince = Dark, e.settings.Grid.Start(e.gapStart(i))
 		case e.monitor.Suspect(i):
-			status.State = Suspect
+			why := e.suspicion(i)
+			status.State, status.SuspectSince, status.SuspectCause = Suspect, e.settings.Grid.Start(why.since), why.cause
 		}
 		status.Exclusions = e.settings.Exclusions[s.ID]
 		if x := e.currentExclusion(i); x != nil {
 			status.State, status.DarkSince, status.Reason = Excluded, time.Time{}, x.Reason
+			status.SuspectSince, status.SuspectCause = time.Time{}, ""
 		}
 		if s.modelFit != nil {
 			r := s.modelFit.model.Report(e.settings.Level)

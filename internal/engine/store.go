@@ -22,6 +22,7 @@ func (e *Engine) store(step window.Step, unscreened, inputs []float64, faults []
 		}
 		s := &e.sensors[i]
 		s.reported = true
+		s.noteReading(step.Index)
 		s.newReadings++
 		e.audit.budget.Earn(audit.ReadingCost)
 		if suspect := !s.Hidden && math.IsNaN(inputs[i]) && !math.IsNaN(unscreened[i]); !suspect {
@@ -32,6 +33,7 @@ func (e *Engine) store(step window.Step, unscreened, inputs []float64, faults []
 			s.darkSince = step.Index + 1
 		}
 	}
+	e.noteSuspects(faults)
 	e.writeFaults(faults)
 	e.holdValues()
 	e.skipLongGaps()
@@ -109,6 +111,7 @@ func (e *Engine) storeLate(i int, a window.Admission) {
 		return
 	}
 	s.reported = true
+	s.noteReading(step)
 	if a.First {
 		s.newReadings++
 	}

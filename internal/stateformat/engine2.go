@@ -16,6 +16,9 @@ type EngineV2 struct {
 	Excluded []ExcludedV2
 
 	Audit *AuditV2
+
+	LastReadings []LastReadingV2
+	Suspects     []SuspectV2
 }
 
 // UsedV2 is another quantity that a network uses. Its parts are "used-Serial-window", and the

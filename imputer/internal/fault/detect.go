@@ -32,6 +32,7 @@ type State struct {
 	Drifting bool
 
 	Suspect bool // whether the last reading was
+	Absurd  bool // and whether it was that; this only names the cause, and is not saved
 }
 
 func (s *State) stuck() bool { return s.Surprise > stuckSurprise }

@@ -23,8 +23,11 @@ func (m *Monitor) Screen(s *Screening, values []float64, step int64, e *Evidence
 	states := *m
 	sent, limits := values, s.limitsAt(len(values), func(j int) float64 { return values[j] })
 	values, faults = withoutAbsurd(s, limits, sent)
+	for sensor, v := range values {
+		states[sensor].Absurd = states[sensor].Absurd && !stats.Known(v)
+	}
 	for _, f := range faults {
-		states[f.Sensor].Suspect = true
+		states[f.Sensor].Suspect, states[f.Sensor].Absurd = true, true
 	}
 	var suspects []int
 	excluded := make([]bool, len(values))
