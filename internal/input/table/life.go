@@ -45,7 +45,7 @@ const maxCadence = 366 * 24 * time.Hour
 func withUnits(names []string) []string {
 	all := slices.Clone(names)
 	for _, name := range names {
-		for _, unit := range strings.Fields("s sec seconds min minutes h hours d days") {
+		for unit := range strings.FieldsSeq("s sec seconds min minutes h hours d days") {
 			all = append(all, name+unit)
 		}
 	}
