@@ -38,10 +38,6 @@ func (r Request) writeFromStored() (result Result, err error) {
 	r.Keys = slices.DeleteFunc(slices.Clone(r.Keys), func(k Key) bool {
 		return k.Name == table.WhereFlag || r.Sensors == "" && (k.Name == "lat_column" || k.Name == "lon_column")
 	})
-	// The file would have the same faults, but a message about it would name lines that the user never sees.
-	if _, err := table.FromReadings(r.Stored.Source.String(), r.Stored.Readings, r.Table); err != nil {
-		return result, err
-	}
 
 	var created []string
 	defer func() {
@@ -83,7 +79,12 @@ func (r Request) writeFromStored() (result Result, err error) {
 		return result, err
 	}
 	r.Readings = table.Paths{history}
-	return r.write()
+	result, err = r.write()
+	if err != nil { // if the readings are at fault, a message about the file would name lines that the user never sees
+		_, cause := table.FromReadings(r.Stored.Source.String(), r.Stored.Readings, r.Table)
+		err = cmp.Or(cause, err)
+	}
+	return result, err
 }
 
 // networkName returns the given name or else one after the field, such that the network writes into no measurement that exists.

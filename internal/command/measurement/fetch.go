@@ -16,9 +16,9 @@ import (
 
 const (
 	// DefaultReadings is about how many of the newest readings are fetched if no first time is given.
-	DefaultReadings = 1_000_000
-	// MaxReadings bounds a range that is given, since all of it is held in memory.
-	MaxReadings = 5_000_000
+	DefaultReadings = 500_000
+	// MaxReadings bounds a range that is given, since all of it is held in memory: init takes nearly 1 KiB for each.
+	MaxReadings = 2_000_000
 
 	// A query's range grows or shrinks by spanFactor, within these bounds, until it gives about pageSize readings.
 	pageSize   = 50_000

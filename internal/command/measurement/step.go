@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ekmcd/internal/input/table"
+	"ekmcd/internal/sensor"
 )
 
 // usualSteps are what sensors are set to report at.
@@ -35,11 +36,19 @@ func (d Data) Step(o table.Options) time.Duration {
 	least := median - median/slack
 
 	o.Sensors = d.Sensors
-	if t, err := table.FromReadings("", d.Readings, o); err == nil { // whoever reads them reports the error
-		// Sensors that report in turn are on a grid too, but on one at which most are always dark.
-		if grid, err := t.Grid(); err == nil && grid.Step >= least {
-			return 0
+	onGrid := func(readings []sensor.Reading) bool {
+		t, err := table.FromReadings("", readings, o)
+		if err != nil { // whoever reads them reports it
+			return false
 		}
+		grid, err := t.Grid()
+		return err == nil && grid.Step >= least // sensors that report in turn are on a grid too, at whose steps most are dark
+	}
+	// The newest few steps usually tell, at a fraction of the cost.
+	const sampleSteps = 100
+	newest := d.Readings[max(len(d.Readings)-sampleSteps*len(last), 0):]
+	if onGrid(newest) && onGrid(d.Readings) {
+		return 0
 	}
 	i, _ := slices.BinarySearchFunc(usualSteps, least, cmp.Compare)
 	if i == len(usualSteps) {
