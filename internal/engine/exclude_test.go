@@ -383,3 +383,38 @@ func TestAUsedQuantityLeavesOutItsExclusions(t *testing.T) {
 	}
 	sameCells(t, later(0), later(1))
 }
+
+func TestIncompleteStepsAreExcludedAndRestoredWhole(t *testing.T) {
+	t.Parallel()
+	truth := simulate(5, 100)
+	truth.Sensors[1].Life.Cadence = 15 * time.Minute
+	s := settings()
+	s.ReviseSteps = 30
+	r := newHarness(t, s, someRows(truth, 0, 0))
+	for row := range truth.Rows {
+		r.play(someRows(truth, row, row+1))
+		for n := 1; n < []int{4, 4, 4, 3, 1}[row%5]; n++ { // whole steps, one with most of its readings, and one with few
+			r.send(sensor.Reading{Sensor: truth.Sensors[1].ID, Time: truth.Rows[row].Time.Add(time.Duration(n) * 15 * time.Minute), Value: truth.Rows[row].Values[1]})
+		}
+	}
+	own := func() map[cell]storage.Point {
+		points := map[cell]storage.Point{}
+		for row := 10; row < 90; row++ {
+			points[at(truth, 1, row)] = r.points[at(truth, 1, row)]
+		}
+		return points
+	}
+	before := own()
+	if most, few := before[at(truth, 1, 83)], before[at(truth, 1, 84)]; !most.Imputed || most.Count != 3 || !few.Imputed || few.Count != 1 {
+		t.Fatalf("the incomplete steps are %+v and %+v", most, few)
+	}
+	r.exclude(excluding(truth, 1, 10, 90))
+	r.play(someRows(simulate(5, 104), 100, 104))
+	for _, p := range own() {
+		if !p.Excluded || p.Count != 0 || p.EstimatedShare != 1 {
+			t.Fatalf("%+v has something of its readings", p)
+		}
+	}
+	r.exclude(nil)
+	sameCells(t, before, own())
+}
