@@ -27,6 +27,7 @@ type restored struct {
 	protection writer.Protection
 	feeds      stateformat.FeedsV1
 	backfill   stateformat.BackfillV1
+	refusals   stateformat.RefusalsV1
 }
 
 // restore reads a checkpoint. Its error is [storage.ErrNoCheckpoint], or [unusable], or else fatal.
@@ -40,6 +41,9 @@ func restore(ctx context.Context, store assignment, c config.Network) (r restore
 	}
 	if err == nil {
 		r.backfill, err = readOptionalPart[stateformat.BackfillV1](store, backfillPartName)
+	}
+	if err == nil {
+		r.refusals, err = readOptionalPart[stateformat.RefusalsV1](store, refusalsPartName)
 	}
 	if err == nil {
 		r.engine, err = engine.Restore(c.Settings, c.Sensors, store.Open)

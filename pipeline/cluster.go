@@ -12,6 +12,7 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/cluster"
 	"ekmcd/internal/daemon/retry"
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 )
@@ -22,6 +23,7 @@ type membership struct {
 	*daemon
 	shards  []cluster.Shard                           // in the order of the daemon's networks
 	layouts atomic.Pointer[map[string]cluster.Layout] // by network; set before the daemon is ready
+	member  atomic.Pointer[cluster.Member]            // nil until the daemon has joined
 }
 
 // planCluster adds every shard of each network, on standby, and returns the one job that runs them.
@@ -33,8 +35,23 @@ func (d *daemon) planCluster() ([]job, error) {
 			m.shards = append(m.shards, cluster.Shard{Network: c.Settings.Name, Index: i, Count: count})
 		}
 	}
-	d.mayReload = m.movesNoSensor
+	d.checkReload, d.admin.Cluster = m.checkShardsKept, m.owners
 	return []job{m.run}, nil
+}
+
+// owners returns this daemon's id and who serves each shard, as far as those are known.
+func (m *membership) owners() (id string, owners []status.ShardOwner) {
+	member := m.member.Load()
+	if member == nil {
+		return "", nil
+	}
+	holders := member.Holders()
+	for _, s := range m.shards {
+		if holder, known := holders[s]; known {
+			owners = append(owners, status.ShardOwner{Network: s.Network, Shard: strconv.Itoa(s.Index + 1), Member: holder})
+		}
+	}
+	return member.ID, owners
 }
 
 func (m *membership) run(ctx context.Context) error {
@@ -50,6 +67,7 @@ func (m *membership) run(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		m.member.Store(member)
 		m.log.Info("joined the cluster", "member", member.ID)
 		for _, n := range m.networks {
 			n.Bound.Store(true)
@@ -142,16 +160,17 @@ func (m *membership) seed(ctx context.Context, member *cluster.Member, n config.
 	return failure
 }
 
-// movesNoSensor reports whether a new sensor list leaves every sensor in its shard. One that moved would lose
+// checkShardsKept returns nil if a new sensor list leaves every sensor in its shard. One that moved would lose
 // its readings in open steps, since the old shard would not write them and the new one has not kept them.
-func (m *membership) movesNoSensor(next config.Network) bool {
+func (m *membership) checkShardsKept(next config.Network) error {
 	name := next.Settings.Name
 	moved := (*m.layouts.Load())[name].Moved(m.loaded(name).Sensors, next.Sensors)
 	if len(moved) > 0 {
 		m.log.Error("not reloaded, since sensors would move to another shard; stop every daemon, delete the cluster's buckets, and start again",
 			"network", name, "sensors", moved)
+		return fmt.Errorf("sensor %s would move to another shard; the log says what to do", status.Quoted(moved[0]))
 	}
-	return len(moved) == 0
+	return nil
 }
 
 // deleteSeedTimeout limits how long tidying up can hold the loop. The next checkpoint tries again.

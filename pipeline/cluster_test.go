@@ -44,7 +44,7 @@ func TestAReloadMayNotMoveASensorToAnotherShard(t *testing.T) {
 	m.layouts.Store(&map[string]cluster.Layout{"air": cluster.NewLayout(westAndEast, 2)})
 	for x, taken := range map[float64]bool{40: true, 60: false} {
 		air.Sensors = []sensor.Sensor{{ID: "west", X: x}, {ID: "east", X: 100}, {ID: "new", X: 90}}
-		if got := m.movesNoSensor(air); got != taken {
+		if got := m.checkShardsKept(air) == nil; got != taken {
 			t.Errorf("moved to %v m: taken is %v", x, got)
 		}
 	}

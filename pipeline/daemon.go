@@ -57,7 +57,7 @@ type daemon struct {
 	networks []*network
 	running  context.Context // ends when the daemon begins to stop
 
-	mayReload func(next config.Network) bool // nil if every network may
+	checkReload func(next config.Network) error // nil if every network may reload
 }
 
 // Run runs the daemon until ctx ends, then drains and returns nil.

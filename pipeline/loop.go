@@ -70,6 +70,7 @@ func (l *loop) run(ctx context.Context) error {
 	saved, err := l.checkpoints.open(ctx, l.share.Network, &l.writer.Protection)
 	e, position := saved.engine, saved.position
 	l.feeds = newFeeds(l.share.Network, saved.feeds)
+	l.network.restoreRefusals(saved.refusals)
 	l.backlog.counted(position, l.share)
 	defer l.backlog.watch(ctx, l.daemon.broker, l.network.Reporter)()
 	l.network.Status.Expect(l.share.Settings.Lateness)
@@ -84,6 +85,7 @@ func (l *loop) run(ctx context.Context) error {
 		return err
 	}
 	l.driver = engine.NewDriver(e, l.writer.Add, l.network.Log)
+	l.showSensors()
 	l.driver.Waiting = func(ctx context.Context) error {
 		l.network.Beat()
 		return l.writer.Flush(ctx)
@@ -182,6 +184,11 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	return busy, err
 }
 
+// showSensors puts the engine's sensors in the status without waiting for a pass, which may itself wait for a server.
+func (l *loop) showSensors() {
+	l.network.Status.Update(l.driver.Status().Step, l.driver.Sensors(), l.network.config.Load().Sensors[0])
+}
+
 // stored passes on a batch that storage has taken. A failure to publish its estimates stops nothing.
 func (l *loop) stored(batch []storage.Point) {
 	l.checkpoints.changed = true
@@ -206,7 +213,7 @@ func (l *loop) checkpoint(ctx context.Context) error {
 	if err == nil {
 		reached := slices.MaxFunc([]time.Time{l.clock, l.reader.Position.Stored}, time.Time.Compare)
 		parts = append(parts, l.backfills.parts()...)
-		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection), l.feeds.part()), reached)
+		l.checkpoints.save(ctx, append(parts, streamPart(l.reader.Position, l.writer.Protection), l.feeds.part(), l.network.refusalsPart()), reached)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -34,6 +35,9 @@ func (d *daemon) reload() {
 	c, err := LoadConfig(d.config.File)
 	if err != nil {
 		d.log.Error("not reloaded; the old configuration stays in effect", "error", err)
+		for _, n := range d.networks {
+			n.Status.Raise(status.ReloadFailed, err.Error())
+		}
 		return
 	}
 	logWarnings(d.log, c.Warnings)
@@ -41,12 +45,23 @@ func (d *daemon) reload() {
 	if len(postponed) > 0 {
 		d.log.Warn("some changes need a restart", "keys", postponed)
 	}
-	maps.DeleteFunc(networks, func(_ string, next config.Network) bool {
-		return d.mayReload != nil && !d.mayReload(next) || !d.canRead(next)
-	})
+	refused := map[string]error{}
+	for name, next := range networks {
+		if d.checkReload != nil {
+			refused[name] = d.checkReload(next)
+		}
+		if refused[name] == nil {
+			refused[name] = d.checkReadable(next)
+		}
+	}
 	var taking sync.WaitGroup
 	for _, n := range d.networks {
-		if next, ok := networks[n.Name]; ok {
+		switch next, ok := networks[n.Name]; {
+		case !ok:
+			n.Status.Raise(status.ReloadFailed, "these changes need a restart: "+strings.Join(postponed, ", "))
+		case refused[n.Name] != nil:
+			n.Status.Raise(status.ReloadFailed, refused[n.Name].Error())
+		default:
 			taking.Go(func() { n.askReload(next) })
 		}
 	}
@@ -106,6 +121,7 @@ func (n *network) askReload(c config.Network) {
 	n.config.Store(&c) // first, since a run may begin at any moment
 	ended := n.ended.Load()
 	if ended == nil {
+		n.Status.Clear(status.ReloadFailed)
 		return
 	}
 	done := make(chan struct{})
@@ -113,6 +129,7 @@ func (n *network) askReload(c config.Network) {
 	case n.reloads <- done:
 		<-done
 	case <-*ended:
+		n.Status.Clear(status.ReloadFailed)
 	}
 }
 
@@ -131,6 +148,7 @@ func (l *loop) takeReload(ctx context.Context) error {
 	}
 	if l.checkpoints.changed {
 		l.network.Log.Error("not reloaded, since no checkpoint can be saved; the old configuration stays in effect")
+		l.network.Status.Raise(status.ReloadFailed, "no checkpoint can be saved")
 		return nil
 	}
 	l.share = l.assignment.share(*l.network.config.Load())
@@ -144,7 +162,9 @@ func (l *loop) takeReload(ctx context.Context) error {
 	}
 	l.reader.SetSubjects(ctx, l.share.AllSubjects())
 	l.reader.Narrow(ctx, l.share.filters)
-	l.network.ForgetUnknown()
+	l.network.ForgetUnknown(l.network.listedIDs())
+	l.network.Status.Clear(status.ReloadFailed)
+	l.showSensors()
 	l.network.Status.Expect(l.share.Settings.Lateness)
 	if err := l.checkpoint(ctx); err != nil {
 		return err

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
+	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/dev/testserver"
 )
 
@@ -36,18 +38,26 @@ func TestAReloadAppliesWhatItCanAndNamesTheRest(t *testing.T) {
 	h.publish(unlisted)
 	testserver.Eventually(t, "an unknown sensor is listed", func() bool { return len(h.status().Unknown) == 1 })
 	reload("log_level = 'debug'", "step = '1h'\nmax = -5", "msg=reloaded")
-	if unknown := h.status().Unknown; unknown != nil {
+	if unknown := h.status().Unknown; len(unknown) != 1 {
 		t.Errorf("after a reload, the unknown sensors are %q", unknown)
 	}
 	h.awaitLog("need a restart\" keys=[log_level]")
 	reload("", "step = '1h'\nmaks = -6", "network[air].maks: unknown key")
 	reload("", "step = '2h'\nmax = -7", "keys=[network[air].step]")
+	failedFor := func(cause string) {
+		t.Helper()
+		testserver.Eventually(t, "the status says "+cause, func() bool {
+			return slices.ContainsFunc(h.status().Problems, func(p status.Problem) bool { return p.Kind == status.ReloadFailed && p.Cause == cause })
+		})
+	}
+	failedFor("these changes need a restart: network[air].step")
 
 	// A folder in the manifest's place keeps any checkpoint from being saved.
 	manifest := filepath.Join(c.StateDir, "air.checkpoint", "manifest.json")
 	check(t, os.Remove(manifest))
 	check(t, os.Mkdir(manifest, 0o700))
 	reload("", "step = '1h'\nmax = -8", "no checkpoint can be saved")
+	failedFor("no checkpoint can be saved")
 
 	h.publish(series)
 	testserver.Eventually(t, "there are estimates", func() bool { return len(h.stored()) > 100 })

@@ -31,16 +31,17 @@ func (d *daemon) bind(ctx context.Context, n *config.Network) error {
 	return nil
 }
 
-// canRead reports whether a reloaded network can read the networks that it uses.
-func (d *daemon) canRead(next config.Network) bool {
+// checkReadable returns nil if a reloaded network can read the networks that it uses.
+func (d *daemon) checkReadable(next config.Network) error {
 	if len(next.Used) == 0 {
-		return true
+		return nil
 	}
 	err := d.bind(d.running, &next)
 	if retry.IsFatal(err) { // any other failure is for the network's loop to wait out
 		d.log.Error("not reloaded; the network's old configuration stays in effect", "network", next.Settings.Name, "error", err)
+		return err
 	}
-	return !retry.IsFatal(err)
+	return nil
 }
 
 // usesOnlyRunning reports whether each network that next uses is running, with the same subjects.

@@ -17,7 +17,7 @@ import (
 
 const (
 	// MaxUnknownIDs and warnEvery keep a broken feed from flooding the memory and the log. Every refusal is still counted.
-	MaxUnknownIDs = 1000
+	MaxUnknownIDs = status.MaxUnknownIDs
 	warnEvery     = time.Minute
 
 	updateEvery     = time.Second     // listing the sensors costs too much to do at every pass of the loop
@@ -40,7 +40,7 @@ type Reporter struct {
 	questions chan func(*engine.Driver) // for the loop, which alone may use the engine
 	updated   time.Time                 // when Status was last given the sensors
 	warned    map[string]time.Time      // by kind of warning
-	unknown   map[string]bool           // the ids that have been listed
+	unknown   map[string]bool           // the ids that have been logged
 }
 
 // NewReporter takes the number of a shard, or else "".
@@ -136,24 +136,24 @@ func (r *Reporter) WarnRarely(kind, message string, attributes ...any) {
 }
 
 // CountRefusal counts a refused message or reading.
-func (r *Reporter) CountRefusal(reason string) {
+func (r *Reporter) CountRefusal(reason string, refusal status.Refusal) {
 	r.refused.WithLabelValues(reason).Inc()
-	r.Status.Refuse(reason)
+	r.Status.Refuse(reason, refusal)
 }
 
 // ListUnknown logs an id that is not in the sensor list once, and shows it in the metrics and the status.
-func (r *Reporter) ListUnknown(id, subject string) {
+func (r *Reporter) ListUnknown(id, subject string, stored time.Time) {
+	r.Status.ListUnknown(id, stored)
 	if !r.unknown[id] && len(r.unknown) < MaxUnknownIDs {
 		r.unknown[id] = true
-		r.Status.ListUnknown(id)
 		r.unknownSensor.WithLabelValues(id).Set(1)
 		r.Log.Warn("a sensor is not in the network's list; its readings are refused", "sensor", id, "subject", subject)
 	}
 }
 
-// ForgetUnknown takes those ids out of the metrics and the status, since a new sensor list may have them.
-func (r *Reporter) ForgetUnknown() {
+// ForgetUnknown takes the ids of a new sensor list out of the status. The metrics and the log start again with all ids.
+func (r *Reporter) ForgetUnknown(listed map[string]bool) {
 	clear(r.unknown)
 	r.unknownSensor.Reset()
-	r.Status.ForgetUnknown()
+	r.Status.PruneUnknown(listed, time.Now())
 }

@@ -31,7 +31,8 @@ const (
 type Server struct {
 	Daemon    context.Context // ends when the daemon begins to stop
 	Networks  []*Reporter
-	BrokerErr func() error // says why NATS cannot be used, or returns nil
+	Cluster   func() (member string, shards []status.ShardOwner) // nil without one; it must not wait
+	BrokerErr func() error                                       // says why NATS cannot be used, or returns nil
 	Log       *slog.Logger
 }
 
@@ -47,6 +48,9 @@ func (s *Server) report() status.Report {
 	}
 	for _, n := range s.running() {
 		r.Networks = append(r.Networks, n.Status.Network())
+	}
+	if s.Cluster != nil {
+		r.Member, r.Shards = s.Cluster()
 	}
 	return r
 }

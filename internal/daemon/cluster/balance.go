@@ -130,6 +130,7 @@ func (m *Member) count(ctx context.Context, shards []Shard) (workload, error) {
 	if err != nil {
 		return workload{}, err
 	}
+	m.keepHolders(shards, entries)
 	c := workload{loads: map[string]int{m.ID: 0}}
 	for key, value := range entries {
 		if id, ok := strings.CutPrefix(key, "member."); ok && value == kind {

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"os"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -62,6 +63,7 @@ type Member struct {
 	records jetstream.KeyValue
 	objects jetstream.ObjectStore
 	created map[string]time.Time // of the buckets' streams
+	holders atomic.Pointer[holders]
 }
 
 // ErrBucketGone says that a member is to join again, which makes the bucket anew.

@@ -223,6 +223,21 @@ func TestNoShardIsLeftToAMemberThatWouldNotTakeIt(t *testing.T) {
 	}
 }
 
+func TestAMemberKnowsTheHoldersUntilItsCountIsALeaseOld(t *testing.T) {
+	js := testserver.JetStream(t, testserver.StartNATS(t).URL)
+	holder, other, free := join(t, js), join(t, js), Shard{"rain", 0, 1}
+	if got := other.Holders(); got != nil {
+		t.Errorf("before a count: %v", got)
+	}
+	holder.take(t.Context(), air)
+	_, err := other.count(t.Context(), []Shard{air, free})
+	check(t, err)
+	if got := other.Holders(); len(got) != 2 || got[air] != holder.ID || got[free] != "" {
+		t.Errorf("holders: %v", got)
+	}
+	testserver.Eventually(t, "the count is too old", func() bool { return other.Holders() == nil })
+}
+
 func TestAMissingPartIsDamage(t *testing.T) {
 	m := join(t, testserver.JetStream(t, testserver.StartNATS(t).URL))
 	c := claimed(t, m)

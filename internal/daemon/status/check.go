@@ -46,7 +46,7 @@ func (c Check) Troubles(r Report) (lines []string) {
 				troubles = append(troubles[:maxNamed], fmt.Sprintf("and %d more", more))
 			}
 			for _, trouble := range troubles {
-				lines = append(lines, fmt.Sprintf("%s: %s: %s", n.Label(), kind, trouble))
+				lines = append(lines, fmt.Sprintf("%s: %s: %s", n.Label(), kind, printable(trouble)))
 			}
 		}
 	}
@@ -59,9 +59,9 @@ func (c Check) sensorTroubles(n Network) map[string][]string {
 	for _, s := range n.Sensors {
 		switch {
 		case s.State == engine.Dark && n.Step.Sub(s.DarkSince) >= c.DarkFor:
-			dark = append(dark, fmt.Sprintf("%q since %s", s.ID, stamp(s.DarkSince)))
+			dark = append(dark, fmt.Sprintf("%s since %s", Quoted(s.ID), stamp(s.DarkSince)))
 		case s.State == engine.Suspect:
-			suspect = append(suspect, fmt.Sprintf("%q", s.ID))
+			suspect = append(suspect, Quoted(s.ID))
 		}
 	}
 	return map[string][]string{string(engine.Dark): dark, string(engine.Suspect): suspect}

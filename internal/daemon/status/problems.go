@@ -27,6 +27,7 @@ const (
 	NoReadings        Kind = "no_readings"
 	NothingStored     Kind = "nothing_stored"
 	Rejecting         Kind = "points_rejected"
+	ReloadFailed      Kind = "reload_failed"
 	SlowLink          Kind = "slow_link"
 	Unprotected       Kind = "unprotected"
 	WriteFailing      Kind = "write_failing"
@@ -50,6 +51,7 @@ var kinds = map[Kind]struct {
 	NoReadings:        {"finding no readings in its messages", false},
 	NothingStored:     {"nothing stored", false},
 	Rejecting:         {"storage rejects points", true},
+	ReloadFailed:      {"running with its old configuration", false},
 	SlowLink:          {"writing smaller batches", false},
 	Unprotected:       {"writing without overwrite protection", true},
 	WriteFailing:      {"storage is failing", false},
@@ -108,6 +110,14 @@ func (p *problems) current(now time.Time) (all []Problem) {
 	}
 	slices.SortFunc(all, func(a, b Problem) int { return cmp.Compare(a.Kind, b.Kind) })
 	return all
+}
+
+// ofDaemon returns the problems that do not end with a run of the network.
+func (p *problems) ofDaemon() problems {
+	if failed, ok := p.raised[ReloadFailed]; ok {
+		return problems{raised: map[Kind]Problem{ReloadFailed: failed}}
+	}
+	return problems{}
 }
 
 func (p *problems) expired(problem Problem, now time.Time) bool {

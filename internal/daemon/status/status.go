@@ -26,15 +26,8 @@ type Report struct {
 // A ShardOwner says which member of a cluster serves a shard.
 type ShardOwner struct {
 	Network string `json:"network"`
-	Shard   string `json:"shard,omitzero"`  // empty if the network is not split
+	Shard   string `json:"shard"`           // from 1
 	Member  string `json:"member,omitzero"` // empty if nobody serves it
-}
-
-// A Refusal describes one refused message or reading.
-type Refusal struct {
-	Time    time.Time `json:"time"` // by the wall clock
-	Subject string    `json:"subject"`
-	Detail  string    `json:"detail"`
 }
 
 // A Network is the state of one network, or of one of its shards.
@@ -109,6 +102,8 @@ type Tracker struct {
 	network Network
 	recent  map[string]*[recentSteps]Sample
 	problems
+
+	unknownSeen map[string]time.Time // when the stream stored the last reading of each unknown id
 }
 
 // NewTracker returns an empty tracker. The shard may be empty.
@@ -144,34 +139,13 @@ func (t *Tracker) SetPending(messages uint64) {
 	t.network.Pending = messages
 }
 
-// Forget drops the sensors, their points and the problems.
+// Forget drops the sensors, their points and the problems of one run.
 func (t *Tracker) Forget() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.network.Step, t.network.Sensors, t.problems = time.Time{}, []engine.SensorStatus{}, problems{}
+	t.network.Step, t.network.Sensors, t.problems = time.Time{}, []engine.SensorStatus{}, t.ofDaemon()
 	t.network.Audit = nil
 	clear(t.recent)
-}
-
-// Refuse counts a refusal.
-func (t *Tracker) Refuse(reason string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.network.Refused[reason]++
-}
-
-// ListUnknown adds an id that is not in the network's list.
-func (t *Tracker) ListUnknown(id string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.network.Unknown = append(t.network.Unknown, id)
-}
-
-// ForgetUnknown empties the list of those ids.
-func (t *Tracker) ForgetUnknown() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.network.Unknown = nil
 }
 
 // Remember keeps stored points for the page's chart.
@@ -200,7 +174,7 @@ func (t *Tracker) Network() Network {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := t.network
-	n.Refused, n.Unknown = maps.Clone(n.Refused), slices.Clone(n.Unknown)
+	n.Refused, n.LastRefused, n.Unknown = maps.Clone(n.Refused), maps.Clone(n.LastRefused), slices.Clone(n.Unknown)
 	n.LastStored, n.Problems, n.StorageError = t.lastStored, t.current(time.Now()), t.raised[WriteFailing].Cause
 	return n
 }

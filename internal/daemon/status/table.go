@@ -72,10 +72,11 @@ func (r Report) WriteTable(to io.Writer) error {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\n", n.Label(), stamp(n.Step), len(n.Sensors),
 			n.Count(engine.Dark), n.Count(engine.Suspect), n.Models(), n.Pending, n.Refusals())
 		for _, note := range n.Notes() {
-			fmt.Fprintf(&notes, "%s: %s\n", n.Label(), note)
+			fmt.Fprintf(&notes, "%s: %s\n", n.Label(), printable(note))
 		}
 	}
 	r.writeAudit(w)
+	r.writeShards(w)
 	_, err := io.WriteString(w, "\n"+notes.String()) // the rows are only buffered until now
 	return cmp.Or(err, w.Flush())
 }
@@ -92,6 +93,19 @@ func (r Report) writeAudit(w io.Writer) {
 	}
 }
 
+// writeShards writes a table of who serves each shard of a cluster.
+func (r Report) writeShards(w io.Writer) {
+	header := "\nSHARD\tSERVED BY\n"
+	for _, s := range r.Shards {
+		member := cmp.Or(s.Member, "nobody")
+		if s.Member == r.Member {
+			member += " (this daemon)"
+		}
+		fmt.Fprintf(w, "%s%s/%s\t%s\n", header, s.Network, s.Shard, printable(member))
+		header = ""
+	}
+}
+
 // rounded writes an error with three digits, or as a whole number if it has more.
 func rounded(v float64) string {
 	if math.Abs(v) >= 100 {
@@ -105,9 +119,9 @@ func (n Network) Notes() (notes []string) {
 	list := func(what string, ids []string) {
 		const shown = 10
 		if len(ids) > shown {
-			notes = append(notes, fmt.Sprintf("%s: %q and %d more", what, ids[:shown], len(ids)-shown))
+			notes = append(notes, fmt.Sprintf("%s: %s and %d more", what, quotedList(ids[:shown]), len(ids)-shown))
 		} else if len(ids) > 0 {
-			notes = append(notes, fmt.Sprintf("%s: %q", what, ids))
+			notes = append(notes, fmt.Sprintf("%s: %s", what, quotedList(ids)))
 		}
 	}
 	for _, p := range n.Problems {
@@ -122,6 +136,7 @@ func (n Network) Notes() (notes []string) {
 	}
 	list("dark", ids[engine.Dark])
 	list("suspect", ids[engine.Suspect])
+	notes = append(notes, n.suspicions()...)
 	var excluded []string
 	for _, s := range n.Sensors {
 		if s.State == engine.Excluded {
@@ -131,7 +146,21 @@ func (n Network) Notes() (notes []string) {
 	list("excluded", excluded)
 	list("not in the sensor list", n.Unknown)
 	for _, reason := range slices.Sorted(maps.Keys(n.Refused)) {
-		notes = append(notes, fmt.Sprintf("refused as %s: %d", reason, n.Refused[reason]))
+		note := fmt.Sprintf("refused as %s: %d", reason, n.Refused[reason])
+		if last, ok := n.LastRefused[reason]; ok {
+			note += fmt.Sprintf(", last at %s on %s: %s", stamp(last.Time), last.Subject, last.Detail)
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+// suspicions says of the first few suspect sensors why, and since when.
+func (n Network) suspicions() (notes []string) {
+	for _, s := range n.Sensors {
+		if s.SuspectCause != "" && len(notes) < maxNamed {
+			notes = append(notes, fmt.Sprintf("%s is suspect: %s since %s", Quoted(s.ID), s.SuspectCause, stamp(s.SuspectSince)))
+		}
 	}
 	return notes
 }

@@ -104,6 +104,25 @@ func (m *member) networks(t *testing.T) []status.Network {
 	return report.Networks
 }
 
+// awaitOwners waits until every member names, for each shard, the member that serves it.
+func awaitOwners(t *testing.T, members ...*member) {
+	t.Helper()
+	testserver.Eventually(t, "all know who serves each shard", func() bool {
+		var want []status.ShardOwner
+		var named [][]status.ShardOwner
+		for _, m := range members {
+			report, err := status.Fetch(t.Context(), "http://"+m.http)
+			check(t, err)
+			for _, n := range report.Networks {
+				want = append(want, status.ShardOwner{Network: n.Name, Shard: n.Shard, Member: report.Member})
+			}
+			named = append(named, report.Shards)
+		}
+		slices.SortFunc(want, func(a, b status.ShardOwner) int { return strings.Compare(a.Shard, b.Shard) })
+		return len(want) > 0 && !slices.ContainsFunc(named, func(got []status.ShardOwner) bool { return !slices.Equal(got, want) })
+	})
+}
+
 // awaitShares waits until the members serve each shard once, and returns how long that took.
 // If even is set, none may serve two more than another.
 func awaitShares(t *testing.T, count int, even bool, members ...*member) time.Duration {
@@ -260,6 +279,7 @@ func TestADaemonsStateIsCarriedIntoShardsThatReadOnlyTheirSubjects(t *testing.T)
 	a = s.join("a")
 	b := s.join("b")
 	awaitShares(t, 2, true, a, b)
+	awaitOwners(t, a, b)
 	s.publish("air", second)
 	awaitClosed(t, second.Rows[27], 2, a, b)
 	for _, m := range []*member{a, b} {
