@@ -84,7 +84,7 @@ func (t *Table) WriteWide(w io.Writer, g window.Grid, estimates []storage.Point,
 	return out.Flush()
 }
 
-// at returns each listed sensor's estimate in a step or, if it has none, its aggregated readings.
+// at returns each listed sensor's aggregated readings in a step, or its estimate if it has none or that completes or replaces them.
 func (f *wideWriter) at(step int64) []float64 {
 	if f.values != nil && f.step == step {
 		return f.values
@@ -92,8 +92,9 @@ func (f *wideWriter) at(step int64) []float64 {
 	start, end := f.grid.Start(step), f.grid.Start(step+1)
 	f.step, f.values = step, slices.Repeat([]float64{math.NaN()}, len(f.place))
 	f.suspect = f.suspect[:0]
+	superseded := make([]bool, len(f.place))
 	for _, p := range between(f.estimates, start, end, func(p storage.Point) time.Time { return p.Time }) {
-		f.values[f.place[p.Sensor]] = p.Value
+		f.values[f.place[p.Sensor]], superseded[f.place[p.Sensor]] = p.Value, p.Suspect || p.Count > 0
 		if p.Suspect && p.Count == 0 { // a completed step is made from its readings
 			f.suspect = append(f.suspect, f.place[p.Sensor])
 		}
@@ -104,7 +105,7 @@ func (f *wideWriter) at(step int64) []float64 {
 		readings[i] = append(readings[i], e.value)
 	}
 	for i, values := range readings {
-		if len(values) > 0 && math.IsNaN(f.values[i]) {
+		if len(values) > 0 && !superseded[i] {
 			f.values[i] = cmp.Or(f.Aggregate, window.Mean).Of(values)
 		}
 	}
