@@ -177,7 +177,7 @@ func TestAWrongClockClosesNobodysStep(t *testing.T) {
 	h := newHarness(t, []sensor.Sensor{{ID: "a"}, {ID: "b", X: 1}})
 	h.start()
 	future := int(time.Now().AddDate(35, 0, 0).Unix())
-	h.send(reading("a", may1(0), 1), reading("b", 9, 99), reading("b", future, 99), reading("a", may1(0)+60, 2), reading("b", may1(0), 3),
+	h.send(reading("a", may1(0), 1), reading("b", 9, 50), reading("b", future, 50), reading("a", may1(0)+60, 2), reading("b", may1(0), 3),
 		reading("a", may1(2), 0), reading("b", may1(2), 0))
 	h.awaitMeasured(map[string]float64{"air a 00:00": 1.5, "air b 00:00": 3})
 	h.awaitPage("/metrics", `ekmcd_refused_total{network="air",reason="unset_clock"} 1`)

@@ -25,26 +25,28 @@ func filesFlag(f *pflag.FlagSet, paths *table.Paths, name, usage string) {
 	})
 }
 
-// A singleFile is the value of a flag that takes one file.
+// A singleFile is the value of a flag that takes one file. The last counts, since scripts override a flag by repeating it.
 type singleFile struct {
 	pflag.Value
+	name  string
+	cmd   *cobra.Command
 	given bool
 }
 
 func (s *singleFile) Set(path string) error {
 	if s.given && path != s.String() {
-		return fmt.Errorf("it takes one file, and %q is already given", s.String())
+		s.cmd.PrintErrf("warning: --%s takes one file, so %q is used, and not %q\n", s.name, path, s.String())
 	}
 	s.given = true
 	return s.Value.Set(path)
 }
 
-// guardFileFlags makes a command refuse the files that it would otherwise not read: a second one for a
-// flag that takes one, and those that a shell has made of a pattern.
+// guardFileFlags keeps a command from passing over files in silence. It warns of a second one for a
+// flag that takes one, and refuses those that a shell has made of a pattern.
 func guardFileFlags(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		if placeholder, _ := pflag.UnquoteUsage(f); placeholder == "file" && f.Value.Type() == "string" {
-			f.Value = &singleFile{Value: f.Value}
+			f.Value = &singleFile{Value: f.Value, name: f.Name, cmd: cmd}
 		}
 	})
 	if cmd.Flag("readings") == nil {

@@ -46,7 +46,7 @@ func TestImputeEstimatesInvalidReadingsWithinTheRange(t *testing.T) {
 	_, stdout, _ = invoke(t, impute+"--valid=0,7 --format long", "")
 	wantAll(t, stdout, ",7,idw\n")
 	_, _, stderr = invoke(t, impute+"--kind amount", "")
-	wantAll(t, stderr, "-1 is negative", "1 estimates")
+	wantAll(t, stderr, "-1 is negative", "error codes (9999)", "2 estimates")
 	expect(t, impute+"--valid=7,0", exitUsage, "the lesser first")
 	expect(t, impute+"--valid=0,7 --min 8", exitUsage, "no value between")
 }
