@@ -77,6 +77,7 @@ func evaluateCommand() *cobra.Command {
 		f.BoolVar(&r.Settled, "settled", false, "score settled estimates instead of live ones")
 		f.IntVar(&r.Count, "hide", 0, "the `number` of sensors to hide (default: a quarter of them, up to 12)")
 		f.StringSliceVar(&r.IDs, "hide-sensors", nil, "the `ids` of the sensors to hide")
+		f.BoolVar(&r.All, "all-sensors", false, "test all sensors in turn, a quarter at a time, which takes longer")
 		f.Uint64Var(&r.Seed, "seed", 0, "a `number` that picks the sensors and the gaps")
 		f.Func("history", "leave the hidden sensors only this `duration` of history (default: all of it)", func(text string) (err error) {
 			if r.History, err = timetext.Duration(text); err == nil && r.History <= 0 {
@@ -88,7 +89,7 @@ func evaluateCommand() *cobra.Command {
 		f.IntVar(&r.Halo, "halo", config.DefaultHalo, "the `number` of each sensor's nearest that its shard reads")
 		levelsFlag(f, &r.Settings.Method)
 	})
-	cmd.MarkFlagsMutuallyExclusive("hide", "hide-sensors")
+	cmd.MarkFlagsMutuallyExclusive("hide", "hide-sensors", "all-sensors")
 	cmd.MarkFlagsMutuallyExclusive("kernel", "kernels")
 	return cmd
 }

@@ -48,6 +48,7 @@ type result struct {
 	TestFrom  time.Time `json:"test_from"`
 	Hidden    []string  `json:"hidden_sensors"`
 	Readings  int       `json:"hidden_readings"`
+	Rounds    int       `json:"rounds,omitempty"` // only if all sensors are tested in turn
 
 	data     holdout.Data
 	outcomes []holdout.Outcome // the best method's
@@ -100,15 +101,21 @@ func (r Request) evaluate(ctx context.Context, data holdout.Data, show func(done
 		return nil, err
 	}
 
-	runs, finished := len(methods), 0
+	runs, finished := len(methods)*len(trial.rounds), 0
 	if len(found.Bounds) > 0 {
 		runs *= 2
 	}
 	data.Progress = func(done, total int) { show(finished*total+done, runs*total) }
-	run := func(m imputer.Method) ([]holdout.Outcome, error) {
-		defer func() { finished++ }()
+	run := func(m imputer.Method) (all []holdout.Outcome, err error) {
 		data.Settings.Method = m
-		return data.Run(ctx, trial.hides, r.Settled)
+		for _, hides := range trial.rounds {
+			outcomes, err := data.Run(ctx, hides, r.Settled)
+			if err != nil {
+				return nil, err
+			}
+			all, finished = append(all, outcomes...), finished+1
+		}
+		return all, nil
 	}
 	for _, c := range methods {
 		method, start := c.apply(r.Settings.Method), time.Now()
@@ -142,6 +149,9 @@ func (r Request) describe(data holdout.Data, t trial) *result {
 		Level: r.Settings.Level, Bounds: r.Settings.Method.Levels, Step: timetext.FormatDuration(grid.Step),
 		TrainRows: cut, TestRows: len(data.Rows) - cut, TestFrom: grid.Start(data.Steps[cut]).UTC(),
 		Readings: t.readings, data: data,
+	}
+	if r.All {
+		found.Rounds = len(t.rounds)
 	}
 	if r.History > 0 {
 		found.History = timetext.FormatDuration(r.History)

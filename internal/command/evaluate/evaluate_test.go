@@ -141,7 +141,7 @@ func TestReportOfALargeNetworkIsSmall(t *testing.T) {
 	var outcomes []holdout.Outcome
 	for i := range d.Sensors {
 		d.Sensors[i].X, d.Sensors[i].Y = float64(i%77), float64(i/77)
-		for row := d.Cut(); row < len(d.Rows) && trial.hides(row, i); row++ {
+		for row := d.Cut(); row < len(d.Rows) && trial.rounds[0](row, i); row++ {
 			o := outcome(1, math.Sin(float64(row*i)), -1, 1)
 			o.Row, o.Sensor = row, i
 			outcomes = append(outcomes, o)
@@ -153,5 +153,38 @@ func TestReportOfALargeNetworkIsSmall(t *testing.T) {
 	}
 	if _, page := written(t, found); len(page) > 1<<20 || !strings.Contains(page, "The worst 200 of 3000") {
 		t.Errorf("the page has %d bytes, or does not say what it leaves out", len(page))
+	}
+}
+
+func TestAllSensorsInTurnScoreAsTheirQuartersDo(t *testing.T) {
+	d, idw := simulated(10, 100), Candidate{Method: "idw"}
+	all := evaluated(t, d, Plan{Case: Outage, All: true}, idw)
+	if m := all.Methods[0]; all.Rounds != 4 || len(m.Sensors) != 10 || m.Count != 300 || all.Readings != 300 {
+		t.Fatalf("%d rounds of %d readings gave %+v", all.Rounds, all.Readings, m)
+	}
+	for seed := range uint64(4) {
+		for _, s := range evaluated(t, d, Plan{Case: Outage, Seed: seed}, idw).Methods[0].Sensors {
+			if got := all.Methods[0].Sensors[s.sensor]; got != s {
+				t.Errorf("in turn %+v, in its quarter %+v", got, s)
+			}
+		}
+	}
+	if text, page := written(t, all); strings.Contains(text+page, "only among") || !strings.Contains(text, "10 of 10 sensors dark throughout, in turn over 4 rounds") {
+		t.Errorf("the text is\n%s", text)
+	}
+}
+
+func TestTheReportSaysWhatTheMethodsAreAndWhichSensorsWereTested(t *testing.T) {
+	for want, plan := range map[string]Plan{
+		"only among the 2 of 8 that were tested. --all-sensors":           {Case: Outage},
+		"only among the 7 of 8 that were tested. The others have too few": {Case: Outage, All: true},
+	} {
+		text, page := written(t, evaluated(t, without(simulated(8, 100), 7, 70, 100), plan, Candidate{Method: "idw"}, Candidate{Method: "kriging"}))
+		if !strings.Contains(text, want) || !strings.Contains(page, want) {
+			t.Errorf("%q is missing from the page or from\n%s", want, text)
+		}
+		if !strings.Contains(page, "<dt>idw</dt><dd>A baseline, inverse") || !strings.Contains(page, "<dt>kriging</dt><dd>A baseline") || strings.Count(page, "<dt>") != 2 {
+			t.Error("the page does not describe just its two methods")
+		}
 	}
 }

@@ -40,49 +40,62 @@ type Plan struct {
 	Case    Case
 	Count   int           // how many sensors; 0 is a quarter of them, up to 12
 	IDs     []string      // which, instead of a count
+	All     bool          // each quarter in turn, instead of a count or ids
 	Seed    uint64        // picks the quarter, and the gaps
 	History time.Duration // how much of their training rows the hidden sensors keep; 0 is all
 }
 
 // A trial is a plan applied to data.
 type trial struct {
-	sensors  []int // ascending
-	hides    holdout.Mask
-	readings int // how many it hides in the tested rows
+	sensors  []int          // of all rounds, ascending
+	rounds   []holdout.Mask // what each run of a method hides; no sensor is in two
+	readings int            // how many they hide in the tested rows
 }
 
 func (p Plan) trial(d holdout.Data) (t trial, err error) {
 	if len(d.Rows) < minRows {
 		return t, fmt.Errorf("only %d steps have readings; it takes %d to train and test, and a few hundred to say much", len(d.Rows), minRows)
 	}
-	if t.sensors, err = p.choose(d); err != nil {
+	groups, err := p.groups(d)
+	if err != nil {
 		return t, err
 	}
-	dark, random := make([][]bool, len(d.Sensors)), rand.New(rand.NewPCG(p.Seed, 0))
-	for _, i := range t.sensors {
-		dark[i] = p.darkRows(d, random)
+	t.sensors = slices.Sorted(slices.Values(slices.Concat(groups...)))
+	random := rand.New(rand.NewPCG(p.Seed, 0))
+	for _, sensors := range groups {
+		dark := make([][]bool, len(d.Sensors))
+		for _, i := range sensors {
+			dark[i] = p.darkRows(d, random)
+		}
+		hides := func(row, sensor int) bool { return dark[sensor] != nil && dark[sensor][row] }
+		hidden, left := countTested(d, hides)
+		if left == 0 {
+			return t, errors.New("no reading would be left in the last 30% of the rows to estimate from; another sensor must report there")
+		}
+		if hidden > 0 {
+			t.rounds, t.readings = append(t.rounds, hides), t.readings+hidden
+		}
 	}
-	t.hides = func(row, sensor int) bool { return dark[sensor] != nil && dark[sensor][row] }
+	if t.readings == 0 {
+		return t, errors.New("no gap fell on a reading; try another --seed, a greater --hide or more rows")
+	}
+	return t, nil
+}
 
-	left := 0
+// countTested returns how many readings of the tested rows a mask hides, and how many it leaves.
+func countTested(d holdout.Data, hides holdout.Mask) (hidden, left int) {
 	for row := d.Cut(); row < len(d.Rows); row++ {
 		for i, v := range d.Rows[row] {
 			switch {
 			case math.IsNaN(v):
-			case t.hides(row, i):
-				t.readings++
+			case hides(row, i):
+				hidden++
 			default:
 				left++
 			}
 		}
 	}
-	switch {
-	case left == 0:
-		return t, errors.New("no reading would be left in the last 30% of the rows to estimate from; another sensor must report there")
-	case t.readings == 0:
-		return t, errors.New("no gap fell on a reading; try another --seed, a greater --hide or more rows")
-	}
-	return t, nil
+	return hidden, left
 }
 
 // darkRows says of each row whether a chosen sensor is hidden in it.
@@ -102,10 +115,11 @@ func (p Plan) darkRows(d holdout.Data, random *rand.Rand) []bool {
 	return dark
 }
 
-// choose returns the sensors to hide. Neither the case nor the history changes them, so that scores compare.
-func (p Plan) choose(d holdout.Data) ([]int, error) {
+// groups returns the sensors to hide in each round. Neither the case nor the history changes them, so that scores compare.
+func (p Plan) groups(d holdout.Data) (groups [][]int, err error) {
 	if len(p.IDs) > 0 {
-		return named(d, p.IDs)
+		sensors, err := named(d, p.IDs)
+		return [][]int{sensors}, err
 	}
 	pool := wellObserved(d)
 	switch {
@@ -114,18 +128,20 @@ func (p Plan) choose(d holdout.Data) ([]int, error) {
 	case p.Count > len(pool):
 		return nil, fmt.Errorf("--hide is %d, but only %d sensors have enough readings in both the first 70%% of the rows and the rest", p.Count, len(pool))
 	}
-	offset := int(p.Seed % uint64(min(stride, len(pool))))
-	var quarter []int
-	for k := offset; k < len(pool); k += stride {
-		quarter = append(quarter, pool[k])
+	quarters := make([][]int, min(stride, len(pool)))
+	for k, sensor := range pool {
+		quarters[k%stride] = append(quarters[k%stride], sensor)
 	}
-	switch {
+	offset := int(p.Seed % uint64(len(quarters)))
+	switch quarter := quarters[offset]; {
+	case p.All:
+		return quarters, nil
 	case p.Count == 0:
-		return spread(quarter, min(len(quarter), maxHidden)), nil
+		return [][]int{spread(quarter, min(len(quarter), maxHidden))}, nil
 	case p.Count <= len(quarter):
-		return spread(quarter, p.Count), nil
+		return [][]int{spread(quarter, p.Count)}, nil
 	}
-	return spread(slices.Concat(pool[offset:], pool[:offset]), p.Count), nil
+	return [][]int{spread(slices.Concat(pool[offset:], pool[:offset]), p.Count)}, nil
 }
 
 // spread returns n of the sensors, evenly spaced in the list, in ascending order.

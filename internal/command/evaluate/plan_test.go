@@ -48,7 +48,10 @@ func TestWhichSensorsAreHidden(t *testing.T) {
 		{whole(10, 100), Plan{IDs: []string{"s7", "s2", "s7"}}, "[2 7]"},
 		{without(without(whole(10, 100), 0, 0, 36), 5, 70, 86), Plan{}, "[1 6]"},
 		{without(without(whole(10, 100), 0, 0, 35), 4, 70, 85), Plan{}, "[0 4 8]"},
+		{without(whole(6, 100), 2, 0, 70), Plan{All: true}, "[0 1 3 4 5]"},
+		{whole(2, 100), Plan{All: true}, "[0 1]"},
 
+		{whole(1, 100), Plan{All: true}, "no reading would be left"},
 		{whole(10, 34), Plan{}, "only 34 steps have readings; it takes 35"},
 		{whole(1, 100), Plan{}, "no reading would be left"},
 		{whole(3, 100), Plan{Count: 3}, "no reading would be left"},
@@ -72,7 +75,7 @@ func darkOf(t *testing.T, p Plan, d holdout.Data, sensor int) string {
 	}
 	rows := []byte(strings.Repeat(".", len(d.Rows)))
 	for row := range rows {
-		if trial.hides(row, sensor) {
+		if trial.rounds[0](row, sensor) {
 			rows[row] = '#'
 		}
 	}

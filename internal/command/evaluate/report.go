@@ -26,6 +26,8 @@ var reportHTML string
 type page struct {
 	File, Verdict, Setting, Best, Level string
 	Notes                               []string
+	Descriptions                        []description
+	Untested                            string
 	Methods, Levels, Sensors            table
 	LevelsTitle, BinningNote            string
 	Hidden, MostBars                    int
@@ -46,7 +48,7 @@ func (r *result) writeReport(w io.Writer, readings string) error {
 		File: filepath.Base(readings), Verdict: r.verdict(), Setting: r.setting(), Notes: r.notes(),
 		Best: best.Name, Level: fmt.Sprintf("%.4g%%", 100*r.Level), Hidden: len(r.Hidden), MostBars: maxBars,
 		Methods: r.methodTable(), Levels: r.levelTable(), Sensors: sensors[:min(len(sensors), 1+maxTableRows)],
-		LevelsTitle: r.levelsTitle(), BinningNote: binningNote,
+		LevelsTitle: r.levelsTitle(), BinningNote: binningNote, Descriptions: r.describeMethods(), Untested: r.untested(),
 	}
 
 	var byMethod, bySensor []chart.Bar
@@ -99,13 +101,13 @@ func (r *result) seriesPanels(scored []sensorScore) (panels []seriesPanel) {
 		add("the only one", scored[0])
 	}
 	if n > 1 {
-		add("the best", scored[n-1])
+		add("the best of those tested", scored[n-1])
 	}
 	if n > 2 {
 		add("the median", scored[n/2])
 	}
 	if n > 1 {
-		add("the worst", scored[0])
+		add("the worst of those tested", scored[0])
 	}
 	return panels
 }

@@ -96,6 +96,9 @@ func (r *result) writeText(w io.Writer) error {
 	if levels := r.levelTable(); levels != nil {
 		parts = append(parts, fmt.Sprintf("%s:\n%s%s\n", r.levelsTitle(), levels, binningNote))
 	}
+	if note := r.untested(); note != "" {
+		parts = append(parts, note+"\n")
+	}
 	parts = append(parts, fmt.Sprintf("%s by sensor, worst first:\n%s", r.Methods[0].Name, r.sensorTable()))
 	_, err := io.WriteString(w, strings.Join(parts, "\n"))
 	return err

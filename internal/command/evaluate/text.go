@@ -87,6 +87,9 @@ func (r *result) setting() string {
 	if r.History != "" {
 		how += ", with " + r.History + " of history"
 	}
+	if r.Rounds > 0 {
+		how += ", in turn over " + count(r.Rounds, "round")
+	}
 	kind := "live"
 	if r.Settled {
 		kind = "settled"
@@ -94,6 +97,18 @@ func (r *result) setting() string {
 	return fmt.Sprintf("Trained on %d steps of %s and tested on %d, from %s, with %d of %d sensors %s: %s, against %s estimates.",
 		r.TrainRows, r.Step, r.TestRows, r.TestFrom.Format("2006-01-02 15:04 MST"), len(r.Hidden), len(r.data.Sensors), how,
 		count(r.Readings, "hidden reading"), kind)
+}
+
+// untested says that the ranking of the sensors leaves some out, or is empty if it does not.
+func (r *result) untested() string {
+	if len(r.Hidden) == len(r.data.Sensors) {
+		return ""
+	}
+	text := fmt.Sprintf("The worst sensors are only among the %d of %d that were tested.", len(r.Hidden), len(r.data.Sensors))
+	if r.Rounds > 0 {
+		return text + " The others have too few readings."
+	}
+	return text + " --all-sensors tests all in turn."
 }
 
 // notes are what a reader of the table of methods must also know.
