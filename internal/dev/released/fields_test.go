@@ -168,8 +168,12 @@ func decode(t *testing.T, p storage.Part) []stateformat.Part {
 		t.Fatalf("part %s has no frozen type", p.Name)
 	}
 	frozen := reflect.New(partTypes[kind]).Interface().(stateformat.Part)
+	if kind == "engine" { // saved again, it may gain the last readings that the history gives
+		frozen = new(stateformat.EngineV2)
+	}
 	check(t, stateformat.Read(bytes.NewReader(content(t, p)), frozen))
-	if e, ok := frozen.(*stateformat.EngineV1); ok {
+	if extended, ok := frozen.(*stateformat.EngineV2); ok {
+		e := &extended.EngineV1
 		var monitor stateformat.MonitorV1
 		if len(e.State.Monitor) > 0 { // the release left out a monitor that had screened nothing
 			check(t, stateformat.Read(bytes.NewReader(e.State.Monitor), &monitor))
