@@ -174,6 +174,7 @@ func decode(t *testing.T, p storage.Part) []stateformat.Part {
 	check(t, stateformat.Read(bytes.NewReader(content(t, p)), frozen))
 	if extended, ok := frozen.(*stateformat.EngineV2); ok {
 		e := &extended.EngineV1
+		maps.DeleteFunc(e.Blocks, func(_ string, blocks map[int64]uint64) bool { return len(blocks) == 0 }) // some histories are newer than the release
 		var monitor stateformat.MonitorV1
 		if len(e.State.Monitor) > 0 { // the release left out a monitor that had screened nothing
 			check(t, stateformat.Read(bytes.NewReader(e.State.Monitor), &monitor))
