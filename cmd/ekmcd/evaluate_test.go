@@ -78,13 +78,13 @@ func TestEvaluateSaysWhatIsWrong(t *testing.T) {
 		{"--methods idw,gasm", exitFailure, "gasm needs positions along a road"},
 		{"--report absent/r.html --hide 99", exitFailure, "cannot write absent/r.html"},
 		{"--report r.csv", exitFailure, "also an input"},
-		{"--sensors three.csv --readings short.csv --report old.html", exitFailure, "short.csv: only 3 steps"},
 	} {
 		status, out, errs := invoke(t, evaluateFiles+c.flags, "")
 		if status != c.status || !strings.Contains(out+errs, c.says) || status != 0 && out != "" {
 			t.Errorf("%s: status %d and %q, want %d and %q", c.flags, status, out+errs, c.status, c.says)
 		}
 	}
+	expect(t, "evaluate --sensors three.csv --readings short.csv --report old.html", exitFailure, "short.csv: only 3 steps")
 	if page, _ := os.ReadFile("old.html"); string(page) != "earlier" {
 		t.Errorf("a failure left the report as %.200q", page)
 	}

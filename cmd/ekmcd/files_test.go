@@ -27,7 +27,7 @@ func TestFileFlags(t *testing.T) {
 		{impute + "--readings m2.csv --train m1.csv --train a.csv", exitFailure, "the files conflict"},
 		{impute + "--readings m1.csv m2.csv", exitUsage, "repeat the flag"},
 		{impute + "--readings m1.csv --sensors doubtful.csv", 0, `"doubtful.csv" is used, and not "sensors.csv"`},
-		{"check -c a.toml -c b.toml", exitFailure, "takes one file"},
+		{"check -c a.toml -c b.toml", exitConfig, "takes one file"},
 		{"impute --sensors sensors.csv --readings m?.csv --out m2.csv", exitFailure, "also an input"},
 		{"impute --out - --sensors doubtful.csv --readings m1.csv", 0, "0°, 0°"},
 		{"impute --out - --sensors doubtful.csv --readings m1.csv", 0, "time,a,b\n"},

@@ -8,7 +8,11 @@ import (
 	"ekmcd/internal/stateformat"
 )
 
+// saveAudit returns nil if the audit is off.
 func (e *Engine) saveAudit() *stateformat.AuditV2 {
+	if !e.settings.Audit {
+		return nil
+	}
 	a := &e.audit
 	saved := &stateformat.AuditV2{
 		FitBudget: a.budget.Fits, TrialBudget: a.budget.Trials, Waited: a.budget.Waited, NextSensor: a.next, FitsRequested: a.fits,

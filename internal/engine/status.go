@@ -35,7 +35,12 @@ type Status struct {
 // Status returns the engine's state, in time linear in the sensors.
 func (d *Driver) Status() Status {
 	e := d.engine
-	s := Status{PendingFits: len(e.pending), Level: e.settings.Level, Audit: e.auditFigures(), Counts: e.counts}
+	s := Status{Level: e.settings.Level, Audit: e.auditFigures(), Counts: e.counts}
+	for _, f := range e.pending {
+		if !f.audit {
+			s.PendingFits++
+		}
+	}
 	if e.started {
 		s.Step = e.settings.Grid.Start(e.now)
 	}

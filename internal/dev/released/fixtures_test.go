@@ -87,6 +87,7 @@ func (r recording) settings() engine.Settings {
 	s := engine.Defaults("air", given.Step)
 	s.Grid.Offset, s.RetrainEvery, s.MaxGap = given.Offset, given.RetrainEvery, given.MaxGap
 	s.HistorySteps, s.Rewrite, s.Method = given.HistorySteps, given.Rewrite, given.Method
+	s.Audit = false // it corrects the intervals that the release wrote
 	return s
 }
 
