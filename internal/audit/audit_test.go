@@ -97,7 +97,7 @@ func TestTheAuditSpendsUnderATenthOfTheWork(t *testing.T) {
 	for range steps {
 		b.Earn(work)
 		trials += b.SpendTrials(1000)
-		if b.HasFit() {
+		if b.HasFit(uint64(fits)) {
 			b.SpendFit()
 			fits++
 		}

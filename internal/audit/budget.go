@@ -20,8 +20,8 @@ const (
 const effort = 0.08
 
 const (
-	// firstFits are allowed at once: for an easy sensor, a usual one and a hard one. Without them, a network that has
-	// no gaps would wait long for its first figures.
+	// firstFits are allowed at once, and paid for later: for an easy sensor, a usual one and a hard one. Without them,
+	// a network that has no gaps would wait long for its first figures.
 	firstFits = 3
 	// maxSavedFits lets a large network use what one survey earns.
 	maxSavedFits = 100
@@ -34,9 +34,6 @@ type Budget struct {
 	Fits, Trials float64
 	Waited       time.Time // until when the daemon's waiting has been counted
 }
-
-// NewBudget returns that of a network that has done no work.
-func NewBudget() Budget { return Budget{Fits: firstFits * FitCost} }
 
 // Earn takes the audit's share of some work.
 func (b *Budget) Earn(cost float64) {
@@ -55,8 +52,8 @@ func (b *Budget) WaitUntil(stored time.Time) {
 	}
 }
 
-// HasFit reports whether a fit can be paid for.
-func (b *Budget) HasFit() bool { return b.Fits >= FitCost }
+// HasFit reports whether another fit is allowed, after so many.
+func (b *Budget) HasFit(made uint64) bool { return made < firstFits || b.Fits >= FitCost }
 
 // SpendFit pays for one.
 func (b *Budget) SpendFit() { b.Fits -= FitCost }

@@ -27,8 +27,9 @@ type Figures struct {
 	IDWError float64   `json:"idw_error"`
 	Coverage float64   `json:"coverage"`
 
-	// CorrectedLevel is what intervals are made for, so that they hold the level asked for. Only a network's trials have one.
-	CorrectedLevel float64 `json:"corrected_level,omitzero"`
+	// Only a network's trials have these.
+	CorrectedLevel float64 `json:"corrected_level,omitzero"` // that intervals are made for, so that they hold the level asked for
+	StoredError    float64 `json:"stored_error,omitzero"`    // that the trials imply for the live estimates that were stored; 0 without any
 
 	weight float64
 }
@@ -49,13 +50,20 @@ func (s *Scores) Figures(source Source, grid window.Grid) (all []Figures) {
 	return all
 }
 
-// CorrectedFigures returns a network's figures of its trials, each with the level that corrects the one asked for.
-func (s *Scores) CorrectedFigures(grid window.Grid, c *Corrections, level float64) []Figures {
+// NetworkFigures returns those of a network's trials. Of the stored estimates, only the widths are known.
+//
+// The sensors tried are a few, and may be easier or harder than those that are dark. The width of an interval says how
+// hard its estimate is. So the stored estimates' error is their mean width, times the trials' error for each unit of width.
+func (s *Scores) NetworkFigures(grid window.Grid, stored *Scores, c *Corrections, level float64) []Figures {
 	all := s.Figures(Trials, grid)
 	for age := range Age(Ages) {
 		for n := range all {
-			if all[n].Age == age.String() {
-				all[n].CorrectedLevel = c.Level(age, level)
+			if all[n].Age != age.String() {
+				continue
+			}
+			all[n].CorrectedLevel = c.Level(age, level)
+			if s[age].Width > 0 && stored[age].Weight > 0 {
+				all[n].StoredError = stored[age].Width / stored[age].Weight * s[age].AbsoluteError / s[age].Width
 			}
 		}
 	}

@@ -8,6 +8,7 @@ const memory = 720
 // An Outcome is how an estimate compared with the reading.
 type Outcome struct {
 	Error, IDWError float64 // the estimate less the reading
+	Width           float64 // of the interval
 	Covered         bool    // whether the interval held the reading
 }
 
@@ -17,7 +18,7 @@ type Score struct {
 	Step     int64  // of the newest
 
 	// Sums as of that step.
-	Weight, Error, AbsoluteError, IDWError, Covered float64
+	Weight, Error, AbsoluteError, IDWError, Width, Covered float64
 }
 
 // Add takes the outcome at a step.
@@ -31,6 +32,7 @@ func (s *Score) Add(step int64, o Outcome) {
 	s.Error = kept*s.Error + o.Error
 	s.AbsoluteError = kept*s.AbsoluteError + math.Abs(o.Error)
 	s.IDWError = kept*s.IDWError + math.Abs(o.IDWError)
+	s.Width = kept*s.Width + o.Width
 	s.Covered *= kept
 	if o.Covered {
 		s.Covered++

@@ -17,6 +17,7 @@ type auditState struct {
 	fits        uint64 // how many models it has requested
 	trials      audit.Scores
 	hidden      audit.Scores // of the hidden sensors, against what they sent
+	stored      audit.Scores // of the live estimates of sensors that have reported; they have only widths
 	corrections audit.Corrections
 }
 
@@ -29,7 +30,7 @@ type trial struct {
 // auditFigures returns the network's.
 func (e *Engine) auditFigures() []audit.Figures {
 	a, grid := &e.audit, e.settings.Grid
-	return append(a.trials.CorrectedFigures(grid, &a.corrections, e.settings.Level), a.hidden.Figures(audit.Hidden, grid)...)
+	return append(a.trials.NetworkFigures(grid, &a.stored, &a.corrections, e.settings.Level), a.hidden.Figures(audit.Hidden, grid)...)
 }
 
 // auditFigures returns the sensor's.
@@ -42,7 +43,7 @@ func (s *sensorState) auditFigures(grid window.Grid) []audit.Figures {
 
 // forgetAudit drops the audit's figures, corrections and models.
 func (e *Engine) forgetAudit() {
-	e.audit = auditState{budget: audit.NewBudget()}
+	e.audit = auditState{}
 	e.pending = slices.DeleteFunc(e.pending, func(f *fit) bool { return f.audit })
 	for i := range e.sensors {
 		s := &e.sensors[i]
@@ -165,59 +166,25 @@ func (e *Engine) compare(r run, step int64, idw *imputer.Field, reading float64)
 	plain, interpolated := e.fallback(idw, r.sensor, step, r.level)
 	if e.settings.Kind == imputer.Direction {
 		return audit.Outcome{
-			Error: angle.Turn(reading, v.Value), IDWError: angle.Turn(reading, plain.Value), Covered: angle.Within(reading, v.Lower, v.Upper),
+			Error: angle.Turn(reading, v.Value), IDWError: angle.Turn(reading, plain.Value), Width: e.width(v), Covered: angle.Within(reading, v.Lower, v.Upper),
 		}, estimated && interpolated
 	}
 	if !e.isCounter() { // whose bounds are those of its totals
 		v.Value, v.Lower, v.Upper = e.settings.bound(v.Value), e.settings.bound(v.Lower), e.settings.bound(v.Upper)
 	}
 	covered := float32(v.Lower) <= float32(reading) && float32(reading) <= float32(v.Upper) // as precise as the recent steps are
-	return audit.Outcome{Error: v.Value - reading, IDWError: plain.Value - reading, Covered: covered}, estimated && interpolated
+	return audit.Outcome{Error: v.Value - reading, IDWError: plain.Value - reading, Width: e.width(v), Covered: covered}, estimated && interpolated
 }
 
-// hiddenReading returns what a hidden sensor sent for a step, to score its estimate with. It is NaN if there is nothing sound.
-func (e *Engine) hiddenReading(i int, step int64) float64 {
-	if !e.settings.Audit || e.sensors[i].role(step) != hidden || e.lacking.Has(step, i) {
-		return math.NaN()
+// width returns that of an estimate's interval, as it is stored.
+func (e *Engine) width(v imputer.Estimate) float64 {
+	switch {
+	case e.settings.Kind == imputer.Direction && v.Lower > v.Upper:
+		return v.Upper - v.Lower + angle.Circle
+	case e.isCounter():
+		return v.Upper - v.Lower
 	}
-	v := e.input(i, step, e.reading(i, step))
-	if math.IsNaN(v) || e.screenLate(i, step, v) {
-		return math.NaN()
-	}
-	return v
-}
-
-// scoreHidden compares a hidden sensor's live estimate with what it sent. That corrects no interval, since it is no input.
-func (e *Engine) scoreHidden(r run) {
-	if r.sent == nil {
-		return
-	}
-	if o, ok := e.compare(r, r.sent.step, r.sent.idw, r.sent.value); ok {
-		e.audit.hidden[r.sent.age].Add(r.sent.step, o)
-		e.sensors[r.sensor].score(r.sent.age).Add(r.sent.step, o)
-	}
-}
-
-// A sentReading is a hidden sensor's, with what is needed to score its estimate.
-type sentReading struct {
-	step  int64
-	value float64
-	age   audit.Age
-	idw   *imputer.Field
-}
-
-// noteHiddenReadings gives the runs that estimate a step for the first time what their sensors sent, if they are hidden.
-func (e *Engine) noteHiddenReadings(runs []run, step int64) {
-	var idw *imputer.Field
-	for n := range runs {
-		r := &runs[n]
-		if v := e.hiddenReading(r.sensor, step); r.first <= step && step <= r.last && !math.IsNaN(v) {
-			if idw == nil {
-				idw = e.idwField(r.from.recent, step)
-			}
-			r.sent = &sentReading{step, v, audit.AgeOf(e.gapAt(r.sensor, step)), idw}
-		}
-	}
+	return e.settings.bound(v.Upper) - e.settings.bound(v.Lower)
 }
 
 // gapAt returns how many steps a dark sensor's gap has lasted at a step. It looks no further back than a model does.

@@ -16,7 +16,7 @@ func (e *Engine) saveAudit() *stateformat.AuditV2 {
 	a := &e.audit
 	saved := &stateformat.AuditV2{
 		FitBudget: a.budget.Fits, TrialBudget: a.budget.Trials, Waited: a.budget.Waited, NextSensor: a.next, FitsRequested: a.fits,
-		Trials: saveScores(&a.trials), Hidden: saveScores(&a.hidden), Corrections: a.corrections[:],
+		Trials: saveScores(&a.trials), Hidden: saveScores(&a.hidden), Stored: saveScores(&a.stored), Corrections: a.corrections[:],
 	}
 	for _, f := range e.pending {
 		if f.audit {
@@ -38,7 +38,7 @@ func (e *Engine) loadAudit(saved *stateformat.AuditV2) (err error) {
 	}
 	e.audit = auditState{
 		budget: audit.Budget{Fits: saved.FitBudget, Trials: saved.TrialBudget, Waited: saved.Waited}, next: saved.NextSensor, fits: saved.FitsRequested,
-		trials: loadScores(saved.Trials), hidden: loadScores(saved.Hidden),
+		trials: loadScores(saved.Trials), hidden: loadScores(saved.Hidden), stored: loadScores(saved.Stored),
 	}
 	copy(e.audit.corrections[:], saved.Corrections)
 	for _, f := range e.pending {
@@ -68,7 +68,8 @@ func saveScores(scores *audit.Scores) (saved []stateformat.ScoreV2) {
 	}
 	for _, s := range scores {
 		saved = append(saved, stateformat.ScoreV2{
-			Outcomes: s.Outcomes, Step: s.Step, Weight: s.Weight, Error: s.Error, AbsoluteError: s.AbsoluteError, IDWError: s.IDWError, Covered: s.Covered,
+			Outcomes: s.Outcomes, Step: s.Step, Weight: s.Weight, Error: s.Error, AbsoluteError: s.AbsoluteError, IDWError: s.IDWError,
+			Width: s.Width, Covered: s.Covered,
 		})
 	}
 	return saved
@@ -77,7 +78,8 @@ func saveScores(scores *audit.Scores) (saved []stateformat.ScoreV2) {
 func loadScores(saved []stateformat.ScoreV2) (scores audit.Scores) {
 	for age, s := range saved[:min(len(saved), audit.Ages)] {
 		scores[age] = audit.Score{
-			Outcomes: s.Outcomes, Step: s.Step, Weight: s.Weight, Error: s.Error, AbsoluteError: s.AbsoluteError, IDWError: s.IDWError, Covered: s.Covered,
+			Outcomes: s.Outcomes, Step: s.Step, Weight: s.Weight, Error: s.Error, AbsoluteError: s.AbsoluteError, IDWError: s.IDWError,
+			Width: s.Width, Covered: s.Covered,
 		}
 	}
 	return scores

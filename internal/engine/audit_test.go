@@ -98,7 +98,7 @@ func TestTheAuditWidensIntervalsThatNoLongerHoldAndChangesNoEstimate(t *testing.
 	for i := range dark {
 		withheld += mae(t, with.points, truth, i, from, to) / dark
 	}
-	if f := with.figures(audit.Trials, "101+"); math.Abs(f.Error/withheld-1) > 0.15 || f.CorrectedLevel <= 0.9 {
+	if f := with.figures(audit.Trials, "101+"); math.Abs(f.Error/withheld-1) > 0.15 || math.Abs(f.StoredError/withheld-1) > 0.15 || f.CorrectedLevel <= 0.9 {
 		t.Errorf("the withheld sensors err by %v, and the audit says %+v", withheld, f)
 	}
 	for c, p := range without.points {

@@ -29,7 +29,7 @@ func (s *sensorState) auditModel() *imputer.Model {
 // requestAuditFit asks for one more model, if the budget allows.
 func (e *Engine) requestAuditFit(from *snapshot) {
 	survey := e.currentSurvey()
-	if !e.settings.Audit || survey == nil || e.now > e.end || !e.audit.budget.HasFit() ||
+	if !e.settings.Audit || survey == nil || e.now > e.end || !e.audit.budget.HasFit(e.audit.fits) ||
 		slices.ContainsFunc(e.pending, func(f *fit) bool { return f.audit }) {
 		return
 	}

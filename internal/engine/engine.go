@@ -18,7 +18,6 @@ import (
 	"slices"
 
 	"ekmcd/imputer"
-	"ekmcd/internal/audit"
 	"ekmcd/internal/sensor"
 	"ekmcd/storage"
 	"ekmcd/window"
@@ -85,7 +84,6 @@ func New(s Settings, sensors []sensor.Sensor, history iter.Seq[sensor.Reading]) 
 
 		withheld: window.NewHistory(s.HistorySteps),
 	}
-	e.audit.budget = audit.NewBudget()
 	e.setSensors(sensors)
 	exclusions := e.takeExclusions()
 	e.setUsed()

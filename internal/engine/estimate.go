@@ -45,7 +45,7 @@ type run struct {
 	from        *snapshot
 	model       *imputer.Model // nil without one
 	level       float64        // of its intervals, as the audit has corrected it
-	sent        *sentReading   // nil unless the sensor is hidden, and the audit scores the run
+	live        *liveStep      // nil unless the audit takes note of one of its steps
 	modelled    []imputer.Estimate
 	err         error // the model's panic
 }
@@ -62,7 +62,7 @@ func (e *Engine) planEstimates(from *snapshot) {
 	for i := range e.sensors {
 		e.addRuns(from, i, first, e.estimated)
 	}
-	e.noteHiddenReadings(e.runs[planned:], e.estimated)
+	e.markLive(e.runs[planned:], e.estimated)
 }
 
 // newestComplete returns the newest step whose ±L window has closed.
@@ -140,6 +140,7 @@ func (e *Engine) writeRun(r run) {
 		case e.hasFewReadings(r.sensor, step):
 			e.writeIncomplete(r.sensor, step, v, ok)
 		case ok:
+			e.noteWidth(r, step, v)
 			e.writeEstimate(r.sensor, step, v)
 		default:
 			e.leaveEmpty(r, step)

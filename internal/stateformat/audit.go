@@ -10,9 +10,9 @@ type AuditV2 struct {
 	FitsRequested          uint64
 	PendingFits            []uint64 // the serials of those in StateV1.Pending that are the audit's
 
-	Trials, Hidden []ScoreV2 // by age
-	Corrections    []float64 // by age
-	Sensors        []AuditedV2
+	Trials, Hidden, Stored []ScoreV2 // by age
+	Corrections            []float64 // by age
+	Sensors                []AuditedV2
 }
 
 // AuditedV2 is what the audit knows of one sensor.
@@ -28,5 +28,5 @@ type ScoreV2 struct {
 	Outcomes uint64
 	Step     int64
 
-	Weight, Error, AbsoluteError, IDWError, Covered float64
+	Weight, Error, AbsoluteError, IDWError, Width, Covered float64
 }

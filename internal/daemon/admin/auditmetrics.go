@@ -16,9 +16,9 @@ const maxAuditedSensors = 250
 
 // auditMetrics exports the audit's figures as the tracker has them when they are scraped.
 type auditMetrics struct {
-	tracker         *status.Tracker
-	network, sensor figureMetrics
-	correctedLevel  *prometheus.Desc
+	tracker                     *status.Tracker
+	network, sensor             figureMetrics
+	correctedLevel, storedError *prometheus.Desc
 }
 
 // figureMetrics describe one set of [audit.Figures].
@@ -41,6 +41,8 @@ func newAuditMetrics(tracker *status.Tracker) *auditMetrics {
 		sensor:  describe("ekmcd_sensor_audit_", "source", "age", "sensor"),
 		correctedLevel: prometheus.NewDesc("ekmcd_audit_corrected_level",
 			"The level that intervals are made for, so that they hold interval_level.", []string{"age"}, nil),
+		storedError: prometheus.NewDesc("ekmcd_audit_stored_error",
+			"The mean absolute error that the trials imply for the recent live estimates that were stored.", []string{"age"}, nil),
 	}
 }
 
@@ -54,6 +56,9 @@ func (m *auditMetrics) Collect(to chan<- prometheus.Metric) {
 		m.network.collect(to, f, string(f.Source), f.Age)
 		if f.Source == audit.Trials {
 			to <- prometheus.MustNewConstMetric(m.correctedLevel, prometheus.GaugeValue, f.CorrectedLevel, f.Age)
+		}
+		if f.StoredError > 0 {
+			to <- prometheus.MustNewConstMetric(m.storedError, prometheus.GaugeValue, f.StoredError, f.Age)
 		}
 	}
 	audited := slices.DeleteFunc(slices.Clone(n.Sensors), func(s engine.SensorStatus) bool { return len(s.Audit) == 0 })

@@ -67,5 +67,8 @@ func auditFields(f audit.Figures) map[string]float64 {
 	if f.CorrectedLevel > 0 {
 		fields["corrected_level"] = f.CorrectedLevel
 	}
+	if f.StoredError > 0 {
+		fields["stored_error"] = f.StoredError
+	}
 	return fields
 }

@@ -83,11 +83,15 @@ func (r Report) WriteTable(to io.Writer) error {
 
 // writeAudit writes a second table, if the audit has any figures.
 func (r Report) writeAudit(w io.Writer) {
-	header := "\nAUDIT\tFROM\tGAP (STEPS)\tOUTCOMES\tERROR\tIDW'S ERROR\tBIAS\tCOVERAGE\n"
+	header := "\nAUDIT\tFROM\tGAP (STEPS)\tOUTCOMES\tERROR\tIDW'S ERROR\tBIAS\tCOVERAGE\tSTORED ESTIMATES' ERROR\n"
 	for _, n := range r.Networks {
 		for _, f := range n.Audit {
-			fmt.Fprintf(w, "%s%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.0f%%\n", header, n.Label(), f.Source, f.Age, f.Outcomes,
-				rounded(f.Error), rounded(f.IDWError), rounded(f.Bias), 100*f.Coverage)
+			stored := "-"
+			if f.StoredError > 0 {
+				stored = rounded(f.StoredError)
+			}
+			fmt.Fprintf(w, "%s%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.0f%%\t%s\n", header, n.Label(), f.Source, f.Age, f.Outcomes,
+				rounded(f.Error), rounded(f.IDWError), rounded(f.Bias), 100*f.Coverage, stored)
 			header = ""
 		}
 	}
