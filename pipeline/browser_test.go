@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,6 +77,7 @@ func (b *browser) find(selector string) (paths []string) {
 	return paths
 }
 
+// first waits for an element, and returns its path.
 func (b *browser) first(selector string) string {
 	b.t.Helper()
 	var found []string
@@ -83,33 +85,81 @@ func (b *browser) first(selector string) string {
 	return found[0]
 }
 
-func (b *browser) click(selector string) {
-	call[struct{}](b, http.MethodPost, b.first(selector)+"/click", "{}")
+func (b *browser) open(url string) {
+	call[struct{}](b, http.MethodPost, "/url", fmt.Sprintf(`{"url":%q}`, url))
 }
 
-func (b *browser) text(selector string) string {
-	return call[string](b, http.MethodGet, b.first(selector)+"/text", "")
+func (b *browser) address() string { return call[string](b, http.MethodGet, "/url", "") }
+
+// evaluate returns the value of a JavaScript expression.
+func evaluate[T any](b *browser, expression string) T {
+	b.t.Helper()
+	script, err := json.Marshal("return " + expression)
+	check(b.t, err)
+	return call[T](b, http.MethodPost, "/execute/sync", `{"args":[],"script":`+string(script)+`}`)
 }
 
-func TestStatusPageInABrowser(t *testing.T) {
-	h, _ := busyHarness(t, func(*harness) {})
-	h.play()
-	b := newBrowser(t)
-	call[struct{}](b, http.MethodPost, "/url", fmt.Sprintf(`{"url":"http://%s/"}`, h.config.HTTP.Listen))
-	if reporting, dark := len(b.find("#map .reporting")), len(b.find("#map .dark")); reporting != 3 || dark != 1 {
-		t.Errorf("the map has %d reporting and %d dark", reporting, dark)
-	}
+// texts reads the visible elements in one call, since a refresh may replace them between two.
+func (b *browser) texts(selector string) []string {
+	b.t.Helper()
+	return evaluate[[]string](b, fmt.Sprintf(
+		`[...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText ?? e.textContent)`, selector))
+}
 
-	b.click("#map .dark")
-	if got := b.text("#chosen"); got != oddID || len(b.find("img")) > 0 {
-		t.Errorf("the id became %q", got)
-	}
-	for _, part := range []string{"band", "reporting", "dark"} {
-		if box := call[struct{ Width, Height float64 }](b, http.MethodGet, b.first("#series ."+part)+"/rect", ""); box.Width < 50 || box.Height < 1 {
-			t.Errorf("the series' %s part is drawn as %+v", part, box)
+func (b *browser) text(selector string) string { return strings.Join(b.texts(selector), "\n") }
+
+// await waits until the text of the elements that match has all the parts.
+func (b *browser) await(selector string, parts ...string) {
+	b.t.Helper()
+	var text string
+	defer func() {
+		if b.t.Failed() {
+			b.t.Logf("%s is %q", selector, text)
 		}
+	}()
+	testserver.Eventually(b.t, fmt.Sprintf("%s says %q", selector, parts), func() bool {
+		text = b.text(selector)
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
+	})
+}
+
+func (b *browser) awaitTrue(expression string) {
+	b.t.Helper()
+	testserver.Eventually(b.t, expression, func() bool { return evaluate[bool](b, expression) })
+}
+
+// WebDriver's codes of keys.
+const enter, arrowLeft = "\ue007", "\ue012"
+
+// press focuses an element, and types on it.
+func (b *browser) press(selector, keys string) {
+	b.t.Helper()
+	b.first(selector)
+	evaluate[struct{}](b, fmt.Sprintf("document.querySelector(%q).focus()", selector))
+	var actions []string
+	for _, key := range keys {
+		actions = append(actions, fmt.Sprintf(`{"type":"keyDown","value":%q},{"type":"keyUp","value":%[1]q}`, string(key)))
 	}
-	neighbour := b.text("#neighbours a")
-	b.click("#neighbours a")
-	testserver.Eventually(t, "the neighbour is chosen", func() bool { return b.text("#chosen") == neighbour })
+	call[struct{}](b, http.MethodPost, "/actions", `{"actions":[{"type":"key","id":"keys","actions":[`+strings.Join(actions, ",")+`]}]}`)
+}
+
+// point moves the mouse to the middle of an element, and may click there.
+func (b *browser) point(selector string, click bool) {
+	b.t.Helper()
+	b.first(selector)
+	at := evaluate[[2]int](b, fmt.Sprintf(`(e => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round);
+	})(document.querySelector(%q))`, selector))
+	actions := fmt.Sprintf(`{"type":"pointerMove","x":%d,"y":%d}`, at[0], at[1])
+	if click {
+		actions += `,{"type":"pointerDown","button":0},{"type":"pointerUp","button":0}`
+	}
+	call[struct{}](b, http.MethodPost, "/actions", `{"actions":[{"type":"pointer","id":"mouse","actions":[`+actions+`]}]}`)
+}
+
+func (b *browser) becomePhone() {
+	call[struct{}](b, http.MethodPost, "/goog/cdp/execute",
+		`{"cmd":"Emulation.setDeviceMetricsOverride","params":{"width":360,"height":740,"deviceScaleFactor":2,"mobile":true}}`)
 }

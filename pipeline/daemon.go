@@ -98,7 +98,7 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	}
 	defer d.broker.Close()
 	d.admin.Daemon, d.admin.BrokerErr, d.admin.Log = ctx, d.broker.Err, log
-	server, err := d.admin.Listen(c.HTTP.Listen)
+	server, err := d.admin.Listen(c.HTTP.Listen, d.page())
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func (h *harness) awaitProblem(kind status.Kind, cause string) {
 	check(h.t, h.fetchReport().WriteTable(&table))
 	_, page := testserver.Get(h.t, "http://"+h.config.HTTP.Listen+"/")
 	whatAndSince, _, _ := strings.Cut(problem.String(), ": ")
-	for _, shown := range []string{table.String(), page, h.fetchReport().Line()} {
+	for _, shown := range []string{table.String(), strings.ReplaceAll(html.UnescapeString(page), "</strong>", ""), h.fetchReport().Line()} {
 		if !strings.Contains(shown, whatAndSince) {
 			h.t.Errorf("%q is not in %q", whatAndSince, shown)
 		}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -154,24 +153,14 @@ func number(name, text string) (float64, error) {
 	return v, nil
 }
 
-// lostPlus matches a time whose offset has a space for its plus sign, which is what a plus means in a URL.
-var lostPlus = regexp.MustCompile(`^(.*\d:\d\d\S*) (\d\d:?\d\d)$`)
-
-// parseTime returns the zero time for an empty text. Of a local time that the clocks showed twice, it takes the first.
+// parseTime returns the zero time for an empty text.
 func (n *Network) parseTime(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	date, ok := timetext.ParseDate(lostPlus.ReplaceAllString(text, "$1+$2"))
-	if !ok || !date.Unambiguous() {
-		return time.Time{}, malformedf("time is %.40q, not a time such as 2026-01-31T12:00:00Z", text)
-	}
-	t, ok := date.In(timetext.YearFirst)
-	if ok && date.Local {
-		t, _, ok = timetext.Instants(t, cmp.Or(n.Zone, time.UTC))
-	}
-	if !ok {
-		return time.Time{}, malformedf("time is %.40q, which the calendar or the clocks of %s do not have, or is not from 1710 to 2229", text, cmp.Or(n.Zone, time.UTC))
+	t, err := timetext.Typed(text, cmp.Or(n.Zone, time.UTC))
+	if err != nil {
+		return t, malformedf("time is %v", err)
 	}
 	return t, nil
 }

@@ -84,6 +84,11 @@ func (s *Server) Supervise(onReady func()) {
 	var lastKeepAlive, lastStatus time.Time
 	var line string
 	for retry.Sleep(s.Daemon, superviseEvery) {
+		if s.ready() == nil {
+			s.notReadySince.Store(nil)
+		} else {
+			s.notReadySince.CompareAndSwap(nil, new(time.Now().UTC()))
+		}
 		if !announced && s.receiving() == nil {
 			announced, started = true, true
 			s.Notify(systemd.SdNotifyReady)
@@ -95,7 +100,7 @@ func (s *Server) Supervise(onReady func()) {
 		}
 		if time.Since(lastStatus) > updateEvery {
 			lastStatus = time.Now()
-			if now := s.report().Line(); now != line {
+			if now := s.Report().Line(); now != line {
 				line = now
 				s.Notify("STATUS=" + line)
 			}

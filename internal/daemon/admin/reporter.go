@@ -101,8 +101,8 @@ func (r *Reporter) SetPending(messages uint64) {
 	r.Status.Clear(status.NoBroker)
 }
 
-// inputs asks the loop from another goroutine. It returns nil if the loop is waiting for a fit or a server.
-func (r *Reporter) inputs(id string) []engine.Neighbour {
+// Neighbours asks the loop from another goroutine. It returns nil if the loop is waiting for a fit or a server.
+func (r *Reporter) Neighbours(id string) []engine.Neighbour {
 	answer := make(chan []engine.Neighbour, 1)
 	select {
 	case r.questions <- func(d *engine.Driver) { answer <- d.Neighbours(id) }:

@@ -24,7 +24,7 @@ func TestOnlySoManySensorsAreNamedInTheMetrics(t *testing.T) {
 	}
 	n.Status.Update(step, append(sensors, engine.SensorStatus{ID: "v", State: engine.Virtual}), sensor.Sensor{})
 	page := httptest.NewRecorder()
-	(&Server{Networks: []*Reporter{n}}).routes().ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
+	(&Server{Networks: []*Reporter{n}}).routes(http.NotFoundHandler()).ServeHTTP(page, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil))
 	for line, want := range map[string]int{
 		`ekmcd_sensor_dark_steps{`:                                  maxNamedSensors,
 		`ekmcd_sensor_suspect{`:                                     maxNamedSensors,

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,7 +18,6 @@ import (
 
 	"ekmcd/internal/daemon/retry"
 	"ekmcd/internal/daemon/status"
-	"ekmcd/internal/engine"
 	"ekmcd/internal/place"
 	"ekmcd/storage"
 )
@@ -34,6 +34,8 @@ type Server struct {
 	Cluster   func() (member string, shards []status.ShardOwner) // nil without one; it must not wait
 	BrokerErr func() error                                       // says why NATS cannot be used, or returns nil
 	Log       *slog.Logger
+
+	notReadySince atomic.Pointer[time.Time] // nil while it is ready
 }
 
 // running returns the networks that this daemon runs just now.
@@ -41,10 +43,17 @@ func (s *Server) running() []*Reporter {
 	return slices.DeleteFunc(slices.Clone(s.Networks), func(n *Reporter) bool { return n.Standby.Load() })
 }
 
-func (s *Server) report() status.Report {
+// Report returns the body of /status. It waits for no network.
+func (s *Server) Report() status.Report {
 	r := status.Report{Networks: []status.Network{}}
 	if err := s.ready(); err != nil {
-		r.NotReady = err.Error()
+		r.NotReady, r.NotReadySince = err.Error(), time.Now().UTC()
+		if since := s.notReadySince.Load(); since != nil {
+			r.NotReadySince = *since
+		}
+	}
+	if err := s.healthy(); err != nil {
+		r.Stalled = err.Error()
 	}
 	for _, n := range s.running() {
 		r.Networks = append(r.Networks, n.Status.Network())
@@ -55,9 +64,9 @@ func (s *Server) report() status.Report {
 	return r
 }
 
-// Listen serves health, metrics and status until the returned server is closed. An empty address serves nothing.
-func (s *Server) Listen(address string) (*http.Server, error) {
-	server := &http.Server{Handler: s.routes(), ReadHeaderTimeout: headerTimeout}
+// Listen serves health, metrics, status and a page until the returned server is closed. An empty address serves nothing.
+func (s *Server) Listen(address string, page http.Handler) (*http.Server, error) {
+	server := &http.Server{Handler: s.routes(page), ReadHeaderTimeout: headerTimeout}
 	if address == "" {
 		return server, nil
 	}
@@ -74,7 +83,7 @@ func (s *Server) Listen(address string) (*http.Server, error) {
 	return server, nil
 }
 
-func (s *Server) routes() http.Handler {
+func (s *Server) routes(page http.Handler) http.Handler {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
@@ -89,18 +98,11 @@ func (s *Server) routes() http.Handler {
 	})
 	mux.HandleFunc("GET /status", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(s.report()) // the client has gone
+		_ = json.NewEncoder(w).Encode(s.Report()) // the client has gone
 	})
 	mux.Handle("GET /estimate", s.placeRoute((*place.Network).ParsePlace))
 	mux.Handle("GET /grid", s.placeRoute((*place.Network).ParseGrid))
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
-		networks := s.running()
-		page := status.Page{Neighbours: func(n int, id string) []engine.Neighbour { return networks[n].inputs(id) }}
-		for _, n := range networks {
-			page.Trackers = append(page.Trackers, n.Status)
-		}
-		page.ServeHTTP(w, r)
-	})
+	mux.Handle("GET /", page)
 	return mux
 }
 

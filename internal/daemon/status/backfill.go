@@ -20,6 +20,9 @@ func (b Backfill) String() string {
 	return fmt.Sprintf("learnt %d readings from a backfill of %s to %s, at %s", b.Readings, stamp(b.From), stamp(b.To), stamp(b.Learnt))
 }
 
+// Recent reports whether it is still worth a mention.
+func (b Backfill) Recent() bool { return b.Readings > 0 && time.Since(b.Learnt) < showBackfillFor }
+
 // SetBackfill replaces the network's last backfill. The zero value is none.
 func (t *Tracker) SetBackfill(b Backfill) {
 	t.mu.Lock()

@@ -28,6 +28,9 @@ func Ignorable() []string {
 
 // Troubles returns a line for each, which begins with its network and its kind.
 func (c Check) Troubles(r Report) (lines []string) {
+	if r.Stalled != "" {
+		lines = append(lines, r.Stalled)
+	}
 	if r.NotReady != "" {
 		lines = append(lines, "not ready: "+r.NotReady)
 	}

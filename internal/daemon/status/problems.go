@@ -3,63 +3,10 @@ package status
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 )
-
-// A Kind is a kind of problem. Users rely on its values.
-type Kind string
-
-// The kinds of problem.
-const (
-	AwaitingBackfill  Kind = "awaiting_backfill"
-	AwaitingHistory   Kind = "awaiting_history"
-	EstimatorFailing  Kind = "estimator_failing"
-	ExclusionsPending Kind = "exclusions_pending"
-	FaultyUsed        Kind = "faulty_used_quantity"
-	LowCoverage       Kind = "low_coverage"
-	MessagesMissed    Kind = "messages_missed"
-	NoCheckpoint      Kind = "checkpoint_failing"
-	NoHistory         Kind = "no_history"
-	NoBroker          Kind = "no_broker"
-	NoReadings        Kind = "no_readings"
-	NothingStored     Kind = "nothing_stored"
-	Rejecting         Kind = "points_rejected"
-	ReloadFailed      Kind = "reload_failed"
-	SlowLink          Kind = "slow_link"
-	Unprotected       Kind = "unprotected"
-	WriteFailing      Kind = "write_failing"
-	WrongZone         Kind = "wrong_timezone"
-)
-
-var kinds = map[Kind]struct {
-	text  string
-	event bool // nothing says when it is over, so it is shown for a while after it last happened
-}{
-	AwaitingBackfill:  {"unable to learn from a backfill", false},
-	AwaitingHistory:   {"waiting for its first history", false},
-	EstimatorFailing:  {"making simpler estimates", true},
-	ExclusionsPending: {"stored points do not yet follow the exclusions", false},
-	FaultyUsed:        {"estimating without a quantity that it uses", false},
-	LowCoverage:       {"intervals are too narrow", false},
-	MessagesMissed:    {"losing messages", true},
-	NoCheckpoint:      {"saving no checkpoint", false},
-	NoHistory:         {"running without a first history", true},
-	NoBroker:          {"waiting messages cannot be counted", false},
-	NoReadings:        {"finding no readings in its messages", false},
-	NothingStored:     {"nothing stored", false},
-	Rejecting:         {"storage rejects points", true},
-	ReloadFailed:      {"running with its old configuration", false},
-	SlowLink:          {"writing smaller batches", false},
-	Unprotected:       {"writing without overwrite protection", true},
-	WriteFailing:      {"storage is failing", false},
-	WrongZone:         {"reading a clock in the wrong time zone", true},
-}
-
-// Kinds returns every kind.
-func Kinds() []Kind { return slices.Sorted(maps.Keys(kinds)) }
 
 const (
 	// showEventsFor is long enough for an alert to fire and for someone to look.
@@ -80,7 +27,7 @@ type Problem struct {
 }
 
 func (p Problem) String() string {
-	return fmt.Sprintf("%s since %s: %s", cmp.Or(kinds[p.Kind].text, string(p.Kind)), stamp(p.Since), p.Cause)
+	return fmt.Sprintf("%s since %s: %s", p.Kind.Text(), stamp(p.Since), p.Cause)
 }
 
 // problems is the part of a [Tracker] that knows what is wrong. The zero value has no problem.

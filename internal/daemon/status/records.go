@@ -47,8 +47,8 @@ func (t *Tracker) Records(now time.Time, sensors bool) []storage.Record {
 	}
 	for _, s := range n.Sensors {
 		fields := map[string]float64{"latitude": s.Site.Y, "longitude": s.Site.X}
-		if series := t.Series(s.ID); series != nil {
-			fields["value"] = float64(series[len(series)-1].Value)
+		if newest := t.Newest(s.ID); !newest.Time.IsZero() {
+			fields["value"] = newest.Value
 		}
 		if s.Model != nil {
 			fields["error"], fields["coverage"] = s.Model.Error, s.Model.Coverage

@@ -1,4 +1,4 @@
-// Package status says what a running daemon is doing: as JSON, as a table and as a page.
+// Package status says what a running daemon is doing: as JSON, as a table, and as records for the dashboards.
 package status
 
 import (
@@ -7,20 +7,20 @@ import (
 	"sync"
 	"time"
 
-	"ekmcd/internal/angle"
 	"ekmcd/internal/audit"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/sensor"
-	"ekmcd/storage"
 	"ekmcd/window"
 )
 
 // A Report is the body of /status. Users rely on its JSON names.
 type Report struct {
-	NotReady string       `json:"not_ready,omitzero"`
-	Networks []Network    `json:"networks"`
-	Member   string       `json:"member,omitzero"` // this daemon's id in its cluster
-	Shards   []ShardOwner `json:"shards,omitzero"` // of the whole cluster
+	NotReady      string       `json:"not_ready,omitzero"`
+	NotReadySince time.Time    `json:"not_ready_since,omitzero"`
+	Stalled       string       `json:"stalled,omitzero"` // why /healthz would fail
+	Networks      []Network    `json:"networks"`
+	Member        string       `json:"member,omitzero"` // this daemon's id in its cluster
+	Shards        []ShardOwner `json:"shards,omitzero"` // of the whole cluster
 }
 
 // A ShardOwner says which member of a cluster serves a shard.
@@ -66,6 +66,11 @@ func (n Network) Count(state engine.State) (count int) {
 	return count
 }
 
+// Has reports whether the network has a problem of a kind.
+func (n Network) Has(kind Kind) bool {
+	return slices.ContainsFunc(n.Problems, func(p Problem) bool { return p.Kind == kind })
+}
+
 // Models returns how many sensors have a model.
 func (n Network) Models() (count int) {
 	for _, s := range n.Sensors {
@@ -84,23 +89,14 @@ func (n Network) Refusals() (sum uint64) {
 	return sum
 }
 
-// recentSteps is how many of each sensor's points the page's chart shows: a day of 15-minute steps.
-const recentSteps = 96
-
-// A Sample is a stored point in brief.
-type Sample struct {
-	step                  int64
-	Value, lower, upper   float32
-	set, imputed, suspect bool
-}
-
 // A Tracker holds a network's latest state and points, for other goroutines to read. No method waits for the network.
 type Tracker struct {
 	grid window.Grid
 
-	mu      sync.Mutex
-	network Network
-	recent  map[string]*[recentSteps]Sample
+	mu       sync.Mutex
+	network  Network
+	newest   map[string]Sample // by sensor
+	recalled bool
 	problems
 
 	unknownSeen map[string]time.Time // when the stream stored the last reading of each unknown id
@@ -108,7 +104,7 @@ type Tracker struct {
 
 // NewTracker returns an empty tracker. The shard may be empty.
 func NewTracker(name, shard string, grid window.Grid) *Tracker {
-	return &Tracker{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []engine.SensorStatus{}}, recent: map[string]*[recentSteps]Sample{}}
+	return &Tracker{grid: grid, network: Network{Name: name, Shard: shard, Refused: map[string]uint64{}, Sensors: []engine.SensorStatus{}}, newest: map[string]Sample{}}
 }
 
 // Update replaces the state of the engine. It keeps the slice.
@@ -145,28 +141,8 @@ func (t *Tracker) Forget() {
 	defer t.mu.Unlock()
 	t.network.Step, t.network.Sensors, t.problems = time.Time{}, []engine.SensorStatus{}, t.ofDaemon()
 	t.network.Audit = nil
-	clear(t.recent)
-}
-
-// Remember keeps stored points for the page's chart.
-func (t *Tracker) Remember(points []storage.Point) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, p := range points {
-		if p.Measurement != t.network.Name {
-			continue
-		}
-		if t.recent[p.Sensor] == nil {
-			t.recent[p.Sensor] = new([recentSteps]Sample)
-		}
-		step := t.grid.Index(p.Time)
-		if slot := &t.recent[p.Sensor][(step%recentSteps+recentSteps)%recentSteps]; !slot.set || slot.step <= step {
-			if p.Lower > p.Upper { // a direction's arc through north is drawn around its value
-				p.Lower, p.Upper = p.Value-angle.Normal(p.Value-p.Lower), p.Value+angle.Normal(p.Upper-p.Value)
-			}
-			*slot = Sample{step, float32(p.Value), float32(p.Lower), float32(p.Upper), true, p.Imputed, p.Suspect}
-		}
-	}
+	clear(t.newest)
+	t.recalled = false
 }
 
 // Network returns the latest state.
@@ -177,17 +153,4 @@ func (t *Tracker) Network() Network {
 	n.Refused, n.LastRefused, n.Unknown = maps.Clone(n.Refused), maps.Clone(n.LastRefused), slices.Clone(n.Unknown)
 	n.LastStored, n.Problems, n.StorageError = t.lastStored, t.current(time.Now()), t.raised[WriteFailing].Cause
 	return n
-}
-
-// Series returns a sensor's recent points, oldest first.
-func (t *Tracker) Series(id string) []Sample {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.recent[id] == nil {
-		return nil
-	}
-	series := slices.DeleteFunc(slices.Clone(t.recent[id][:]), func(s Sample) bool { return !s.set })
-	slices.SortFunc(series, func(p, q Sample) int { return int(p.step - q.step) })
-	newest := series[len(series)-1].step
-	return slices.DeleteFunc(series, func(s Sample) bool { return s.step <= newest-recentSteps })
 }

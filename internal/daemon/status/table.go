@@ -62,6 +62,9 @@ func (r Report) Line() string {
 func (r Report) WriteTable(to io.Writer) error {
 	var notes strings.Builder
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	if r.Stalled != "" {
+		fmt.Fprintln(&notes, r.Stalled)
+	}
 	if r.NotReady != "" {
 		fmt.Fprintf(&notes, "not ready: %s\n", r.NotReady)
 	} else if len(r.Networks) == 0 {
@@ -131,7 +134,7 @@ func (n Network) Notes() (notes []string) {
 	for _, p := range n.Problems {
 		notes = append(notes, p.String())
 	}
-	if n.Backfill.Readings > 0 && time.Since(n.Backfill.Learnt) < showBackfillFor {
+	if n.Backfill.Recent() {
 		notes = append(notes, n.Backfill.String())
 	}
 	ids := map[engine.State][]string{}
