@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -122,7 +121,7 @@ func (f *exclusionFile) exclusion(r record) (x sensor.Exclusion, err error) {
 	x.To, err = f.instant(r, f.to)
 	switch {
 	case err != nil:
-	case x.To.Equal(x.From) && !f.isWholeDay(r.cell(f.to)): // one reading
+	case x.To.Equal(x.From) && !isWholeDay(r.cell(f.to)): // one reading
 		x.To = x.To.Add(1)
 	case !x.To.After(x.From):
 		err = f.errorf(r.line, "to (%.40q) is before from (%.40q)", r.cell(f.to), r.cell(f.from))
@@ -130,68 +129,31 @@ func (f *exclusionFile) exclusion(r record) (x sensor.Exclusion, err error) {
 	return x, err
 }
 
-func (*exclusionFile) isWholeDay(cell string) bool {
-	text, _ := cutZone(cell)
-	d, ok := timetext.ParseDate(text)
-	return ok && d.DayOnly
+func isWholeDay(cell string) bool {
+	e, ok := parseEdge(cell, nil)
+	return ok && e.date.DayOnly
 }
 
-// instant reads the start or the end of a period. Where a time may be either of two instants, it takes the longer period.
+// instant reads the start or the end of a period. The format of the network's tables decides between a date's meanings.
 func (f *exclusionFile) instant(r record, column int) (time.Time, error) {
-	cell, isEnd := r.cell(column), column == f.to
-	text, zoneText := cutZone(cell)
-	zone := cmp.Or(f.Zone, time.UTC)
-	if zoneText != "" {
-		zone = parseZone(zoneText)
+	cell := r.cell(column)
+	e, ok := parseEdge(cell, f.Zone)
+	var times []time.Time
+	if ok {
+		times = e.meanings(timetext.Order(f.TimeFormat))
 	}
-	d, ok := timetext.ParseDate(text)
-	if !ok && isEpoch(cell) {
-		t, _ := timetext.Epoch(cell)
-		return t, nil
+	if ok && len(times) == 0 {
+		times = e.meanings(anyOrder...)
 	}
-	times := f.meanings(d, ok)
 	switch {
-	case len(times) == 0 || zone == nil:
+	case len(times) == 0:
 		return time.Time{}, f.errorf(r.line, "%s: %.40q is not a time such as 2026-01-31 or 2026-01-31 13:00", f.header.cell(column), cell)
 	case len(times) > 1:
 		const layout = "2 January 2006"
 		return time.Time{}, f.errorf(r.line, "%s: %q may be %s or %s; write the year first, as in 2026-01-31",
 			f.header.cell(column), cell, times[0].Format(layout), times[1].Format(layout))
 	}
-	t := times[0]
-	if isEnd && d.DayOnly {
-		t = t.AddDate(0, 0, 1)
-	}
-	if !d.Local {
-		return t, nil
-	}
-	first, last, exists := timetext.Instants(t, zone)
-	if !exists { // the clocks skipped it, so the period's edge is where they jumped
-		_, offset := t.Add(-24 * time.Hour).In(zone).Zone()
-		first, _ = t.Add(-time.Duration(offset) * time.Second).In(zone).ZoneBounds()
-		return first.UTC(), nil
-	}
-	if isEnd && !d.DayOnly {
-		return last, nil
-	}
-	return first, nil
-}
-
-// meanings returns the distinct times that a date may stand for. The format of the network's tables decides between several.
-func (f *exclusionFile) meanings(d timetext.Date, isDate bool) (times []time.Time) {
-	if !isDate {
-		return nil
-	}
-	for _, order := range d.Orders() {
-		t, exists := d.In(order)
-		if exists && order == timetext.Order(f.TimeFormat) {
-			return []time.Time{t}
-		}
-		if exists && !slices.ContainsFunc(times, t.Equal) {
-			times = append(times, t)
-		}
-	}
-	return times
+	return e.instant(times[0], column == f.to), nil
 }
 
 // A place is where a table has a reading.

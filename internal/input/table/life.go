@@ -70,7 +70,7 @@ func (l *sensorFile) findLifeColumns() lifeColumns {
 		}
 		return column
 	}
-	c := lifeColumns{installed: find(installedNames), retired: find(retiredNames), cadence: find(cadenceNames), zone: cmp.Or(l.Zone, time.UTC), header: l.header}
+	c := lifeColumns{installed: find(installedNames), retired: find(retiredNames), cadence: find(cadenceNames), zone: l.Zone, header: l.header}
 	if word := lastWord.FindStringSubmatch(strings.ToLower(l.header.cell(c.cadence))); word != nil {
 		c.unit = cadenceUnit(word[1])
 	}
@@ -82,17 +82,17 @@ func (l *sensorFile) findLifeColumns() lifeColumns {
 
 // dateOrders returns the orders that suit every date in some columns. Among those, the format of the readings decides.
 func (l *sensorFile) dateOrders(columns ...int) []timetext.Order {
-	orders := []timetext.Order{timetext.DayFirst, timetext.MonthFirst, timetext.YearFirst}
+	orders := anyOrder
 	for r, err := range l.body() {
 		if err != nil {
 			break // the caller reads the rows too, and reports it
 		}
 		for _, column := range columns {
-			d, ok := timetext.ParseDate(r.cell(column))
+			e, ok := parseEdge(r.cell(column), nil)
 			suited := slices.DeleteFunc(slices.Clone(orders), func(order timetext.Order) bool {
-				return !ok || len(dateMeanings(d, []timetext.Order{order})) == 0
+				return !ok || len(e.meanings(order)) == 0
 			})
-			if len(suited) > 0 && len(d.Orders()) > 1 {
+			if len(suited) > 0 && e.epoch.IsZero() && len(e.date.Orders()) > 1 {
 				orders = suited
 			}
 		}
@@ -101,17 +101,6 @@ func (l *sensorFile) dateOrders(columns ...int) []timetext.Order {
 		return []timetext.Order{given}
 	}
 	return orders
-}
-
-// dateMeanings returns the distinct times that a date stands for in some orders, or in the only one that it can have.
-func dateMeanings(d timetext.Date, orders []timetext.Order) (times []time.Time) {
-	for _, order := range d.Orders() {
-		t, exists := d.In(order)
-		if exists && (len(d.Orders()) == 1 || slices.Contains(orders, order)) && !slices.ContainsFunc(times, t.Equal) {
-			times = append(times, t)
-		}
-	}
-	return times
 }
 
 func (c lifeColumns) has(column int) bool {
@@ -126,44 +115,37 @@ func (c lifeColumns) life(r record) (life sensor.Life) {
 		}
 	}
 	var problem string
-	life.Installed, problem = c.instant(r.cell(c.installed))
+	life.Installed, problem = c.instant(r, c.installed)
 	note(c.installed, problem)
 	if cell := strings.ToLower(r.cell(c.retired)); !slices.Contains(stillInPlace, cell) && !year9999.MatchString(cell) {
-		life.Retired, problem = c.instant(r.cell(c.retired))
+		life.Retired, problem = c.instant(r, c.retired)
 		note(c.retired, problem)
 	}
-	if !life.Retired.IsZero() && life.Retired.Before(life.Installed) {
+	if !life.Retired.IsZero() && !life.Retired.After(life.Installed) {
 		life.Installed, life.Retired = time.Time{}, time.Time{}
-		note(c.retired, "before the sensor was installed")
+		note(c.retired, "not after the sensor was installed")
 	}
 	life.Cadence, problem = c.duration(r.cell(c.cadence))
 	note(c.cadence, problem)
 	return life
 }
 
-func (c lifeColumns) instant(cell string) (t time.Time, problem string) {
-	if isMissing(cell) {
+func (c lifeColumns) instant(r record, column int) (t time.Time, problem string) {
+	if isMissing(r.cell(column)) {
 		return t, ""
 	}
-	d, ok := timetext.ParseDate(cell)
-	if !ok && isEpoch(cell) {
-		t, _ = timetext.Epoch(cell)
-		return t, ""
-	}
+	e, ok := parseEdge(r.cell(column), c.zone)
 	var times []time.Time
 	if ok {
-		times = dateMeanings(d, c.orders)
+		times = e.meanings(c.orders...)
 	}
 	switch {
 	case len(times) == 0:
 		return t, "not a time such as 2026-01-31 or 2026-01-31 13:00"
 	case len(times) > 1:
 		return t, "whose day and month cannot be told apart; write the year first"
-	case !d.Local:
-		return times[0], ""
 	}
-	wall := times[0]
-	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), c.zone).UTC(), ""
+	return e.instant(times[0], column == c.retired).UTC(), ""
 }
 
 func (c lifeColumns) duration(cell string) (d time.Duration, problem string) {
