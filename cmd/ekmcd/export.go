@@ -16,6 +16,7 @@ import (
 	"ekmcd/internal/command/export"
 	"ekmcd/internal/config"
 	"ekmcd/internal/input/table"
+	"ekmcd/internal/sensor"
 	"ekmcd/internal/stored"
 )
 
@@ -93,6 +94,11 @@ func (f *exportFlags) export(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	warnOfExport(cmd, n, result)
+	return nil
+}
+
+func warnOfExport(cmd *cobra.Command, n config.Network, result export.Result) {
 	switch {
 	case result.Points == 0:
 		cmd.PrintErrf("warning: no point of these sensors of %s is stored in that range\n", n.Settings.Name)
@@ -102,7 +108,13 @@ func (f *exportFlags) export(cmd *cobra.Command) error {
 	if len(result.Unlisted) > 0 {
 		cmd.PrintErrf("warning: sensors that are not listed have points, such as %q; name them with --sensor to export them\n", result.Unlisted)
 	}
-	return nil
+	if result.OutsideLife > 0 {
+		cmd.PrintErrf("warning: %d estimates are left out, since their sensors were not yet installed or already retired\n", result.OutsideLife)
+	}
+	if result.Unapplied > 0 {
+		cmd.PrintErrf("warning: %d points do not agree with %s, and are exported as they are stored; reload the daemon, and export again\n",
+			result.Unapplied, n.ExclusionsFile)
+	}
 }
 
 // job returns a job that lacks only its source.
@@ -111,7 +123,9 @@ func (f *exportFlags) job(n config.Network, now time.Time) (job export.Job, err 
 	if !slices.Contains(export.Periods(), job.Per) {
 		return job, usagef("--per is %q, not one of %s", f.per, export.Periods())
 	}
+	job.Lives = make(map[string]sensor.Life, len(n.Sensors))
 	for _, s := range n.Sensors {
+		job.Lives[s.ID] = s.Life
 		job.Listed = append(job.Listed, s.ID)
 	}
 	for _, name := range f.statistics {

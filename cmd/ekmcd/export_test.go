@@ -83,9 +83,14 @@ func TestExportRows(t *testing.T) {
 			"2025-01-01,a,7.7,7.7,7.7,0.9167,0.0417,0.0417,0,0" + ofADay},
 		"a gain that ends in an estimate": {counter, "2024-12-31T23:00:00Z", hours(24, "100") + "110 107 114", oneDay,
 			"2025-01-01,a,10,7,14,0.9583,0.0417,0,0,0" + ofADay},
-		"a reset":       {counter, "2024-12-31T23:00:00Z", "100,105,1," + hours(22, "3"), oneDay, "2025-01-01,a,7,7,7,0.9583,0,0.0417,0,0" + ofADay},
-		"a false zero":  {counter, "2024-12-31T23:00:00Z", "100,0,101," + hours(22, "103"), oneDay, "2025-01-01,a,2,2,2,0.9167,0,0.0833,0,0" + ofADay},
-		"a false spike": {counter, "2024-12-31T23:00:00Z", "100,?9999,101," + hours(22, "103"), oneDay, "2025-01-01,a,3,3,3,1,0,0,0,0.0417" + ofADay},
+		"a reset":      {counter, "2024-12-31T23:00:00Z", "100,105,1," + hours(22, "3"), oneDay, "2025-01-01,a,7,7,7,0.9583,0,0.0417,0,0" + ofADay},
+		"a false zero": {counter, "2024-12-31T23:00:00Z", "100,0,101," + hours(22, "103"), oneDay, "2025-01-01,a,2,2,2,0.9167,0,0.0833,0,0" + ofADay},
+		"false zeros for hours": {counter, "2024-12-31T23:00:00Z", "5000,5002," + hours(10, "0") + "5030," + hours(12, "5033"), oneDay,
+			"2025-01-01,a,5,5,5,0.9167,0,0.0833,0,0" + ofADay},
+		"false zeros since before the range": {counter, "2024-12-31T12:00:00Z", "100," + hours(12, "0") + "?130," + hours(22, "133"), oneDay,
+			"2025-01-01,a,3,3,3,0.9583,0,0.0417,0,0.0417" + ofADay},
+		"rain after a daily reset": {counter, "2024-12-31T22:00:00Z", "5,0,0,0,7," + hours(21, "8"), oneDay, "2025-01-01,a,8,8,8,1,0,0,0,0" + ofADay},
+		"a false spike":            {counter, "2024-12-31T23:00:00Z", "100,?9999,101," + hours(22, "103"), oneDay, "2025-01-01,a,3,3,3,1,0,0,0,0.0417" + ofADay},
 		"no gain is taken from the day before": {counter, "2024-12-31T22:00:00Z", "50,,100," + hours(23, "103"), oneDay,
 			"2025-01-01,a,3,3,3,0.9583,0,0.0417,0,0" + ofADay},
 		"a counter's steps": {counter, newYear, "100,102.5", "--from 2025-01-01 --to 2025-01-01T02:00", "" +
@@ -108,6 +113,39 @@ func TestExportCountsADayOfUTCAsTheSameDateInTheWest(t *testing.T) {
 	inFolder(t, "sensors.csv", threeSensors, "config.toml", network, "p.lp", pointLines(t, "2025-02-01T00:00:00Z", "3"))
 	_, out, errs := invoke(t, "export --points p.lp --sensor a --from 2025-02 --to 2025-03 --per month", "")
 	if !strings.Contains(out, "\n2025-02,a,3,") {
+		t.Error(out, errs)
+	}
+}
+
+func TestExportLeavesOutEstimatesFromOutsideALife(t *testing.T) {
+	list := "id,lat,lon,installed,retired\na,52.5,13.4,2025-01-01 01:00,2025-01-01 03:00\nb,52.6,13.4,,\n"
+	inFolder(t, "sensors.csv", list, "config.toml", oneNetwork, "p.lp", pointLines(t, "2025-01-01T00:00:00Z", "100 90 110", "1", "2 2 2", "100 90 110", "4"))
+	_, out, errs := invoke(t, "export --points p.lp --sensor a --from 2025-01-01 --to 2025-01-02 --per day --stats sum", "")
+	if !strings.Contains(out, "\n2025-01-01,a,7,7,7,0.0833,0.0417,0.875,") || !strings.Contains(errs, "2 estimates are left out") {
+		t.Error(out, errs)
+	}
+}
+
+func TestExportWarnsOfExclusionsThatAreNotApplied(t *testing.T) {
+	lines := pointLines(t, "2025-01-01T00:00:00Z", "1", "2", "3") + strings.Replace(pointLines(t, "2025-01-01T03:00:00Z", "4 3 5"), " value", " excluded=true,value", 1)
+	for rows, want := range map[string]string{
+		"a,2025-01-01 03:00,\n": "",
+		"a,2025-01-01 01:00,\n": "warning: 2 points do not agree with",
+		"":                      "warning: 1 points do not agree with",
+	} {
+		inFolder(t, "sensors.csv", threeSensors, "config.toml", oneNetwork+"exclusions = 'x.csv'", "x.csv", "sensor,from,to\n"+rows, "p.lp", lines)
+		_, _, errs := invoke(t, "export --points p.lp --sensor a --from 2025-01-01 --to 2025-01-01T04:00", "")
+		if !strings.HasPrefix(errs, want) || want == "" && errs != "" {
+			t.Errorf("%q: %q, want %q", rows, errs, want)
+		}
+	}
+}
+
+func TestExportGivesNoCountOfZeroForAReading(t *testing.T) {
+	line := strings.Replace(pointLines(t, "2025-01-01T00:00:00Z", "1"), " value", " count=0i,value", 1)
+	inFolder(t, "sensors.csv", threeSensors, "config.toml", oneNetwork, "p.lp", line)
+	_, out, errs := invoke(t, "export --points p.lp --sensor a --from 2025-01-01 --to 2025-01-01T01:00", "")
+	if !strings.HasSuffix(out, ",measured,false,false,\n") {
 		t.Error(out, errs)
 	}
 }

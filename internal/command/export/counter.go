@@ -7,17 +7,40 @@ import (
 	"ekmcd/internal/stored"
 )
 
-// totalsBefore is how many steps before the range a counter is read from: one to start from, and one to judge that one by.
-const totalsBefore = 2
+const (
+	// maxFalseFall is for how many steps a total can stay low and still be found to have only returned.
+	maxFalseFall = 168
+	// totalsBefore is how many steps before the range a counter is read from, so that no gain depends on where the range begins.
+	totalsBefore = maxFalseFall + 1
+)
+
+// A fall is what looked like a reset.
+type fall struct {
+	step     int64
+	from, to float64
+}
+
+// undoneBy reports whether a total only returns from the fall, as when a meter has sent 0 for some hours. It must come
+// straight from the low total. A counter that is reset every day does that too, after a shower. So unless it is the next
+// total, it must also be suspect, or near the one before the fall.
+func (f fall) undoneBy(step int64, p stored.Point, last totals) bool {
+	if f == (fall{}) || p.Value < f.from {
+		return false
+	}
+	const near = 0.1 // of the fall
+	slack := near * (f.from - f.to)
+	return last.step == f.step ||
+		step-f.step <= maxFalseFall && last.last.value <= f.to+slack && (p.Suspect || p.Value <= f.from+slack)
+}
 
 // totals are what a counter's next gain depends on. They outlast a period.
 type totals struct {
-	started bool
-	step    int64
-	last    interval
-	earlier float64 // the total before the last
-	// These are of the last total.
-	wasReset, wasSuspect bool
+	started    bool
+	step       int64
+	last       interval
+	earlier    float64 // the total before the last
+	wasSuspect bool    // the last total
+	fall       fall    // the latest, until the total is back where it was
 }
 
 // A counter summarises running totals as what they gained. Within a run of totals without a reset, the gain is the last
@@ -45,7 +68,7 @@ func (c *counter) add(step, first int64, p stored.Point) (known bool) {
 	}
 	afterFalseRise := c.wasSuspect && p.Value >= c.earlier // the fall takes it back
 	reset := c.started && meter.WasReset(reached, p.Value) && !afterFalseRise
-	afterFalseFall := c.wasReset && p.Value >= c.earlier
+	afterFalseFall := c.fall.undoneBy(step, p, c.totals)
 	known = c.started && c.step >= first-1 && !reset && !afterFalseFall
 	switch {
 	case !known:
@@ -53,8 +76,14 @@ func (c *counter) add(step, first int64, p stored.Point) (known bool) {
 	case !c.running:
 		c.running, c.first = true, c.last
 	}
+	switch {
+	case reset:
+		c.fall = fall{step, c.last.value, p.Value}
+	case p.Value >= c.fall.from:
+		c.fall = fall{}
+	}
 	c.totals = totals{
-		started: true, step: step, last: interval{p.Value, p.Lower, p.Upper}, earlier: c.last.value, wasReset: reset, wasSuspect: p.Suspect,
+		started: true, step: step, last: interval{p.Value, p.Lower, p.Upper}, earlier: c.last.value, wasSuspect: p.Suspect, fall: c.fall,
 	}
 	return known
 }

@@ -13,6 +13,7 @@ import (
 	"ekmcd/imputer"
 	"ekmcd/internal/engine"
 	"ekmcd/internal/input/timetext"
+	"ekmcd/internal/sensor"
 	"ekmcd/internal/stored"
 )
 
@@ -23,10 +24,11 @@ const MaxPoints = 2_000_000_000
 type Job struct {
 	Source   stored.Reader
 	Settings engine.Settings
-	Zone     *time.Location // of the periods, and of the times that are written
-	Listed   []string       // the ids of the network's sensors
-	Sensors  []string       // those to export; none is all of Listed
-	From, To time.Time      // a step is exported if its middle is from From up to To
+	Zone     *time.Location         // of the periods, and of the times that are written
+	Listed   []string               // the ids of the network's sensors
+	Lives    map[string]sensor.Life // of those, by id
+	Sensors  []string               // those to export; none is all of Listed
+	From, To time.Time              // a step is exported if its middle is from From up to To
 
 	Per        Period
 	Statistics []Statistic // none is those that suit the network's kind
@@ -39,6 +41,9 @@ type Result struct {
 	Incomplete int // rows that lack some of their steps, or all
 	Points     int
 	Unlisted   []string // some ids that have points, and were left out since they are not listed
+
+	OutsideLife int // estimates that were left out, since they are outside their sensor's life
+	Unapplied   int // points that are excluded although the settings do not say so, or the reverse
 }
 
 // maxUnlisted is how many such ids a result names.
@@ -132,6 +137,7 @@ func (e *exporter) read(ctx context.Context) error {
 		Measurement: e.Settings.Name, Sensors: e.Sensors, From: grid.Start(first), To: grid.Start(e.wanted.end),
 		Step: grid.Step, NetworkSize: len(e.Listed),
 	}
+	isExcluded := e.Settings.Exclusions.Test(grid)
 	for p, err := range e.Source.Points(ctx, query) {
 		if err != nil {
 			return err
@@ -144,6 +150,13 @@ func (e *exporter) read(ctx context.Context) error {
 			continue
 		}
 		step := grid.Index(p.Time)
+		life, listed := e.Lives[p.Sensor]
+		if p.Imputed && p.Count <= 0 && !life.Includes(p.Time) { // it was stored before the list had the dates
+			if step >= e.wanted.first {
+				e.result.OutsideLife++
+			}
+			continue
+		}
 		onGrid := grid.Start(step).Equal(p.Time)
 		if step < e.wanted.first {
 			if onGrid {
@@ -161,6 +174,9 @@ func (e *exporter) read(ctx context.Context) error {
 		}
 		e.summaries[place].add(e.Settings.Kind, step, e.period.first, p)
 		e.result.Points++
+		if listed && e.Settings.Exclusions != nil && p.Excluded != isExcluded(p.Sensor, p.Time) {
+			e.result.Unapplied++
+		}
 	}
 	return nil
 }

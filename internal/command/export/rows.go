@@ -54,18 +54,19 @@ func (e *exporter) writeStep(id string, s *summary) {
 	if s.points > 0 {
 		out.share(1 - p.EstimatedShare)
 		out.text(p.Method)
-		out.words(strconv.FormatBool(p.Excluded), strconv.FormatBool(p.Suspect), countText(p.Count))
+		out.words(strconv.FormatBool(p.Excluded), strconv.FormatBool(p.Suspect), countText(p))
 	}
 	if e.Settings.Kind == imputer.Counter {
 		out.interval(s.statistic(imputer.Counter, Gain))
 	}
 }
 
-func countText(count int) string {
-	if count == stored.NoCount {
+// countText is empty for a count that is unknown. A reading that was restored without one has 0.
+func countText(p stored.Point) string {
+	if p.Count == stored.NoCount || p.Count == 0 && !p.Imputed {
 		return ""
 	}
-	return strconv.Itoa(count)
+	return strconv.Itoa(p.Count)
 }
 
 // writePeriod gives shares of the whole period, even if only a part is exported. So half a month is never all measured.
