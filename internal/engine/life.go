@@ -66,7 +66,7 @@ func (d *Driver) warnOfLives(step window.Step) {
 			s.warnedOfLife, ids = true, append(ids, s.ID)
 		}
 	}
-	d.warnOfSensors("sensors report before they were installed or after they were retired; their readings are stored, but their gaps are not estimated", step, ids)
+	d.warnOfSensors("sensors report before they were installed or after they were retired; nothing is estimated or backfilled for them there", step, ids)
 }
 
 // warnOfSensors logs a message about some sensors, if there are any, and names the first few.

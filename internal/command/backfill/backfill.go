@@ -114,7 +114,7 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	var failure error
-	var excluded []storage.Point // readings
+	var beside []storage.Point // the series
 	final, own := map[cell]storage.Point{}, map[cell]float64{}
 	history, first, end := j.readings(ctx, historyEnd-steps, historyEnd, &failure), from-imputer.Reach, to+imputer.Reach
 	isCounter := j.Settings.Kind == imputer.Counter
@@ -136,8 +136,8 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 			}
 			if empty[c] && p.Measurement == j.Settings.Name {
 				final[c] = p
-			} else if empty[c] && p.Measurement == j.Settings.Name+engine.ExcludedSuffix {
-				excluded = append(excluded, p)
+			} else if empty[c] {
+				beside = append(beside, p)
 			}
 		}
 		return failure
@@ -152,7 +152,8 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	r.Refused += len(refused)
-	for points := range slices.Chunk(excluded, pointsPerWrite) { // first, since a second run skips the steps that have their estimates
+	beside = slices.DeleteFunc(beside, func(p storage.Point) bool { return !j.keeps(p, final[cell{p.Sensor, grid.Index(p.Time)}]) })
+	for points := range slices.Chunk(beside, pointsPerWrite) { // first, since a second run skips the steps that have their estimates
 		if err := j.DB.Write(ctx, points); err != nil {
 			return err
 		}
@@ -171,6 +172,12 @@ func (j Job) fillChunk(ctx context.Context, from, to int64, starts map[string]in
 		}
 	}
 	return nil
+}
+
+// keeps reports whether a point beside the series holds readings that the series' point stands in for:
+// excluded ones, a suspect one that is replaced, or those of an incomplete step.
+func (j Job) keeps(beside, inSeries storage.Point) bool {
+	return beside.Measurement == j.Settings.Name+engine.ExcludedSuffix || inSeries.Imputed && (inSeries.Suspect || inSeries.Count > 0)
 }
 
 func (j Job) series(measurement string, measured bool) storage.Selection {
