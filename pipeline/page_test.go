@@ -231,6 +231,42 @@ func TestBrowserFindsOneSensorOfMany(t *testing.T) {
 	b.await("#chosen", wanted.ID)
 }
 
+func TestBrowserKeepsTheUsersPlaceAcrossRefreshes(t *testing.T) {
+	s := sim.New(4, time.Date(2014, 5, 1, 0, 0, 0, 0, time.UTC), time.Hour, 1).Take(30)
+	first, rest := s.Split(10)
+	second, third := rest.Split(10)
+	h, b := newHarness(t, s.Sensors), newBrowser(t)
+	h.config.Networks[0].Table.Zone = time.FixedZone("+02:00", 2*60*60)
+	h.start()
+	b.open(h.pageURL(""))
+	b.await("#health", "No step has closed yet", "air: waiting")
+	evaluate[struct{}](b, `getSelection().selectAllChildren(document.getElementById("health"))`)
+	h.publish(first)
+	b.await("#health", allIsWell) // although its text was selected
+	h.awaitEnd(first)
+	b.press("#show-field", " ")
+	b.await("#field-key", "for 2014-05-01 09:00:00 +02:00")
+
+	const to = `document.querySelector("[name=to]").value`
+	b.open(h.sensorURL(s.Sensors[0].ID) + "&last=1d")
+	b.await("#steps", "2014-05-01 09:00")
+	b.press("#plot", arrowLeft)
+	b.await("#pointed", "2014-05-01 08:00")
+	h.publish(second)
+	b.await("#steps", "2014-05-01 19:00")
+	b.await("#pointed", "2014-05-01 08:00")
+	b.awaitTrue(`document.activeElement.id === "plot" && ` + to + ` === "2014-05-01T19:00"`)
+
+	b.press("[name=to]", "\ue013") // the up arrow
+	typed := evaluate[string](b, to)
+	b.press("#plot", arrowLeft)
+	h.publish(third)
+	b.await("#steps", "2014-05-02 05:00")
+	if got := evaluate[string](b, to); got != typed {
+		t.Errorf("a refresh changed the field from %s to %s", typed, got)
+	}
+}
+
 func TestBrowserShowsWhoServesEachShard(t *testing.T) {
 	s := hourly(6)
 	h, b := newHarness(t, s.Sensors), newBrowser(t)

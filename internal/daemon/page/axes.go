@@ -75,6 +75,8 @@ func (r stepRange) across(step float64) float64 {
 	return roundPlace(100 * (step - float64(r.first) + 0.5) / float64(r.steps()))
 }
 
+const shortestMonth = 28 * day
+
 // clockSpacings are those between ticks within a day.
 var clockSpacings = []time.Duration{
 	time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute,
@@ -85,6 +87,9 @@ var clockSpacings = []time.Duration{
 func timeTicks(r stepRange) (ticks []tick) {
 	from, to := r.start(r.first), r.start(r.last)
 	least := max(to.Sub(from)/mostTicks, r.grid.Step)
+	if least > shortestMonth {
+		return monthTicks(r, int((least+shortestMonth-1)/shortestMonth))
+	}
 	spacing := (least + day - 1) / day * day
 	for _, s := range clockSpacings {
 		if s >= least {
@@ -99,17 +104,31 @@ func timeTicks(r stepRange) (ticks []tick) {
 		if t.After(to) {
 			return ticks
 		}
-		if step := r.grid.Index(t); !t.Before(from) {
-			within := float64(t.Sub(r.grid.Start(step))) / float64(r.grid.Step)
-			ticks = append(ticks, tick{r.across(float64(step) + within), t.Format(tickLayout(t, spacing))})
+		if !t.Before(from) {
+			ticks = append(ticks, r.tick(t, tickLayout(t, spacing)))
 		}
 	}
 }
 
+// monthTicks returns ticks at the starts of months.
+func monthTicks(r stepRange, every int) (ticks []tick) {
+	from, to := r.start(r.first), r.start(r.last)
+	for t := time.Date(from.Year(), time.January, 1, 0, 0, 0, 0, r.zone); !t.After(to); t = t.AddDate(0, every, 0) {
+		if !t.Before(from) {
+			ticks = append(ticks, r.tick(t, "Jan 2006"))
+		}
+	}
+	return ticks
+}
+
+func (r stepRange) tick(t time.Time, layout string) tick {
+	step := r.grid.Index(t)
+	within := float64(t.Sub(r.grid.Start(step))) / float64(r.grid.Step)
+	return tick{r.across(float64(step) + within), t.Format(layout)}
+}
+
 func tickLayout(t time.Time, spacing time.Duration) string {
 	switch {
-	case spacing > 30*day:
-		return "Jan 2006"
 	case spacing >= day || t.Hour()+t.Minute()+t.Second() == 0:
 		return "2 Jan"
 	case spacing < time.Minute:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ var formats = template.FuncMap{
 	"bias":     func(bias, err float64) string { return fixed(bias, decimalsFor(err, 3)) },
 	"value":    value,
 	"interval": interval,
-	"sample":   sampleValue,
+	"marked":   markedValue,
 }
 
 var english = message.NewPrinter(language.English)
@@ -50,9 +51,14 @@ func decimalsFor(v float64, digits int) int {
 
 func significant(v float64, digits int) string { return fixed(v, decimalsFor(v, digits)) }
 
-// reading writes a measured value with up to seven digits, and no zeros at the end of its decimals.
+// reading writes a measured value as it was sent, and one that looks computed, such as a mean, with seven digits.
 func reading(v float64) string {
-	text := significant(v, 7)
+	const mostSent = 12 // digits, as of a meter's total
+	digits := 7
+	if mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e"); len(mantissa) <= mostSent+len(".") {
+		digits = max(digits, len(mantissa)-len("."))
+	}
+	text := significant(v, digits)
 	if strings.Contains(text, ".") && !strings.Contains(text, "e") {
 		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	}
@@ -75,9 +81,12 @@ func interval(lower, upper float64) string {
 	return value(lower, lower, upper) + " to " + value(upper, lower, upper)
 }
 
-func sampleValue(s status.Sample) string {
+// markedValue writes a point's value, with ≈ before an estimate. No point is "".
+func markedValue(s status.Sample) string {
 	if s.Time.IsZero() {
 		return ""
+	} else if s.Imputed {
+		return "≈ " + value(s.Value, s.Lower, s.Upper)
 	}
 	return value(s.Value, s.Lower, s.Upper)
 }
@@ -105,6 +114,8 @@ func ago(t time.Time) string {
 
 func age(t time.Time) string {
 	switch since := time.Since(t); {
+	case since < -time.Minute:
+		return "ahead of the daemon's clock"
 	case since < time.Minute:
 		return "under a minute ago"
 	case since < 2*time.Hour:

@@ -20,6 +20,9 @@ func texts(ticks []tick) (all []string) {
 func TestNumbersAreWrittenAsPeopleRead(t *testing.T) {
 	for _, c := range [][2]string{
 		{reading(101325), "101,325"}, {reading(1013.25), "1,013.25"}, {reading(0), "0"}, {reading(1200), "1,200"}, {reading(-0.1 - 0.2), "-0.3"},
+		{reading(10_401_967.83), "10,401,967.83"}, {reading(1.0 / 3), "0.3333333"}, {reading(float64(float32(0.1))), "0.1"},
+		{age(time.Now().Add(time.Hour)), "ahead of the daemon's clock"},
+		{stepsFrom(time.UnixMilli(1500).UTC(), 100*time.Millisecond, 3).To(), "1970-01-01T00:00:01.7"},
 		{reading(1e20), "1e+20"}, {value(12.3456, 11.1, 13.9), "12.3"}, {interval(-0.001, 2.5), "0.0 to 2.5"}, {interval(3, 3), ""},
 	} {
 		if c[0] != c[1] {
@@ -59,6 +62,7 @@ func TestTimeTicksFollowTheNetworksClock(t *testing.T) {
 		{time.Hour, 24, []string{"18:00", "29 Mar", "06:00", "12:00"}},
 		{time.Hour, 100, []string{"29 Mar", "30 Mar", "31 Mar", "1 Apr"}},
 		{time.Second, 16, []string{"17:00:00", "17:00:05", "17:00:10", "17:00:15"}},
+		{day, 365, []string{"May 2026", "Jul 2026", "Sep 2026", "Nov 2026", "Jan 2027", "Mar 2027"}},
 		{time.Hour, 1, []string{"17:00"}},
 	} {
 		if got := texts(timeTicks(stepsFrom(from, c.step, c.steps))); !slices.Equal(got, c.want) {

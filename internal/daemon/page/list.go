@@ -35,7 +35,7 @@ var sortKeys = map[string]func(sensorRow) float64{
 	"sensor": func(sensorRow) float64 { return 0 },
 	"state":  func(s sensorRow) float64 { return float64(slices.Index(states, s.State)) },
 	"since":  func(s sensorRow) float64 { return numberIf(!s.Since().IsZero(), float64(s.Since().Unix())) },
-	"value":  func(s sensorRow) float64 { return numberIf(!s.Newest.Time.IsZero(), s.Newest.Value) },
+	"value":  func(s sensorRow) float64 { return numberIf(!s.Current().Time.IsZero(), s.Current().Value) },
 	"error":  func(s sensorRow) float64 { return numberIf(len(s.Audit) > 0, s.LongestAudit().Error) },
 }
 

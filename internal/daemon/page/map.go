@@ -12,6 +12,8 @@ import (
 type mapData struct {
 	Geographic bool      `json:"geographic"`
 	Step       time.Time `json:"step"`
+	Zone       string    `json:"zone"`   // the name of the network's clock at that step
+	Offset     int       `json:"offset"` // of that clock from UTC, in seconds
 	Sensors    []mapDot  `json:"sensors"`
 }
 
@@ -53,9 +55,10 @@ func (d Daemon) newMap(query string) (*mapData, error) {
 		served[s.ID] = s
 	}
 	data := &mapData{Geographic: n.config.Sensors[0].Geographic, Step: n.Step(), Sensors: []mapDot{}}
+	data.Zone, data.Offset = data.Step.In(n.Zone).Zone()
 	for _, site := range n.config.Sensors { // which have the list's own coordinates, as /grid does
 		if s, ok := served[site.ID]; ok {
-			data.Sensors = append(data.Sensors, mapDot{site.ID, site.X, site.Y, s.State, sampleValue(s.Newest), selects(s)})
+			data.Sensors = append(data.Sensors, mapDot{site.ID, site.X, site.Y, s.State, markedValue(s.Current()), selects(s)})
 		}
 	}
 	return data, nil

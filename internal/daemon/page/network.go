@@ -55,6 +55,9 @@ func (n *network) Audited() bool { return n.config.Settings.Audit }
 // IsDirection reports whether the values are directions.
 func (n *network) IsDirection() bool { return n.config.Settings.Kind == imputer.Direction }
 
+// IsCounter reports whether the values are totals. Its errors and its field are of the gain in a step.
+func (n *network) IsCounter() bool { return n.config.Settings.Kind == imputer.Counter }
+
 // A stateCount is how many sensors are in a state.
 type stateCount struct {
 	State engine.State
@@ -80,6 +83,15 @@ type sensorRow struct {
 	*engine.SensorStatus
 	Newest status.Sample
 	shard  Shard
+	ended  bool // it gets no more points
+}
+
+// Current returns its newest point, or none if it gets no more. It is for showing a value without its time.
+func (s sensorRow) Current() status.Sample {
+	if s.ended {
+		return status.Sample{}
+	}
+	return s.Newest
 }
 
 // Since returns when it became dark or suspect, or the zero time.
@@ -105,7 +117,13 @@ func (n *network) sensor(id string) (sensorRow, bool) {
 
 func (n *network) row(part, sensor int) sensorRow {
 	s, shard := &n.Parts[part].Sensors[sensor], n.shards[part]
-	return sensorRow{s, shard.Tracker.Newest(s.ID), shard}
+	return sensorRow{s, shard.Tracker.Newest(s.ID), shard, s.State == engine.Retired || n.pastMaxGap(s, n.Parts[part].Step)}
+}
+
+// pastMaxGap reports whether a sensor has been dark for too long to be estimated at a step.
+func (n *network) pastMaxGap(s *engine.SensorStatus, step time.Time) bool {
+	grid, limit := n.config.Settings.Grid, n.config.Settings.MaxGap
+	return s.State == engine.Dark && limit > 0 && grid.Index(step)-grid.Index(s.DarkSince) >= int64(grid.Steps(limit))
 }
 
 // recallNewest reads the newest points back once after each shard's start.

@@ -39,7 +39,7 @@ type Daemon struct {
 // A Shard is a network, or the part of one, that a loop runs.
 type Shard struct {
 	Tracker *status.Tracker
-	// Neighbours returns the inputs of a sensor's estimates, or nil if the loop is busy.
+	// Neighbours returns the inputs of a sensor's estimates, or nil if the loop is busy. Without any, the slice is empty.
 	Neighbours func(id string) []engine.Neighbour
 }
 
@@ -148,7 +148,7 @@ func (d Daemon) findNetwork(label string, report status.Report) (*network, error
 func (v *view) write(w http.ResponseWriter, problem error) {
 	code := http.StatusOK
 	if problem != nil {
-		v.Title, v.Message, code = "No such page", problem.Error(), statusOf(problem)
+		v.Title, v.Message, code = "Nothing to show", problem.Error(), statusOf(problem)
 	}
 	var body bytes.Buffer
 	if err := templates.ExecuteTemplate(&body, "layout.html", v); err != nil {

@@ -17,7 +17,7 @@ const (
 
 	day = 24 * time.Hour
 	// formTime is how a browser's field for a date and a time writes them.
-	formTime = "2006-01-02T15:04:05"
+	formTime = "2006-01-02T15:04:05.999"
 )
 
 // A stepRange is the steps that a sensor's page shows.

@@ -9,6 +9,7 @@ import (
 
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/timetext"
 	"ekmcd/internal/sensor"
 )
 
@@ -25,6 +26,7 @@ type sensorView struct {
 	Chart      *chart    // nil without a point
 	ReadError  error     // why the points could not be read
 	Neighbours []related
+	Busy       bool      // the loop did not say what its neighbours are
 	Quantities []related // the other networks' sensors with the same id
 }
 
@@ -52,6 +54,7 @@ func (d Daemon) newSensorView(ctx context.Context, n *network, a address, report
 	v.Chart = newChart(v.Steps, v.Range, n.IsDirection())
 
 	neighbours := v.shard.Neighbours(id)
+	v.Busy = neighbours == nil
 	for _, neighbour := range neighbours[:min(len(neighbours), shownNeighbours)] {
 		row, _ := n.sensor(neighbour.ID)
 		v.Neighbours = append(v.Neighbours, related{row, n, neighbour.ID, neighbour.Share})
@@ -95,12 +98,19 @@ var suspectCauses = map[string]string{
 
 // Why explains the sensor's state.
 func (v *sensorView) Why() string {
+	switch {
+	case v.Network.Step().IsZero():
+		return "The network has closed no step yet."
+	case v.State == engine.Dark && v.ended:
+		return "It has been dark for longer than max_gap, which is " + timetext.FormatDuration(v.Network.config.Settings.MaxGap) +
+			", so its values are no longer estimated."
+	}
 	return map[engine.State]string{
 		engine.Dark:     "It sends no readings, so its values are estimated.",
 		engine.Suspect:  suspectCauses[v.SuspectCause] + " Its readings are marked, and no estimate uses them.",
 		engine.Excluded: "Its readings are excluded, so its values are estimated.",
 		engine.Hidden:   "The sensor list hides it, so its values are estimated, and compared with what it sends.",
-		engine.Virtual:  "It has never reported, so its values are estimated from its place alone.",
+		engine.Virtual:  "It has never reported, so its values are estimated from the sensors around it.",
 		engine.Planned:  "It is not installed yet, so it has no values.",
 		engine.Retired:  "It is retired, so it has no new values.",
 	}[v.State]

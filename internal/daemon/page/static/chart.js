@@ -3,29 +3,24 @@
 
 import { element } from "./refresh.js";
 
-/** How far across the plot the chosen step is, in percent. @type {number | undefined} */
+/** The time of the chosen step. Its place changes as the range follows the newest step. @type {number | undefined} */
 let chosen;
 
-/** @returns {HTMLTableRowElement[]} newest first */
-function rows() {
-  return [...element("steps").querySelectorAll("tbody tr")].filter((row) => row instanceof HTMLTableRowElement);
+/** @param {"x" | "time"} key @param {number} value @param {number} [later] how many steps after that one
+ * @returns {HTMLTableRowElement | undefined} the row of the table whose place across the plot, or time, is nearest */
+function nearest(key, value, later = 0) {
+  const rows = [...element("steps").querySelectorAll("tbody tr")].filter((row) => row instanceof HTMLTableRowElement); // newest first
+  const distances = rows.map((row) => Math.abs(Number(row.dataset[key]) - value));
+  return rows[Math.min(Math.max(distances.indexOf(Math.min(...distances)) - later, 0), rows.length - 1)];
 }
 
-/** @param {HTMLTableRowElement[]} all @param {number} x @returns {number} the index of the row nearest to a place */
-function nearest(all, x) {
-  const distances = all.map((row) => Math.abs(Number(row.dataset.x) - x));
-  return distances.indexOf(Math.min(...distances));
-}
-
-/** @param {number} x @param {number} [later] how many steps after the one at x @returns {void} */
-function choose(x, later = 0) {
-  const all = rows();
-  const row = all[Math.min(Math.max(nearest(all, x) - later, 0), all.length - 1)];
+/** @param {HTMLTableRowElement | undefined} row @returns {void} */
+function choose(row) {
   const cursor = document.getElementById("cursor");
   if (!row || !cursor) return;
-  chosen = Number(row.dataset.x);
-  cursor.setAttribute("x1", chosen + "%");
-  cursor.setAttribute("x2", chosen + "%");
+  chosen = Number(row.dataset.time);
+  cursor.setAttribute("x1", row.dataset.x + "%");
+  cursor.setAttribute("x2", row.dataset.x + "%");
   cursor.removeAttribute("visibility");
   const [time, value, kind, interval, note] = [...row.cells].map((cell) => cell.textContent);
   const text = [`${time}: ${value}`, kind, interval && `interval ${interval}`, note].filter(Boolean).join(", ");
@@ -40,7 +35,7 @@ function plotOf(event) {
 /** @param {PointerEvent} event @returns {void} */
 function point(event) {
   const plot = plotOf(event);
-  if (plot) choose((100 * (event.clientX - plot.getBoundingClientRect().left)) / plot.clientWidth);
+  if (plot) choose(nearest("x", (100 * (event.clientX - plot.getBoundingClientRect().left)) / plot.clientWidth));
 }
 
 /** How many steps each key moves. @type {Record<string, number>} */
@@ -51,7 +46,8 @@ document.addEventListener("pointerdown", point);
 document.addEventListener("keydown", (event) => {
   if (plotOf(event) && event.key in moves) {
     event.preventDefault();
-    choose(chosen ?? 100, moves[event.key]);
+    const later = moves[event.key];
+    choose(chosen === undefined ? nearest("x", 100, later) : nearest("time", chosen, later));
   }
 });
-document.addEventListener("refreshed", () => chosen === undefined || choose(chosen));
+document.addEventListener("refreshed", () => chosen === undefined || choose(nearest("time", chosen)));

@@ -14,10 +14,10 @@ const canvas = /** @type {HTMLCanvasElement} */ (element("map"));
 const showField = /** @type {HTMLInputElement} */ (element("show-field"));
 const network = canvas.dataset.network ?? "";
 const view = new Projection(canvas);
-const field = new Field(network, "direction" in canvas.dataset);
+const field = new Field(canvas.dataset);
 
-/** @type {{geographic: boolean, step: string, sensors: Sensor[]}} */
-let data = { geographic: false, step: "", sensors: [] };
+/** @type {{geographic: boolean, sensors: Sensor[]} & import("./field.js").Clock} */
+let data = { geographic: false, step: "", zone: "", offset: 0, sensors: [] };
 /** Those in view. @type {Dot[]} */
 let dots = [];
 let frame = 0;
@@ -45,7 +45,7 @@ function update() {
   settling = setTimeout(async () => {
     writeAddress();
     element("field-key").hidden = !showField.checked;
-    if (showField.checked && data.sensors.length) await field.load(view, data.step).then(draw);
+    if (showField.checked && data.sensors.length) await field.load(view, data).then(draw);
   }, 200);
 }
 

@@ -15,12 +15,18 @@ export function element(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {Element} part @returns {boolean} whether the user has selected text in it, or is filling it in */
+function inUse(part) {
+  if (part instanceof HTMLFormElement) return part.contains(document.activeElement) || "edited" in part.dataset;
+  const selection = getSelection();
+  return !!selection && !selection.isCollapsed && selection.containsNode(part, true);
+}
+
 /** Replaces an element if it has changed, and keeps the focus and what was scrolled. @param {Element} next @returns {void} */
 function replace(next) {
-  const old = document.getElementById(next.id);
-  const selection = getSelection();
-  const selected = old && selection && !selection.isCollapsed && selection.containsNode(old, true);
-  if (!old || selected || shown.get(next.id) === next.outerHTML) return;
+  const old = element(next.id);
+  const urgent = old.className !== next.className; // the health has another level
+  if (shown.get(next.id) === next.outerHTML || (inUse(old) && !urgent)) return;
   shown.set(next.id, next.outerHTML);
 
   /** @param {Element} e @returns {string} */
@@ -31,18 +37,20 @@ function replace(next) {
   next.querySelectorAll(".scrolls").forEach((e, i) => e.scrollTo(scrolled[i]?.[0] ?? 0, scrolled[i]?.[1] ?? 0));
   if (focused) {
     const all = /** @type {HTMLElement[]} */ ([...next.querySelectorAll("a, [tabindex]")]);
-    (all.find((e) => name(e) === name(focused)) ?? all[0])?.focus({ preventScroll: true });
+    const href = focused.getAttribute("href"); // a link's text may be a count, which changes
+    (all.find((e) => name(e) === name(focused)) ?? all.find((e) => e.getAttribute("href") === href) ?? all[0])?.focus({ preventScroll: true });
   }
 }
 
 /** @param {Document} next @returns {void} */
 function show(next) {
-  if (next.querySelector("main")?.dataset.view !== document.querySelector("main")?.dataset.view) {
-    location.reload(); // a sensor has been added or removed, so the view has other parts
+  const parts = [...next.querySelectorAll("[data-live]")];
+  if (parts.length !== shown.size || parts.some((part) => !shown.has(part.id))) {
+    location.reload(); // a sensor or a network has been added or removed
     return;
   }
   document.title = next.title;
-  next.querySelectorAll("[data-live]").forEach(replace);
+  parts.forEach(replace);
   element("lost").hidden = true;
   document.dispatchEvent(new Event("refreshed"));
 }
@@ -104,5 +112,6 @@ if (filter instanceof HTMLFormElement) {
   });
 }
 
+document.addEventListener("input", (event) => /** @type {HTMLInputElement} */ (event.target).form?.toggleAttribute("data-edited", true));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 timer = setTimeout(refresh, everyMilliseconds);
