@@ -60,6 +60,8 @@ func TestExportRows(t *testing.T) {
 		"a day without a midnight": {"timezone = 'America/Santiago'", "2025-09-06T04:00:00Z", hours(60, "1"), "--from 2025-09-06 --to 2025-09-08 --per day --stats sum", "" +
 			"2025-09-06,a,24,24,24,1,0,0,0,0,24,2025-09-06T00:00:00-04:00,2025-09-07T01:00:00-03:00\n" +
 			"2025-09-07,a,23,23,23,1,0,0,0,0,23,2025-09-07T01:00:00-03:00,2025-09-08T00:00:00-03:00\n"},
+		"a range that begins with such a day": {"timezone = 'America/Santiago'", "2025-09-06T04:00:00Z", hours(60, "1"), "--from 2025-09-07 --to 2025-09-08 --per day --stats sum",
+			"2025-09-07,a,23,23,23,1,0,0,0,0,23,2025-09-07T01:00:00-03:00,2025-09-08T00:00:00-03:00\n"},
 		"a part of a month": {"", newYear, hours(500, "2"), "--from 2025-01 --to 2025-01-08T18:00 --per month --stats mean",
 			"2025-01,a,2,2,2,0.25,0,0.75,0,0,744,2025-01-01T00:00:00Z,2025-01-08T18:00:00Z\n"},
 		"a leap year": {"", "2024-12-31T21:00:00Z", "0.1,0.2,-0.3,7", "--from 2024 --to 2025 --per year --stats sum,min",

@@ -3,7 +3,6 @@ package backfill
 import (
 	"cmp"
 	"fmt"
-	"strings"
 	"time"
 
 	"ekmcd/internal/input/timetext"
@@ -42,11 +41,9 @@ func ParseOpenRange(fromText, toText string, zone *time.Location, now time.Time)
 }
 
 func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), cmp.Or(zone, time.UTC))
-		if err == nil && timetext.Representable(t) {
-			return t, nil
-		}
+	t, err := timetext.Typed(text, cmp.Or(zone, time.UTC))
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%s is %w", flag, err)
 	}
-	return time.Time{}, fmt.Errorf("%s is %q, not a time such as 2025-01-31 or 2025-01-31T12:00:00Z", flag, text)
+	return t, nil
 }

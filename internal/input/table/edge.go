@@ -59,10 +59,8 @@ func (e edge) instant(meaning time.Time, isEnd bool) time.Time {
 		return meaning
 	}
 	first, last, exists := timetext.Instants(meaning, e.zone)
-	if !exists { // the clocks skipped it, so the edge is where they jumped
-		_, offset := meaning.Add(-24 * time.Hour).In(e.zone).Zone()
-		first, _ = meaning.Add(-time.Duration(offset) * time.Second).In(e.zone).ZoneBounds()
-		return first.UTC()
+	if !exists {
+		return timetext.JumpOver(meaning, e.zone)
 	}
 	if isEnd && !e.date.DayOnly {
 		return last

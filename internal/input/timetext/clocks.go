@@ -12,3 +12,10 @@ func ClocksChangeAfter(t time.Time, zone *time.Location) bool {
 	}
 	return false
 }
+
+// JumpOver returns when the clocks of a zone skipped wall, a time for which [Instants] finds none.
+func JumpOver(wall time.Time, zone *time.Location) time.Time {
+	_, offset := wall.Add(-24 * time.Hour).In(zone).Zone()
+	jump, _ := wall.Add(-time.Duration(offset) * time.Second).In(zone).ZoneBounds()
+	return jump.UTC()
+}
