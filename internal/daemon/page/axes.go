@@ -90,7 +90,7 @@ func timeTicks(r stepRange) (ticks []tick) {
 	if least > shortestMonth {
 		return monthTicks(r, int((least+shortestMonth-1)/shortestMonth))
 	}
-	spacing := (least + day - 1) / day * day
+	spacing := (least + day - 1).Truncate(day)
 	for _, s := range clockSpacings {
 		if s >= least {
 			spacing = min(spacing, s)

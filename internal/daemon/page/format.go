@@ -17,7 +17,7 @@ import (
 
 // formats are the templates' functions.
 var formats = template.FuncMap{
-	"ago": ago, "age": age, "stamp": stamp, "link": link, "owner": owner, "percent": percent, "whole": whole,
+	"ago": ago, "age": age, "stamp": stamp, "link": link, "owner": owner, "percent": percent, "whole": whole, "hasStored": hasStoredError,
 	"count":    func(n uint64) string { return fixed(float64(n), 0) },
 	"error":    func(v float64) string { return significant(v, 3) },
 	"bias":     func(bias, err float64) string { return fixed(bias, decimalsFor(err, 3)) },

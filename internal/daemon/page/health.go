@@ -45,7 +45,7 @@ func newHealth(r status.Report) health {
 	if len(waiting) > 0 {
 		all = append(all, trouble{
 			Network: strings.Join(waiting, ", "), What: "waiting for the first step to close",
-			Advice: "It closes when its lateness has passed. If this lasts longer, check that the sensors publish to the network's subjects.",
+			Advice: "It closes when readings come from beyond its end and the lateness. If none come, check that the sensors publish to the network's subjects.",
 		})
 	}
 	stopping := slices.DeleteFunc(slices.Clone(all), func(t trouble) bool { return !t.stops })

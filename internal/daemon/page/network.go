@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ekmcd/imputer"
+	"ekmcd/internal/audit"
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/engine"
@@ -57,6 +58,11 @@ func (n *network) IsDirection() bool { return n.config.Settings.Kind == imputer.
 
 // IsCounter reports whether the values are totals. Its errors and its field are of the gain in a step.
 func (n *network) IsCounter() bool { return n.config.Settings.Kind == imputer.Counter }
+
+// hasStoredError reports whether the audit's table needs a column for the stored estimates' error.
+func hasStoredError(rows []audit.Figures) bool {
+	return slices.ContainsFunc(rows, func(f audit.Figures) bool { return f.StoredError > 0 })
+}
 
 // A stateCount is how many sensors are in a state.
 type stateCount struct {

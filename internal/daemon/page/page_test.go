@@ -102,7 +102,7 @@ func TestViewsFollowTheNetworksSettings(t *testing.T) {
 		{within, "/?sensor=s1", "use no other sensor", true},
 		{within, "/", "gains in one step", false},
 		{counter, "/", "gains in one step", true},
-		{counter, "/", "Stored", false},
+		{within, "/", "Stored", false},
 	} {
 		if strings.Contains(render(t, c.settings, c.target), c.text) != c.shown {
 			t.Errorf("%s has %q: want %t", c.target, c.text, c.shown)

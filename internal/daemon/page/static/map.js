@@ -20,6 +20,8 @@ const field = new Field(canvas.dataset);
 let data = { geographic: false, step: "", zone: "", offset: 0, sensors: [] };
 /** Those in view. @type {Dot[]} */
 let dots = [];
+/** The id of the sensor that was last pointed at. @type {string | undefined} */
+let pointed;
 let frame = 0;
 let settling = 0;
 
@@ -73,7 +75,14 @@ async function load() {
   if (!next || query !== location.search) return;
   data = next;
   view.fit(data.sensors, data.geographic);
+  describePointed();
   update();
+}
+
+/** @returns {void} */
+function describePointed() {
+  const sensor = data.sensors.find(({ id }) => id === pointed);
+  if (sensor) element("pointed").textContent = [`${sensor.id}: ${sensor.state}`, sensor.value].filter(Boolean).join(", ");
 }
 
 /** @param {MouseEvent} event @returns {Point} */
@@ -115,7 +124,8 @@ canvas.addEventListener("pointermove", (event) => {
   }
   const sensor = sensorAt(at);
   canvas.style.cursor = sensor ? "pointer" : "";
-  if (sensor) element("pointed").textContent = [`${sensor.id}: ${sensor.state}`, sensor.value].filter(Boolean).join(", ");
+  pointed = sensor?.id ?? pointed;
+  describePointed();
 });
 canvas.addEventListener("pointerup", (event) => {
   const sensor = drag && drag.travelled < 5 && event.button === 0 && sensorAt(pixelOf(event));
