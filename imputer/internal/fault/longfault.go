@@ -19,7 +19,6 @@ const (
 	// A stretch is distinct if a line of its own gains much of what two lines leave, and a fair part of
 	// all that the sensor varies; or else several times what they leave. The seasons seldom do that.
 	stretchGain, stretchShare, clearGain = 0.4, 0.05, 4
-	faultRemoteness                      = 1.5 // times the other part's, so that it is clear which of the two is wrong
 )
 
 // A comparison sets the target against its neighbours at one step.
@@ -101,7 +100,7 @@ func distinctStretch(cs []comparison) (from, to int, distinct bool) {
 	return from, to, to > from && (gain > stretchGain*best && gain > stretchShare*variation || gain > clearGain*best)
 }
 
-// findLongFault returns the steps of a stretch in which the target is much farther from its neighbours than otherwise.
+// findLongFault returns the steps of a stretch in which the target relates to its neighbours in another, faulty way.
 // They reach a block beyond it, since its ends are known no better.
 func findLongFault(cs []comparison) series.Spans {
 	if len(cs) < minScreened {
@@ -111,14 +110,7 @@ func findLongFault(cs []comparison) series.Spans {
 	if !distinct {
 		return nil
 	}
-	inside, outside := cs[from:to], slices.Concat(cs[:from], cs[to:])
-	worse := func(a, b []comparison) bool {
-		factor := faultRemoteness
-		if len(a) > 2*len(b) { // it takes more to distrust most of a history
-			factor *= 2
-		}
-		return remoteness(a) > factor*max(remoteness(b), 1)
-	}
+	inside, outside := newOutline(cs[from:to]), newOutline(slices.Concat(cs[:from], cs[to:]))
 	widened := func(from, to int) series.Spans {
 		if from == to {
 			return nil
@@ -134,9 +126,9 @@ func findLongFault(cs []comparison) series.Spans {
 		return series.Spans{s}
 	}
 	switch {
-	case worse(inside, outside):
+	case inside.isFaulty(outside):
 		return widened(from, to)
-	case worse(outside, inside):
+	case outside.isFaulty(inside):
 		return append(widened(0, from), widened(to, len(cs))...)
 	}
 	return nil
