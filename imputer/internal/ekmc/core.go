@@ -27,6 +27,7 @@ type Core struct {
 	Trend          []float64        // the weights that make the design's last column
 	Low, High      float64          // that column's range in training
 	Members        []member.Weighted
+	borrowed       borrowedErrors // only during a fit
 }
 
 // margin is how many steps around a labelled one a fit uses.

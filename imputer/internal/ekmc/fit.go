@@ -90,8 +90,12 @@ func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Sel
 		settings = early.tune(set.panel, validation, m.Amount)
 		m.Core = early.finish(settings)
 		m.validate(plan, set.panel, early.filled, rows, validation)
+		if plan.Blend && !m.Amount {
+			m.hedgeIfStale(f.Survey.Through, set.panel, early.filled, validation)
+		}
 	})
 	m.Core = final.finish(settings)
+	m.calibrateOnBorrowed(plan, set.panel, final.filled)
 	if !plan.Blend {
 		m.Weights = m.Core.shares()
 	}

@@ -62,7 +62,7 @@ type Plan struct {
 	Select     func(s *spatial.Survey, r Request, from series.Source, labelled []int64) Selection
 	ExtraSteps func(from series.Source) []int64 // unlabelled ones to train on too; may be nil
 	Scales     func(p series.Panel, spatialWeights []float64) []series.Scale
-	// FitTrend calls [Core.SetTrend], and may change the problem's weights. design returns x for at most so many steps, labelled or not.
+	// FitTrend calls [Core.SetTrend] or [Core.SetBorrowed], and may change the problem's weights. design returns x for at most so many steps, labelled or not.
 	FitTrend func(c *Core, p *member.Problem, design func(steps int) *mat.Dense)
 	Members  []member.Learner
 	// Blend says that validation weighs the members, and blends in the autoregression. Such a model needs no input.

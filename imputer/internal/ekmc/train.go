@@ -115,10 +115,10 @@ func (set trainingSet) draft(rows, limit int) draft {
 	equal := slices.Repeat([]float64{1}, len(labelled))
 	p := &member.Problem{
 		X: c.design(d.filled, labelled), Target: c.targets(set.panel, labelled), Theta: equal, Cost: equal,
-		Horizon: set.plan.Horizon, Rank: set.plan.Rank, Geo: set.geo, Inputs: len(c.Scales) - 1,
+		Horizon: set.plan.Horizon, Rank: set.plan.Rank, Geo: set.geo, Sensors: set.panel.Sensors, Inputs: len(c.Scales) - 1,
 	}
 	set.plan.FitTrend(c, p, func(steps int) *mat.Dense {
-		return c.design(d.filled, stats.Spaced(stats.UpTo(rows - c.Lag)[c.Lag:], steps))
+		return c.design(d.filled, c.spacedRows(rows, steps))
 	})
 	p.Y, p.Landmarks = set.y(train, labelled, p.X), kernel.Round(c.design(d.filled, stats.Spaced(labelled, set.effort.landmarks)))
 	for _, learn := range set.plan.Members {

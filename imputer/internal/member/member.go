@@ -55,6 +55,7 @@ type Problem struct {
 	Trend     []float64  // the weights that make X's last column
 	Landmarks *mat.Dense // some rows of X, for kernels to compare with
 	Geo       []float64  // A by distance, for each column of the window; it sums to 1
+	Sensors   []int      // the target, then its inputs
 	Inputs    int        // how many sensors the window has
 	Rank      int        // the most factors that a completion keeps; 0 leaves it to μ
 }

@@ -1,130 +1,116 @@
-// Package transfer factorises a matrix of few columns, Z ≈ U·V, while holding its temporal factor V
-// near E, the factor that a long history gives for the same columns. M masks Z's unknown entries.
+// Package transfer fits a target that has a short history, by borrowing from the long one of its inputs.
 //
-//	Gram:  ‖M∘(Z − UV)‖² + μ(‖U‖² + ‖V‖²) + λ‖VᵀV − EᵀE‖²
-//	Map:   ‖M∘(Z − UV)‖² + μ(‖U‖² + ‖V‖²) + λ‖V − WE‖² + λ‖W − I‖²
+// The target's residual y from its spatial estimate is completed as y ≈ uᵀE. E has a row for each temporal
+// factor, and is known at every step, since it is made from the inputs alone (factors.go). Only u is the target's own.
 //
-// Without μ‖V‖², U would shrink to nothing while V and W grew. Without the last term, W could
-// flatten E's weak directions at no cost, and nothing would be borrowed in them.
+// Each input stands in for the target in turn, with the others as its inputs. Fitted on the long history, they
+// show how large u tends to be and how long errors last, which is the prior of u (prior.go). Fitted on
+// the target's few steps, they show how far such a fit can be trusted at other times (trial.go).
 package transfer
 
 import (
-	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/optimize"
 
+	"ekmcd/imputer/internal/member"
+	"ekmcd/imputer/internal/series"
 	"ekmcd/internal/linalg"
 )
 
-// A Form is a way to hold V near E.
+// A Form says what is borrowed.
 type Form int
 
 // The forms.
 const (
-	Gram Form = iota // columns are to be as alike in V as in E
-	Map              // V is to be a linear map of E
+	Gram Form = iota // also which steps are alike: a kernel's Gram matrix, whose factors join E
+	Map              // a linear map of the inputs' windows
 )
 
-// A Problem is a factorisation to find. Z is NaN where it is unknown.
+// A Site says how the target, or an input in its place, lies among the inputs. An input has zeros for itself.
+type Site struct {
+	Weights   []float64 // of its spatial estimate
+	Closeness []float64 // which falls with distance, and sums to 1
+}
+
+// A Problem is a target to fit.
 type Problem struct {
-	Form       Form
-	Z, E       *mat.Dense
-	Mu, Lambda float64
+	Form      Form
+	Rank, Lag int            // the most factors to keep, or 0 for all; and L
+	Scales    []series.Scale // of the target, then each input; all take the same roots
+	Sites     []Site         // likewise; the target's alone if it has a single input
+	X, Long   *mat.Dense     // the design at the target's steps, and over the inputs' history, which ends with those
+	Target    []float64      // z at the rows of X
 }
 
-// Factors are views of one vector of unknowns. W is used only by [Map].
-type Factors struct{ U, V, W *mat.Dense }
-
-func (p Problem) size() int {
-	rows, columns := p.Z.Dims()
-	rank, _ := p.E.Dims()
-	return rank * (rows + columns + rank)
+// A Result estimates the target's z.
+type Result struct {
+	Member member.Linear
+	Trend  []float64 // the weights of its linear part
+	// Errors are such as it can be expected to make in z, at the first rows of Long: those before the
+	// target's steps. They are nil if those rows are too few to tell.
+	Errors []float64
 }
 
-func (p Problem) factors(x []float64) Factors {
-	rows, columns := p.Z.Dims()
-	rank, _ := p.E.Dims()
-	u, v := rows*rank, rank*columns
-	return Factors{mat.NewDense(rows, rank, x[:u]), mat.NewDense(rank, columns, x[u:u+v]), mat.NewDense(rank, rank, x[u+v:])}
-}
-
-// evaluate returns the objective at x, and sets its gradient. With R = M∘(UV − Z):
-//
-//	∂U = 2RVᵀ + 2μU        ∂V = 2UᵀR + 2μV + 4λV(VᵀV − EᵀE)  or  … + 2λ(V − WE)
-//	∂W = −2λ(V − WE)Eᵀ + 2λ(W − I)
-func (p Problem) evaluate(gradient, x []float64) float64 {
-	clear(gradient)
-	f, g := p.factors(x), p.factors(gradient)
-	r := linalg.Mul(f.U, f.V)
-	r.Apply(func(i, j int, v float64) float64 {
-		if z := p.Z.At(i, j); !math.IsNaN(z) {
-			return v - z
+// Fit takes time linear in the rows of X and of Long.
+func (p *Problem) Fit() Result {
+	var standIns []standIn
+	for input := range p.Sites[1:] {
+		standIns = append(standIns, p.newStandIn(input))
+	}
+	prior, target := learnPrior(standIns, len(p.Target)), p.newFactors(p.Sites[0])
+	e, y := target.at(p.X), target.residuals(p.X, p.Scales[0], p.Target)
+	if p.Rank > 0 {
+		for _, factor := range prior.beyondRank(p.Rank, target, p.Long) {
+			e.SetCol(factor, make([]float64, len(y)))
 		}
-		return 0
-	}, r)
-	loss := squares(r) + p.Mu*(squares(f.U)+squares(f.V))
-	add(g.U, 2, linalg.Mul(r, linalg.Transpose(f.V)))
-	add(g.U, 2*p.Mu, f.U)
-	add(g.V, 2, linalg.Mul(linalg.Transpose(f.U), r))
-	add(g.V, 2*p.Mu, f.V)
-
-	e := linalg.Transpose(p.E)
-	if p.Form == Gram { // by products of the rank's size, since ‖VᵀV − EᵀE‖² = ‖VVᵀ‖² − 2‖VEᵀ‖² + ‖EEᵀ‖²
-		vv, ve := linalg.Mul(f.V, linalg.Transpose(f.V)), linalg.Mul(f.V, e)
-		add(g.V, 4*p.Lambda, linalg.Mul(vv, f.V))
-		add(g.V, -4*p.Lambda, linalg.Mul(ve, p.E))
-		return loss + p.Lambda*(squares(vv)-2*squares(ve)+squares(linalg.Gram(e, nil)))
 	}
-	residual, offIdentity := linalg.Mul(f.W, p.E), mat.DenseCopyOf(f.W)
-	residual.Sub(f.V, residual)
-	addIdentity(offIdentity, -1)
-	add(g.V, 2*p.Lambda, residual)
-	add(g.W, -2*p.Lambda, linalg.Mul(residual, e))
-	add(g.W, 2*p.Lambda, offIdentity)
-	return loss + p.Lambda*(squares(residual)+squares(offIdentity))
+	u := prior.fit(target.groups, e, y)
+
+	trials := p.try(prior, standIns)
+	share := bestShare(trials)
+	floats.Scale(share, u)
+	r := target.result(u, p.Scales[0])
+	r.Errors = borrowErrors(trials, share, meanError(y, times(e, u), 1))
+	floats.Scale(target.deviation/p.Scales[0].Deviation, r.Errors)
+	return r
 }
 
-// Solve descends by L-BFGS from V = E and the given U.
-func (p Problem) Solve(start *mat.Dense) Factors {
-	x := make([]float64, p.size())
-	f := p.factors(x)
-	f.U.Copy(start)
-	f.V.Copy(p.E)
-	addIdentity(f.W, 1)
-	// Few iterations and a short memory bound the cost, and the start is already near a good solution.
-	return p.factors(linalg.Minimise(p.evaluate, x, &optimize.Settings{MajorIterations: 30}, &optimize.LBFGS{Store: 5}))
+// A standIn is an input in the target's place.
+type standIn struct {
+	*factors
+	input int
+	e     *mat.Dense // Eᵀ over the long history
+	y     []float64  // and its residuals there
 }
 
-// Extension returns the B and C with which fitted factors extend to a new column: v = Bz + Ce, where
-// z is the column without its first entry, which is unknown, and e is what the long history gives for it.
-// For Gram it neglects the column's product with itself, which is one term among many.
-func (p Problem) Extension(f Factors) (b, c *mat.Dense) {
-	rows, rank := f.U.Dims()
-	q := linalg.View(f.U, 1, rows, 0, rank)
-	hessian, fromE := linalg.Gram(q, nil), mat.NewDense(rank, rank, nil)
-	if p.Form == Gram {
-		add(hessian, 2*p.Lambda, linalg.Mul(f.V, linalg.Transpose(f.V)))
-		add(fromE, 2*p.Lambda, linalg.Mul(f.V, linalg.Transpose(p.E)))
-	} else {
-		addIdentity(hessian, p.Lambda)
-		add(fromE, p.Lambda, f.W)
+func (p *Problem) newStandIn(input int) standIn {
+	s := standIn{factors: p.newFactors(p.Sites[1+input]), input: input}
+	s.e, s.y = s.at(p.Long), p.residualsOf(s, p.Long)
+	return s
+}
+
+func (p *Problem) residualsOf(s standIn, x *mat.Dense) []float64 {
+	return s.residuals(x, p.Scales[1+s.input], mat.Col(nil, p.Lag*(len(p.Scales)-1)+s.input, x))
+}
+
+// result returns the spatial estimate plus uᵀE, as z on a scale.
+func (f *factors) result(u []float64, scale series.Scale) Result {
+	trend := slices.Clone(f.spatial)
+	for i, weights := range f.linear {
+		floats.AddScaled(trend, u[i], weights)
 	}
-	inverse, _ := linalg.Inverse(hessian, p.Mu)
-	return linalg.Mul(inverse, linalg.Transpose(q)), linalg.Mul(inverse, fromE)
+	byLandmark := slices.Clone(u[len(f.linear):])
+	f.cholesky.Backward(byLandmark)
+	readout := slices.Concat(byLandmark, trend)
+	floats.Scale(f.deviation/scale.Deviation, readout)
+	readout[len(readout)-member.ExtraColumns+member.One] += (f.mean - rootedMean(scale)) / scale.Deviation
+	return Result{Member: member.Linear{Kernel: f.kernel, Readouts: [][]float64{readout}}, Trend: slices.Clone(readout[len(byLandmark) : len(readout)-1])}
 }
 
-// These take matrices that are not views.
-
-func squares(m *mat.Dense) float64 { return linalg.Dot(m.RawMatrix().Data, m.RawMatrix().Data) }
-
-func add(dst *mat.Dense, factor float64, m *mat.Dense) {
-	floats.AddScaled(dst.RawMatrix().Data, factor, m.RawMatrix().Data)
-}
-
-func addIdentity(m *mat.Dense, factor float64) {
-	for i := range m.RawMatrix().Rows {
-		m.Set(i, i, m.At(i, i)+factor)
-	}
+func times(m *mat.Dense, v []float64) []float64 {
+	product := make([]float64, m.RawMatrix().Rows)
+	linalg.MulVec(product, m, v)
+	return product
 }
