@@ -46,9 +46,9 @@ func (b *Budget) WaitUntil(stored time.Time) {
 	if b.Waited.IsZero() {
 		b.Waited = stored
 	}
-	if periods := stored.Sub(b.Waited) / waitingPeriod; periods > 0 {
-		b.Waited = b.Waited.Add(periods * waitingPeriod)
-		b.Earn(float64(periods) * waitingCost)
+	if waited := stored.Sub(b.Waited).Truncate(waitingPeriod); waited > 0 {
+		b.Waited = b.Waited.Add(waited)
+		b.Earn(float64(waited/waitingPeriod) * waitingCost)
 	}
 }
 
