@@ -52,7 +52,8 @@ func (f Fitter) fitSinceChange(from series.Source, labelled []int64, r Request) 
 		cut := len(labelled) - (len(labelled)-since)/4
 		anew := plan.Select(f.Survey, r, from, labelled[since:cut])
 		all, latest := f.fit(plan, from, labelled[:cut], chosen), f.fit(plan, from, labelled[since:cut], anew)
-		if latest.errorOn(from, labelled[cut:]) < changeGain*all.errorOn(from, labelled[cut:]) {
+		// In a calm spell every model errs little, and one that knows only the calm errs least. That is no change.
+		if before := all.errorOn(from, labelled[cut:]); before > changeGain*all.Error && latest.errorOn(from, labelled[cut:]) < changeGain*before {
 			labelled, chosen = labelled[since:], anew
 		}
 	}
