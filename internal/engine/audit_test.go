@@ -98,7 +98,7 @@ func TestTheAuditWidensIntervalsThatNoLongerHoldAndChangesNoEstimate(t *testing.
 	for i := range dark {
 		withheld += mae(t, with.points, truth, i, from, to) / dark
 	}
-	if f := with.figures(audit.Trials, "101+"); math.Abs(f.Error/withheld-1) > 0.15 || math.Abs(f.StoredError/withheld-1) > 0.15 || f.CorrectedLevel <= 0.9 {
+	if f := with.figures(audit.Trials, "101+"); math.Abs(f.Error/withheld-1) > 0.15 || f.CorrectedLevel <= 0.9 {
 		t.Errorf("the withheld sensors err by %v, and the audit says %+v", withheld, f)
 	}
 	for c, p := range without.points {
@@ -108,6 +108,26 @@ func TestTheAuditWidensIntervalsThatNoLongerHoldAndChangesNoEstimate(t *testing.
 	}
 	if figures := without.Status().Audit; figures != nil {
 		t.Errorf("an audit that is off has %+v", figures)
+	}
+}
+
+func TestTheAuditAllowsForDarkSensorsThatAreHarderThanThoseTried(t *testing.T) {
+	const steps, dark, from, to = 500, 3, 110, 490
+	all, rng := simulate(12, 600+steps), rand.New(rand.NewPCG(1, 8))
+	for _, row := range all.Rows {
+		for i := range dark {
+			row.Values[i] += 1.5 * rng.NormFloat64()
+		}
+	}
+	history, truth := all.Split(600)
+	r := newHarness(t, auditSettings(), history)
+	r.playAtItsPace(truth.Fail(0, 0, steps).Fail(1, 0, steps).Fail(2, 0, steps))
+	var withheld float64
+	for i := range dark {
+		withheld += mae(t, r.points, truth, i, from, to) / dark
+	}
+	if f := r.figures(audit.Trials, "101+"); f.Error > withheld/2 || math.Abs(f.StoredError/withheld-1) > 0.15 {
+		t.Errorf("the withheld sensors err by %v, and the audit says %+v", withheld, f)
 	}
 }
 
