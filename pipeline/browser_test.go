@@ -77,12 +77,9 @@ func (b *browser) find(selector string) (paths []string) {
 	return paths
 }
 
-// first waits for an element, and returns its path.
-func (b *browser) first(selector string) string {
+func (b *browser) awaitElement(selector string) {
 	b.t.Helper()
-	var found []string
-	testserver.Eventually(b.t, "the page has "+selector, func() bool { found = b.find(selector); return len(found) > 0 })
-	return found[0]
+	testserver.Eventually(b.t, "the page has "+selector, func() bool { return len(b.find(selector)) > 0 })
 }
 
 func (b *browser) open(url string) {
@@ -134,7 +131,7 @@ const enter, arrowLeft = "\ue007", "\ue012"
 // press focuses an element, and types on it.
 func (b *browser) press(selector, keys string) {
 	b.t.Helper()
-	b.first(selector)
+	b.awaitElement(selector)
 	evaluate[struct{}](b, fmt.Sprintf("document.querySelector(%q).focus()", selector))
 	var actions []string
 	for _, key := range keys {
@@ -146,7 +143,7 @@ func (b *browser) press(selector, keys string) {
 // point moves the mouse to the middle of an element, and may click there.
 func (b *browser) point(selector string, click bool) {
 	b.t.Helper()
-	b.first(selector)
+	b.awaitElement(selector)
 	at := evaluate[[2]int](b, fmt.Sprintf(`(e => {
 		e.scrollIntoView({block: "center"});
 		const box = e.getBoundingClientRect();

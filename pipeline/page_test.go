@@ -139,7 +139,7 @@ func TestBrowserAnswersQuestionsAboutSensors(t *testing.T) {
 		b.open(h.sensorURL(stuckID))
 		b.await("#sensor", stuckID, "suspect (stuck) since 2014-05-18", "repeats one value")
 		b.await("#steps", "suspect", "its neighbours suggest 101,")
-		b.first("#plot use.suspect")
+		b.awaitElement("#plot use.suspect")
 		b.open(h.sensorURL(excludedID))
 		b.await("#evidence", "2014-05-16 00:00 UTC until 2014-05-17 00:00 UTC: <b>calibration</b>")
 		if rows, hatched, sent := len(b.find("#steps .excluded")), len(b.find("#plot .excluded-area")), len(b.find("#plot .sent")); rows != 24 || hatched != 24 || sent != 24 {
@@ -149,7 +149,7 @@ func TestBrowserAnswersQuestionsAboutSensors(t *testing.T) {
 	t.Run("a mistyped address", func(t *testing.T) {
 		b.t = t
 		for query, message := range map[string]string{
-			"?network=aer": "no network called “aer”", "?network=air&sensor=<i>": "no sensor “<i>”", "?netwrok=air": "“netwrok”",
+			"?network=aer": "no network called “aer”", "?network=air&sensor=<i>": "no sensor “<i>”", "?net=air": "“net”",
 			"status/page": "no page at /status/page", "?network=air&sensor=s02&from=soon": `from is "soon"`,
 		} {
 			b.open(h.pageURL(query))
