@@ -13,6 +13,7 @@ import (
 	"ekmcd/internal/daemon/status"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/engine"
+	"ekmcd/internal/input/payload"
 	"ekmcd/storage"
 	"ekmcd/window"
 )
@@ -152,6 +153,9 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 		l.unmatched.count(l.network.Reporter, m.Subject, readings, undecoded)
 		for _, r := range undecoded {
 			refused.add(string(r.Reason), r.Sensor, r.Detail)
+			if r.Reason == payload.ErrorCode {
+				l.driver.AddErrorCode(r.Sensor, r.Time)
+			}
 		}
 		for _, r := range readings {
 			// The engine admits the reading and closes the steps that are now complete. It estimates

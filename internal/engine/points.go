@@ -81,6 +81,6 @@ func (e *Engine) writeEstimate(i int, step int64, v imputer.Estimate) {
 	e.counts.Estimated++
 	e.write(storage.Point{
 		Sensor: e.sensors[i].ID, Time: e.settings.Grid.Start(step), Imputed: true, Excluded: e.excluded(i, step), Method: v.Method, Levels: v.Levels,
-		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value),
+		Value: bound(v.Value), Lower: bound(v.Lower), Upper: bound(v.Upper), Expected: bound(v.Value), Suspect: e.sensors[i].sentErrorCode(step),
 	}, false)
 }

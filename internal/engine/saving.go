@@ -54,7 +54,7 @@ func (e *Engine) save(to io.Writer, revisions map[string]map[int64]uint64) error
 		part.Kind = e.settings.Kind.String()
 	}
 	part.Meters, part.Audit = e.saveMeters(), e.saveAudit()
-	part.Excluded = e.saveExclusions()
+	part.Excluded, part.ErrorCodes = e.saveExclusions(), e.saveErrorCodes()
 	part.Used, part.UsedSerial = e.saveUsed(), e.usedSerial
 	part.LastReadings, part.Suspects = e.saveSince()
 	return stateformat.Write(to, &part)
@@ -115,6 +115,7 @@ func (e *Engine) load(from io.Reader, with *savedWith) (err error) {
 	e.loadAttributes(part.Attributes)
 	e.loadMeters(part.Meters)
 	e.loadExclusions(part.Excluded)
+	e.loadErrorCodes(part.ErrorCodes)
 	for _, f := range saved.Pending {
 		loaded, err := loadFit(f)
 		if err != nil {

@@ -19,6 +19,7 @@ type sensorState struct {
 	stepsUnused int         // how many steps in a row others were inputs and it was not
 	newReadings int         // since the last survey was requested
 	revisions   []revision  // at most one for each step at which any is due
+	codeSteps   []int64     // the recent ones for which it sent an error code, in order
 	meter       meter.Meter // only for a counter
 
 	excluded  sensor.Spans

@@ -19,6 +19,13 @@ type EngineV2 struct {
 
 	LastReadings []LastReadingV2
 	Suspects     []SuspectV2
+	ErrorCodes   []ErrorCodesV2
+}
+
+// ErrorCodesV2 has the recent steps for which a sensor sent an error code, in order.
+type ErrorCodesV2 struct {
+	Sensor int
+	Steps  []int64
 }
 
 // UsedV2 is another quantity that a network uses. Its parts are "used-Serial-window", and the

@@ -113,5 +113,5 @@ func (c *comparison) refuseReading(reading int, reason Reason, cause string) {
 	}
 	id := c.readings[reading].Sensor
 	c.refused[reading] = true
-	c.refusals = append(c.refusals, Refusal{reason, fmt.Sprintf("sensor %.80q: %s", id, cause), id})
+	c.refusals = append(c.refusals, Refusal{reason, fmt.Sprintf("sensor %.80q: %s", id, cause), id, c.readings[reading].Time})
 }

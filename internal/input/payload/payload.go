@@ -88,8 +88,9 @@ const (
 // A Refusal is a message, or a part of one, that gave no reading.
 type Refusal struct {
 	Reason Reason
-	Detail string // one short line for a person
-	Sensor string // set if it takes this sensor's earlier messages to see the cause
+	Detail string    // one short line for a person
+	Sensor string    // set if it takes this sensor's earlier messages to see the cause
+	Time   time.Time // of the reading, if Sensor is set
 }
 
 // A Decoder reads one network's messages. It is safe for concurrent use.
