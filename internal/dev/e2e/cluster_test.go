@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -83,7 +82,8 @@ func (s *site) join(state string) *member {
 			case <-m.release:
 			case <-s.t.Context().Done():
 			}
-			r = r.WithContext(context.WithoutCancel(r.Context()))
+			// A context that can never end would have the proxy give up when the daemon's connection closes.
+			r = r.WithContext(s.t.Context())
 		}
 		forward.ServeHTTP(w, r)
 	}))
