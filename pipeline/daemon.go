@@ -117,6 +117,14 @@ func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 
 func (d *daemon) pointsFile() string { return filepath.Join(d.config.StateDir, stored.FileName) }
 
+// storedPoints returns where points are read back from.
+func (d *daemon) storedPoints() stored.Reader {
+	if d.influx != nil {
+		return stored.InfluxDB{DB: d.influx}
+	}
+	return stored.Files{d.pointsFile()}
+}
+
 // storedReadings returns where the overwrite protection of one network looks.
 func (d *daemon) storedReadings(grid window.Grid) writer.Readings {
 	if d.influx != nil {

@@ -129,13 +129,9 @@ func (s *pointStore) Read(ctx context.Context, measurement, id string, first, la
 			q.Sensors = append(q.Sensors, listed.ID)
 		}
 	}
-	var reader stored.Reader = stored.Files{l.daemon.pointsFile()}
-	if l.daemon.influx != nil {
-		reader = stored.InfluxDB{DB: l.daemon.influx}
-	}
 	err = s.retry(ctx, func(ctx context.Context) error {
 		points = nil
-		for p, err := range reader.Points(ctx, q) {
+		for p, err := range l.daemon.storedPoints().Points(ctx, q) {
 			if err != nil {
 				return err
 			}

@@ -5,16 +5,11 @@ import (
 
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/page"
-	"ekmcd/internal/stored"
 )
 
 // page returns the status page. It reads what the loops have published, and storage.
 func (d *daemon) page() http.Handler {
-	var points stored.Reader = stored.Files{d.pointsFile()}
-	if d.influx != nil {
-		points = stored.InfluxDB{DB: d.influx}
-	}
-	return page.Daemon{Report: d.admin.Report, Networks: d.loadedNetworks, Shards: d.servedShards, Storage: page.NewStorage(points)}.Handler()
+	return page.Daemon{Report: d.admin.Report, Networks: d.loadedNetworks, Shards: d.servedShards, Storage: page.NewStorage(d.storedPoints()), Log: d.log}.Handler()
 }
 
 // loadedNetworks returns each network's configuration as last loaded. The shards of a network follow each other, and share it.

@@ -133,7 +133,6 @@ func (n *network) pastMaxGap(s *engine.SensorStatus, step time.Time) bool {
 }
 
 // recallNewest reads the newest points back once after each shard's start.
-// If storage does not answer, the values stay empty until the next step closes.
 func (d Daemon) recallNewest(ctx context.Context, n *network) {
 	settings := n.config.Settings
 	for p, part := range n.Parts {
@@ -142,7 +141,10 @@ func (d Daemon) recallNewest(ctx context.Context, n *network) {
 			continue
 		}
 		step := settings.Grid.Index(part.Step)
-		found, _ := d.Storage.read(context.WithoutCancel(ctx), n.config, n.Name, "", step-int64(settings.Lag), step)
+		found, err := d.Storage.read(context.WithoutCancel(ctx), n.config, n.Name, "", step-int64(settings.Lag), step)
+		if err != nil {
+			d.Log.Warn("the status page has no values until the next step closes", "network", n.Name, "error", err)
+		}
 		points := make([]storage.Point, len(found))
 		for i, point := range found {
 			points[i] = point.ToWrite(n.Name)

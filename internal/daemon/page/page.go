@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ type Daemon struct {
 	// Shards returns those of a network that this daemon serves. A daemon that is alone has one.
 	Shards  func(network string) []Shard
 	Storage *Storage
+	Log     *slog.Logger
 }
 
 // A Shard is a network, or the part of one, that a loop runs.
