@@ -37,3 +37,12 @@ func rotateAVX2(n int, x *float64, y *float64, cos float64, sin float64)
 
 //go:noescape
 func sqrtAVX2(n int, x *float64)
+
+//go:noescape
+func tileSingleAVX2(depth int, a *float32, b *float32, c *float32, cRow int)
+
+//go:noescape
+func narrowAVX2(vectors int, dst *float32, x *float64, centre *float64, scale *float64) float64
+
+//go:noescape
+func decayAVX2(vectors int, dst *float64, d *float32, root bool)

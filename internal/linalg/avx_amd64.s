@@ -1449,3 +1449,251 @@ singleEnd:
 	ADDQ $0x01, CX
 	VZEROUPPER
 	RET
+
+// func tileSingleAVX2(depth int, a *float32, b *float32, c *float32, cRow int)
+// Requires: AVX, FMA3
+TEXT ·tileSingleAVX2(SB), NOSPLIT, $0-40
+	MOVQ   depth+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   depth+0(FP), DX
+	MOVQ   b+16(FP), BX
+	MOVQ   c+24(FP), SI
+	MOVQ   cRow+32(FP), DI
+	SHLQ   $0x02, DX
+	LEAQ   (DX)(DX*2), R8
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	VXORPD X4, X4, X4
+	VXORPD X5, X5, X5
+	VXORPD X6, X6, X6
+	VXORPD X7, X7, X7
+	VXORPD X8, X8, X8
+	VXORPD X9, X9, X9
+	VXORPD X10, X10, X10
+	VXORPD X11, X11, X11
+
+loop:
+	VMOVUPS      (BX), Y12
+	VMOVUPS      32(BX), Y13
+	VMOVUPS      64(BX), Y14
+	VBROADCASTSS (CX), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (CX)(DX*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (CX)(DX*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (CX)(R8*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         $0x04, CX
+	ADDQ         $0x60, BX
+	DECQ         AX
+	JNZ          loop
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y1, 32(SI)
+	VMOVUPS      Y2, 64(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y4, 32(SI)
+	VMOVUPS      Y5, 64(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      Y6, (SI)
+	VMOVUPS      Y7, 32(SI)
+	VMOVUPS      Y8, 64(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y10, 32(SI)
+	VMOVUPS      Y11, 64(SI)
+	LEAQ         (SI)(DI*4), SI
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(vectors int, dst *float32, x *float64, centre *float64, scale *float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
+	MOVQ   dst+8(FP), AX
+	MOVQ   x+16(FP), CX
+	MOVQ   centre+24(FP), DX
+	MOVQ   scale+32(FP), BX
+	VXORPD X0, X0, X0
+	MOVQ   vectors+0(FP), SI
+
+loop:
+	VMOVUPD      (CX), Y1
+	VSUBPD       (DX), Y1, Y1
+	VMULPD       (BX), Y1, Y1
+	VFMADD231PD  Y1, Y1, Y0
+	VCVTPD2PSY   Y1, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x10, AX
+	ADDQ         $0x20, CX
+	ADDQ         $0x20, DX
+	ADDQ         $0x20, BX
+	DECQ         SI
+	JNZ          loop
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VZEROUPPER
+	MOVSD        X0, ret+40(FP)
+	RET
+
+DATA decayTable<>+0(SB)/4, $0x80000000
+DATA decayTable<>+4(SB)/4, $0x80000000
+DATA decayTable<>+8(SB)/4, $0x80000000
+DATA decayTable<>+12(SB)/4, $0x80000000
+DATA decayTable<>+16(SB)/4, $0x80000000
+DATA decayTable<>+20(SB)/4, $0x80000000
+DATA decayTable<>+24(SB)/4, $0x80000000
+DATA decayTable<>+28(SB)/4, $0x80000000
+DATA decayTable<>+32(SB)/4, $0xc2a00000
+DATA decayTable<>+36(SB)/4, $0xc2a00000
+DATA decayTable<>+40(SB)/4, $0xc2a00000
+DATA decayTable<>+44(SB)/4, $0xc2a00000
+DATA decayTable<>+48(SB)/4, $0xc2a00000
+DATA decayTable<>+52(SB)/4, $0xc2a00000
+DATA decayTable<>+56(SB)/4, $0xc2a00000
+DATA decayTable<>+60(SB)/4, $0xc2a00000
+DATA decayTable<>+64(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+68(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+72(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+76(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+80(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+84(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+88(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+92(SB)/4, $0x3fb8aa3b
+DATA decayTable<>+96(SB)/4, $0x3f317218
+DATA decayTable<>+100(SB)/4, $0x3f317218
+DATA decayTable<>+104(SB)/4, $0x3f317218
+DATA decayTable<>+108(SB)/4, $0x3f317218
+DATA decayTable<>+112(SB)/4, $0x3f317218
+DATA decayTable<>+116(SB)/4, $0x3f317218
+DATA decayTable<>+120(SB)/4, $0x3f317218
+DATA decayTable<>+124(SB)/4, $0x3f317218
+DATA decayTable<>+128(SB)/4, $0x4b400000
+DATA decayTable<>+132(SB)/4, $0x4b400000
+DATA decayTable<>+136(SB)/4, $0x4b400000
+DATA decayTable<>+140(SB)/4, $0x4b400000
+DATA decayTable<>+144(SB)/4, $0x4b400000
+DATA decayTable<>+148(SB)/4, $0x4b400000
+DATA decayTable<>+152(SB)/4, $0x4b400000
+DATA decayTable<>+156(SB)/4, $0x4b400000
+DATA decayTable<>+160(SB)/4, $0x39500d01
+DATA decayTable<>+164(SB)/4, $0x39500d01
+DATA decayTable<>+168(SB)/4, $0x39500d01
+DATA decayTable<>+172(SB)/4, $0x39500d01
+DATA decayTable<>+176(SB)/4, $0x39500d01
+DATA decayTable<>+180(SB)/4, $0x39500d01
+DATA decayTable<>+184(SB)/4, $0x39500d01
+DATA decayTable<>+188(SB)/4, $0x39500d01
+DATA decayTable<>+192(SB)/4, $0x3ab60b61
+DATA decayTable<>+196(SB)/4, $0x3ab60b61
+DATA decayTable<>+200(SB)/4, $0x3ab60b61
+DATA decayTable<>+204(SB)/4, $0x3ab60b61
+DATA decayTable<>+208(SB)/4, $0x3ab60b61
+DATA decayTable<>+212(SB)/4, $0x3ab60b61
+DATA decayTable<>+216(SB)/4, $0x3ab60b61
+DATA decayTable<>+220(SB)/4, $0x3ab60b61
+DATA decayTable<>+224(SB)/4, $0x3c088889
+DATA decayTable<>+228(SB)/4, $0x3c088889
+DATA decayTable<>+232(SB)/4, $0x3c088889
+DATA decayTable<>+236(SB)/4, $0x3c088889
+DATA decayTable<>+240(SB)/4, $0x3c088889
+DATA decayTable<>+244(SB)/4, $0x3c088889
+DATA decayTable<>+248(SB)/4, $0x3c088889
+DATA decayTable<>+252(SB)/4, $0x3c088889
+DATA decayTable<>+256(SB)/4, $0x3d2aaaab
+DATA decayTable<>+260(SB)/4, $0x3d2aaaab
+DATA decayTable<>+264(SB)/4, $0x3d2aaaab
+DATA decayTable<>+268(SB)/4, $0x3d2aaaab
+DATA decayTable<>+272(SB)/4, $0x3d2aaaab
+DATA decayTable<>+276(SB)/4, $0x3d2aaaab
+DATA decayTable<>+280(SB)/4, $0x3d2aaaab
+DATA decayTable<>+284(SB)/4, $0x3d2aaaab
+DATA decayTable<>+288(SB)/4, $0x3e2aaaab
+DATA decayTable<>+292(SB)/4, $0x3e2aaaab
+DATA decayTable<>+296(SB)/4, $0x3e2aaaab
+DATA decayTable<>+300(SB)/4, $0x3e2aaaab
+DATA decayTable<>+304(SB)/4, $0x3e2aaaab
+DATA decayTable<>+308(SB)/4, $0x3e2aaaab
+DATA decayTable<>+312(SB)/4, $0x3e2aaaab
+DATA decayTable<>+316(SB)/4, $0x3e2aaaab
+DATA decayTable<>+320(SB)/4, $0x3f000000
+DATA decayTable<>+324(SB)/4, $0x3f000000
+DATA decayTable<>+328(SB)/4, $0x3f000000
+DATA decayTable<>+332(SB)/4, $0x3f000000
+DATA decayTable<>+336(SB)/4, $0x3f000000
+DATA decayTable<>+340(SB)/4, $0x3f000000
+DATA decayTable<>+344(SB)/4, $0x3f000000
+DATA decayTable<>+348(SB)/4, $0x3f000000
+DATA decayTable<>+352(SB)/4, $0x3f800000
+DATA decayTable<>+356(SB)/4, $0x3f800000
+DATA decayTable<>+360(SB)/4, $0x3f800000
+DATA decayTable<>+364(SB)/4, $0x3f800000
+DATA decayTable<>+368(SB)/4, $0x3f800000
+DATA decayTable<>+372(SB)/4, $0x3f800000
+DATA decayTable<>+376(SB)/4, $0x3f800000
+DATA decayTable<>+380(SB)/4, $0x3f800000
+DATA decayTable<>+384(SB)/4, $0x3f800000
+DATA decayTable<>+388(SB)/4, $0x3f800000
+DATA decayTable<>+392(SB)/4, $0x3f800000
+DATA decayTable<>+396(SB)/4, $0x3f800000
+DATA decayTable<>+400(SB)/4, $0x3f800000
+DATA decayTable<>+404(SB)/4, $0x3f800000
+DATA decayTable<>+408(SB)/4, $0x3f800000
+DATA decayTable<>+412(SB)/4, $0x3f800000
+GLOBL decayTable<>(SB), RODATA|NOPTR, $416
+
+// func decayAVX2(vectors int, dst *float64, d *float32, root bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·decayAVX2(SB), NOSPLIT, $0-25
+	MOVQ    dst+8(FP), AX
+	MOVQ    d+16(FP), CX
+	MOVB    root+24(FP), DL
+	VMOVUPS decayTable<>+0(SB), Y4
+	MOVQ    vectors+0(FP), BX
+
+loop:
+	VANDNPS (CX), Y4, Y0
+	TESTB   DL, DL
+	JZ      rooted
+	VSQRTPS Y0, Y0
+
+rooted:
+	VORPS        Y4, Y0, Y0
+	VMAXPS       decayTable<>+32(SB), Y0, Y0
+	VMOVUPS      decayTable<>+128(SB), Y1
+	VFMADD231PS  decayTable<>+64(SB), Y0, Y1
+	VSUBPS       decayTable<>+128(SB), Y1, Y2
+	VFNMADD231PS decayTable<>+96(SB), Y2, Y0
+	VMOVUPS      decayTable<>+160(SB), Y3
+	VFMADD213PS  decayTable<>+192(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+224(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+256(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+288(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+320(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+352(SB), Y0, Y3
+	VFMADD213PS  decayTable<>+384(SB), Y0, Y3
+	VPSLLD       $0x17, Y1, Y1
+	VPADDD       Y1, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VCVTPS2PD    X3, Y3
+	VMOVUPD      Y3, (AX)
+	VCVTPS2PD    X0, Y0
+	VMOVUPD      Y0, 32(AX)
+	ADDQ         $0x20, CX
+	ADDQ         $0x40, AX
+	DECQ         BX
+	JNZ          loop
+	VZEROUPPER
+	RET

@@ -2,10 +2,12 @@ package linalg
 
 import (
 	"math"
-	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 )
+
+const roundingError = 1e-14 // a pivot this small beside its diagonal entry is zero but for rounding
 
 // A Skyline is the lower triangle of a symmetric matrix. Row i ends at the diagonal and starts no
 // earlier than the row above; what lies before that is zero, and stays so in the Cholesky factor. Dense, banded
@@ -37,13 +39,21 @@ func Lower(n int, at func(i, j int) float64) Skyline {
 	return s
 }
 
+// LowerOf returns a copy of the lower triangle of a.
+func LowerOf(a *mat.Dense) Skyline {
+	s := NewSkyline(a.RawMatrix().Rows, func(int) int { return 0 })
+	for i, row := range s {
+		copy(row, a.RawRowView(i))
+	}
+	return s
+}
+
 // First returns the column at which row i starts.
 func (s Skyline) First(i int) int { return i + 1 - len(s[i]) }
 
 // Factor adds ridge to the diagonal and replaces s by the L with L·Lᵀ = s. It reports whether s was
 // positive definite. If not, each dependent unknown is pinned at zero, so that solving stays finite.
 func (s Skyline) Factor(ridge float64) bool {
-	const roundingError = 1e-14 // a pivot this small beside its diagonal entry is zero but for rounding
 	definite := true
 	for j, above := range s { // by columns, since the entries of one do not wait for each other
 		last := len(above) - 1
@@ -67,7 +77,8 @@ func (s Skyline) Forward(x []float64) {
 
 // Backward replaces x by L⁻ᵀx, where s has been factored.
 func (s Skyline) Backward(x []float64) {
-	for i, row := range slices.Backward(s) {
+	for i := len(s) - 1; i >= 0; i-- {
+		row := s[i]
 		last := len(row) - 1
 		x[i] /= row[last]
 		Axpy(x[i-last:i], -x[i], row)
@@ -84,7 +95,7 @@ func (s Skyline) Solve(x []float64) {
 // If not, the rows and columns of the dependent unknowns are zero.
 func Inverse(a *mat.Dense, ridge float64) (*mat.Dense, bool) {
 	n, _ := a.Dims()
-	l := Lower(n, a.At)
+	l := LowerOf(a)
 	definite := l.Factor(ridge)
 	root := mat.NewDense(n, n, nil) // L⁻¹
 	for i, row := range l {
@@ -99,6 +110,15 @@ func Inverse(a *mat.Dense, ridge float64) (*mat.Dense, bool) {
 
 // View returns rows [i, k) and columns [j, l) of m, sharing its data.
 func View(m *mat.Dense, i, k, j, l int) *mat.Dense {
-	view, _ := m.Slice(i, k, j, l).(*mat.Dense)
-	return view
+	var view mat.Dense // this much is inlined, so that a passing view is not allocated
+	view.SetRawMatrix(submatrix(m, i, k, j, l))
+	return &view
+}
+
+func submatrix(m *mat.Dense, i, k, j, l int) blas64.General {
+	M := m.RawMatrix()
+	if i < 0 || k <= i || k > M.Rows || j < 0 || l <= j || l > M.Cols {
+		panic(mat.ErrIndexOutOfRange)
+	}
+	return blas64.General{Rows: k - i, Cols: l - j, Stride: M.Stride, Data: M.Data[i*M.Stride+j : (k-1)*M.Stride+l]}
 }

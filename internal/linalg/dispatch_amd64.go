@@ -34,7 +34,7 @@ func pack(to []float64, toRow int, b strided, cols int, weights []float64) {
 }
 
 func eliminate(rows Skyline, above []float64, inverse float64) {
-	if level == plain || len(rows) == 0 {
+	if level == plain || len(rows) == 0 || len(above) <= 3 { // sums of two products have the same bits either way
 		eliminateGo(rows, above, inverse)
 		return
 	}
@@ -48,6 +48,39 @@ func rotate(x, y []float64, cos, sin float64) {
 		return
 	}
 	rotateAVX2(len(x), &x[0], &y[0], cos, sin)
+}
+
+func tileSingle(depth int, a, b, c []float32, cRow int) {
+	if level == plain {
+		tileSingleGo(depth, a, b, c, cRow)
+		return
+	}
+	tileSingleAVX2(depth, &a[0], &b[0], &c[0], cRow)
+}
+
+func narrow(dst []float32, x, centre, scale []float64) float64 {
+	n := len(dst) &^ 3
+	if level == plain || n == 0 {
+		return narrowGo(dst, x, centre, scale)
+	}
+	return narrowGo(dst[n:], x[n:], centre[n:], scale[n:]) + narrowAVX2(n/4, &dst[0], &x[0], &centre[0], &scale[0])
+}
+
+// decay reads d up to a multiple of eight.
+func decay(dst []float64, d []float32, root bool) {
+	if level == plain {
+		decayGo(dst, d, root)
+		return
+	}
+	n := len(dst) &^ 7
+	if n > 0 {
+		decayAVX2(n/8, &dst[0], &d[0], root)
+	}
+	if n < len(dst) {
+		var rest [8]float64
+		decayAVX2(1, &rest[0], &d[n:][:len(rest)][0], root)
+		copy(dst[n:], rest[:])
+	}
 }
 
 // Dot returns xᵀy. y is at least as long as x.

@@ -31,3 +31,11 @@ func pack(to []float64, toRow int, b strided, cols int, weights []float64) {
 func eliminate(rows Skyline, above []float64, inverse float64) { eliminateGo(rows, above, inverse) }
 
 func rotate(x, y []float64, cos, sin float64) { rotateGo(x, y, cos, sin) }
+
+func tileSingle(depth int, a, b, c []float32, cRow int) { tileSingleGo(depth, a, b, c, cRow) }
+
+func narrow(dst []float32, x, centre, scale []float64) float64 {
+	return narrowGo(dst, x, centre, scale)
+}
+
+func decay(dst []float64, d []float32, root bool) { decayGo(dst, d, root) }

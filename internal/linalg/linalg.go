@@ -64,8 +64,25 @@ func Sliding(data []float64, rows, cols, stride int) *mat.Dense {
 func Gram(x *mat.Dense, weights []float64) *mat.Dense {
 	X := x.RawMatrix()
 	g := mat.NewDense(X.Cols, X.Cols, nil)
+	accumulate(g.RawMatrix(), strided{X.Data, 1, X.Stride}, X, weights, true)
+	return mirror(g)
+}
+
+// GramOf is like [Gram], for an x with a row for each weight that is never held whole.
+// fill sets its rows a few at a time, as for [InSlabs].
+func GramOf(cols int, weights []float64, fill func(from int, part *mat.Dense)) *mat.Dense {
+	g := mat.NewDense(cols, cols, nil)
+	InSlabs(len(weights), cols, func(from int, part *mat.Dense) {
+		fill(from, part)
+		X := part.RawMatrix()
+		accumulate(g.RawMatrix(), strided{X.Data, 1, X.Stride}, X, weights[from:], true)
+	})
+	return mirror(g)
+}
+
+// mirror copies the upper triangle of g to the lower, and returns g.
+func mirror(g *mat.Dense) *mat.Dense {
 	G := g.RawMatrix()
-	accumulate(G, strided{X.Data, 1, X.Stride}, X, weights, true)
 	for i := range G.Rows {
 		for j := range i {
 			G.Data[i*G.Stride+j] = G.Data[j*G.Stride+i]

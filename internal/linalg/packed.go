@@ -22,6 +22,15 @@ func Pack(m *mat.Dense) Packed {
 	return p
 }
 
+// column copies one to dst, and returns dst.
+func (p Packed) column(dst []float64, j int) []float64 {
+	within := j % tileCols
+	for i := range dst {
+		dst[i] = float64(p.Data[(j-within)*p.Rows+i*tileCols+within])
+	}
+	return dst
+}
+
 func wholeTiles(cols int) int { return (cols + tileCols - 1) / tileCols * tileCols }
 
 // AddMulPacked adds a·b to c, summing in float64. It does not allocate, and a row's result

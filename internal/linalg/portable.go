@@ -70,3 +70,37 @@ func sqrtGo(x []float64) {
 		x[i] = math.Sqrt(v)
 	}
 }
+
+// tileSingleGo sets a whole tile of c to the product of rows of a, each depth long, and a panel b.
+func tileSingleGo(depth int, a, b, c []float32, cRow int) {
+	for i := range tileRows {
+		for j := 0; j < singleCols; j += 4 {
+			var s0, s1, s2, s3 float32
+			for k, v := range a[i*depth:][:depth] {
+				row := b[k*singleCols+j:][:4]
+				s0, s1, s2, s3 = s0+v*row[0], s1+v*row[1], s2+v*row[2], s3+v*row[3]
+			}
+			*(*[4]float32)(c[i*cRow+j:]) = [4]float32{s0, s1, s2, s3}
+		}
+	}
+}
+
+// narrowGo sets dst to (x − centre)·scale, and returns the sum of their squares.
+func narrowGo(dst []float32, x, centre, scale []float64) (squares float64) {
+	for i := range dst {
+		v := (x[i] - centre[i]) * scale[i]
+		dst[i], squares = float32(v), squares+v*v
+	}
+	return squares
+}
+
+// decayGo sets dst to exp(−|d|), or with root to exp(−√|d|). A distance can be negative by rounding.
+func decayGo(dst []float64, d []float32, root bool) {
+	for i := range dst {
+		v := math.Abs(float64(d[i]))
+		if root {
+			v = math.Sqrt(v)
+		}
+		dst[i] = math.Exp(-v)
+	}
+}

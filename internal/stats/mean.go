@@ -20,25 +20,26 @@ func (m Mean) Value() float64 {
 }
 
 // MeanOfKnown returns the mean of the known values of x. Its weight is their number.
-func MeanOfKnown(x []float64) (m Mean) {
+func MeanOfKnown(x []float64) Mean {
+	var sum, count float64 // these stay in registers, which a Mean would not
 	for _, v := range x {
 		if Known(v) {
-			m.Add(v, 1)
+			sum, count = sum+v, count+1
 		}
 	}
-	return m
+	return Mean{sum, count}
 }
 
 // Moments returns the mean and the [Deviation] of the known values of x.
 func Moments(x []float64) (mean, deviation float64) {
-	var variance Mean
-	mean = MeanOfKnown(x).Value()
+	known, squares := MeanOfKnown(x), 0.0
+	mean = known.Value()
 	for _, v := range x {
 		if Known(v) {
-			variance.Add((v-mean)*(v-mean), 1)
+			squares += (v - mean) * (v - mean)
 		}
 	}
-	return mean, Deviation(mean, variance.Value())
+	return mean, Deviation(mean, Mean{squares, known.Weight}.Value())
 }
 
 // Deviation returns a standard deviation that is positive even for a constant series, and so safe to divide by.

@@ -159,7 +159,7 @@ func (m *Model) evidence(p series.Panel, first, last, h int) []calibrate.Evidenc
 	c := m.Core
 	p = trim(p, last, c.Lag)
 	f := c.fill(p.Steps, p.Z(c.Scales))
-	f.smoothed = c.Dynamics.Resmooth(f.observed, f.smoothed)
+	c.Dynamics.Resmooth(f.smoothed)
 
 	// The ensemble runs on the rows themselves, and on their anchors.
 	read := slices.DeleteFunc(p.LabelledRows(), func(t int) bool { return t < c.Lag || t >= len(p.Steps)-c.Lag })

@@ -1,6 +1,7 @@
 package ekmc
 
 import (
+	"ekmcd/imputer/internal/member"
 	"ekmcd/imputer/internal/regress"
 	"ekmcd/imputer/internal/series"
 	"ekmcd/imputer/internal/spatial"
@@ -90,6 +91,7 @@ func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Sel
 		early := set.draft(validation[0], set.effort.tuningSteps)
 		settings = early.tune(set.panel, validation, m.Amount)
 		m.Core = early.finish(settings)
+		member.InFloat32(m.Core.Members)
 		m.validate(plan, set.panel, early.filled, rows, validation)
 		if plan.Blend && !m.Amount {
 			m.hedgeIfStale(f.Survey.Through, set.panel, early.filled, validation)

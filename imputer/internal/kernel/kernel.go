@@ -32,6 +32,8 @@ type Nystrom struct {
 	Landmarks linalg.Packed // one to a column, as float32, since reading them is most of an estimate's cost
 	Positive  *mat.Dense    // instead, for chi-squared: their u
 	Norms     []float64     // xᵀAx/λ of each landmark; for chi-squared, Σ a·u/λ
+
+	single *linalg.Radial // if set, it makes the comparisons
 }
 
 // NewNystrom takes the rows of landmarks, which [Round] has rounded, and sets λ to width times their mean (x−x′)ᵀA(x−x′).
@@ -64,6 +66,16 @@ func NewNystrom(shape Shape, a []float64, width float64, landmarks *mat.Dense) *
 	return n
 }
 
+// InFloat32 returns a kernel that compares in half the time, for use during a fit. It differs from n by
+// the rounding of float32.
+func (n *Nystrom) InFloat32() *Nystrom {
+	quick := *n
+	if n.Shape == RBF || n.Shape == Laplacian {
+		quick.single = linalg.NewRadial(n.Landmarks, n.A, n.Shape == Laplacian)
+	}
+	return &quick
+}
+
 // Round makes landmarks exact in float32.
 func Round(landmarks *mat.Dense) *mat.Dense {
 	landmarks.Apply(func(_, _ int, v float64) float64 { return float64(float32(v)) }, landmarks)
@@ -72,6 +84,10 @@ func Round(landmarks *mat.Dense) *mat.Dense {
 
 // Compare sets each row of dst, which must be zero, to k between that row of x and the landmarks.
 func (n *Nystrom) Compare(dst, x *mat.Dense) {
+	if n.single != nil {
+		n.single.Compare(dst, x)
+		return
+	}
 	rows, d := x.Dims()
 	if n.Shape.chiSquared() {
 		for i := range rows {
@@ -79,18 +95,16 @@ func (n *Nystrom) Compare(dst, x *mat.Dense) {
 		}
 		return
 	}
-	const batch = 48 // rows that stay in the cache from the product to the shape
-	weighted := make([]float64, min(rows, batch)*d)
-	for from := 0; from < rows; from += batch {
-		count := min(batch, rows-from)
+	linalg.InSlabs(rows, d, func(from int, weighted *mat.Dense) {
+		count, _ := weighted.Dims()
 		for i := range count {
-			floats.MulTo(weighted[i*d:][:d], x.RawRowView(from+i), n.A)
+			floats.MulTo(weighted.RawRowView(i), x.RawRowView(from+i), n.A)
 		}
-		linalg.AddMulPacked(linalg.View(dst, from, from+count, 0, len(n.Norms)), mat.NewDense(count, d, weighted[:count*d]), n.Landmarks)
+		linalg.AddMulPacked(linalg.View(dst, from, from+count, 0, len(n.Norms)), weighted, n.Landmarks)
 		for i := range count {
-			n.Shape.apply(dst.RawRowView(from+i), linalg.Dot(weighted[i*d:][:d], x.RawRowView(from+i)), n.Norms)
+			n.Shape.apply(dst.RawRowView(from+i), linalg.Dot(weighted.RawRowView(i), x.RawRowView(from+i)), n.Norms)
 		}
-	}
+	})
 }
 
 // Factor returns L for the landmarks that n was made with. An indefinite K has no factor, so the signs
@@ -106,7 +120,7 @@ func (n *Nystrom) Factor(landmarks *mat.Dense) linalg.Skyline {
 		}
 		k = linalg.Gram(linalg.Transpose(vectors), values)
 	}
-	l := linalg.Lower(m, k.At)
+	l := linalg.LowerOf(k)
 	const jitter = 1e-5 // makes K definite where landmarks coincide, or outnumber the kernel's dimensions
 	l.Factor(jitter)
 	return l

@@ -30,8 +30,8 @@ func (s Shape) chiSquared() bool { return s == AdditiveChi2 || s == ExponentialC
 func (s Shape) apply(p []float64, own float64, norms []float64) {
 	switch s {
 	case RBF, Laplacian:
-		for i, v := range p {
-			p[i] = math.Abs(own + norms[i] - 2*v) // d can be negative by rounding
+		for i, norm := range norms[:len(p)] {
+			p[i] = math.Abs(own + norm - 2*p[i]) // d can be negative by rounding
 		}
 		if s == Laplacian {
 			linalg.Sqrt(p)

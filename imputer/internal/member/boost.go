@@ -47,7 +47,7 @@ func (b Boosted) Finish(mus []float64) []Weighted {
 				c = c.reweighted(theta)
 			}
 			frozen[k] = c.freeze(mus[k])
-			fitted[k] = frozen[k].readOut(c.features())
+			fitted[k] = Linear{c.quick, frozen[k].Readouts}.Predict(c.problem.X)
 			floats.AddScaled(combined, shares[k], fitted[k])
 		}
 		errors := stats.AbsoluteErrors(combined, y)

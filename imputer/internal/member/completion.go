@@ -74,35 +74,33 @@ func (p *Problem) Plain(kernelName string) Spec {
 type Completion struct {
 	problem  *Problem
 	kernel   *kernel.Nystrom
-	factor   linalg.Skyline // of the landmarks' Gram matrix
+	quick    *kernel.Nystrom // the same in float32
+	factor   linalg.Skyline  // of the landmarks' Gram matrix
 	direct   []float64
-	block    *mat.Dense // a row for each step: y, k(x), x
 	spectrum kmc.Spectrum
 }
 
 // Complete factorises Z = [w·Y; Φ] with its columns weighted by √θ.
 func (p *Problem) Complete(s Spec) Completion {
 	c := Completion{problem: p, kernel: kernel.NewNystrom(s.Shape, s.A, s.Width, p.Landmarks), direct: s.Direct}
-	c.factor = c.kernel.Factor(p.Landmarks)
-	steps, targets := p.Y.Dims()
-	c.block = mat.NewDense(steps, targets+len(c.factor)+len(s.Direct), nil)
-	c.block.Copy(p.Y)
-	setFeatures(c.features(), c.kernel, p.X)
+	c.quick, c.factor = c.kernel.InFloat32(), c.kernel.Factor(p.Landmarks)
 	return c.reweighted(p.Theta)
 }
 
-// features returns the part of the block that holds k(x) and x.
-func (c Completion) features() *mat.Dense {
-	steps, rows := c.block.Dims()
-	return linalg.View(c.block, 0, steps, c.problem.Y.RawMatrix().Cols, rows)
+// setSteps sets each row of dst to y, k(x) and x at a step, starting with the given one.
+func (c Completion) setSteps(from int, dst *mat.Dense) {
+	steps, width := dst.Dims()
+	_, targets := c.problem.Y.Dims()
+	dst.Copy(linalg.View(c.problem.Y, from, from+steps, 0, targets))
+	setFeatures(linalg.View(dst, 0, steps, targets, width), c.quick, linalg.View(c.problem.X, from, from+steps, 0, len(c.direct)))
 }
 
 // reweighted returns the completion with other column weights.
 // Φ is never formed: its map is applied to the vectors that the decomposition asks about.
 func (c Completion) reweighted(theta []float64) Completion {
 	_, targets := c.problem.Y.Dims()
-	_, rows := c.block.Dims()
-	g, v := linalg.Gram(c.block, theta), make([]float64, rows)
+	rows := targets + len(c.factor) + len(c.direct)
+	g, v := linalg.GramOf(rows, theta, c.setSteps), make([]float64, rows)
 	c.spectrum = kmc.Decompose(rows, targets, targets*directions+2*c.problem.Rank, func(dst, x []float64) {
 		copy(v, x)
 		floats.Scale(YWeight, v[:targets])
@@ -135,7 +133,7 @@ func (c Completion) freeze(mu float64) Linear {
 
 // Tune chooses μ.
 func (c Completion) Tune(x *mat.Dense, loss func([]float64) float64) []float64 {
-	f, best, least := features(c.kernel, x), mus[0], math.Inf(1)
+	f, best, least := features(c.quick, x), mus[0], math.Inf(1)
 	for _, mu := range mus {
 		if l := loss(c.freeze(mu).readOut(f)); l < least {
 			best, least = mu, l

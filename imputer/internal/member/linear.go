@@ -27,7 +27,19 @@ func TrendAlone(p *Problem) Draft {
 }
 
 // Predict implements [Member].
-func (m Linear) Predict(x *mat.Dense) []float64 { return m.readOut(features(m.Kernel, x)) }
+func (m Linear) Predict(x *mat.Dense) []float64 {
+	if m.Kernel == nil {
+		return m.readOut(x)
+	}
+	n, d := x.Dims()
+	y := make([]float64, n)
+	linalg.InSlabs(n, len(m.Kernel.Norms)+d, func(from int, f *mat.Dense) {
+		to := from + f.RawMatrix().Rows
+		setFeatures(f, m.Kernel, linalg.View(x, from, to, 0, d))
+		linalg.MulVec(y[from:to], f, m.Readouts[0])
+	})
+	return y
+}
 
 func (m Linear) readOut(features *mat.Dense) []float64 {
 	y := make([]float64, features.RawMatrix().Rows)
@@ -45,9 +57,6 @@ func (m Linear) Ahead(h int) Member {
 
 // features returns [k(x); x] for each row of x.
 func features(k *kernel.Nystrom, x *mat.Dense) *mat.Dense {
-	if k == nil {
-		return x
-	}
 	n, d := x.Dims()
 	f := mat.NewDense(n, len(k.Norms)+d, nil)
 	setFeatures(f, k, x)
@@ -71,12 +80,22 @@ func ShareLandmarks(members []Weighted) {
 	}
 }
 
+// InFloat32 has the members' kernels compare in float32, which is quicker. It is for members that
+// are only validated, since they would lose it in being saved.
+func InFloat32(members []Weighted) {
+	for k, w := range members {
+		if m, ok := w.Member.(Linear); ok && m.Kernel != nil {
+			members[k].Member = Linear{m.Kernel.InFloat32(), m.Readouts}
+		}
+	}
+}
+
 // regress returns the rows of W in y = WX, by ridge, for each column of y. The trend gets no weight.
 func (p *Problem) regress(y *mat.Dense) [][]float64 {
 	steps, d := p.X.Dims()
 	x := linalg.View(p.X, 0, steps, 0, d-1)
 	_, penalty := regress.CrossValidated(x, p.Target, p.Theta)
-	l := linalg.Lower(d-1, linalg.Gram(x, p.Theta).At)
+	l := linalg.LowerOf(linalg.Gram(x, p.Theta))
 	l.Factor(penalty)
 	weighted := mat.DenseCopyOf(y.T())
 	for i := range weighted.RawMatrix().Rows {

@@ -26,16 +26,16 @@ var (
 
 // Ridge regresses the first variable of a Gram matrix on the others.
 func Ridge(g *mat.Dense, penalty float64) []float64 {
-	beta := slices.Clone(g.RawRowView(0)[1:])
-	l := linalg.Lower(len(beta), func(i, j int) float64 { return g.At(i+1, j+1) })
-	l.Factor(penalty)
-	l.Solve(beta)
-	return beta
+	n, _ := g.Dims()
+	if n == 1 {
+		return nil
+	}
+	return linalg.SolveSymmetric(linalg.View(g, 1, n, 1, n), penalty, g.RawRowView(0)[1:])
 }
 
 // CrossValidated regresses y on x with weights θ, by the penalty that cross-validates best.
 func CrossValidated(x *mat.Dense, y, theta []float64) (beta []float64, penalty float64) {
-	folds, losses := NewFolds(withTarget(x, y), theta), make([]float64, len(crossPenalties))
+	folds, losses := foldsWithTarget(x, y, theta), make([]float64, len(crossPenalties))
 	for p, penalty := range crossPenalties {
 		for _, loss := range folds.SquaredErrors(penalty) {
 			losses[p] += math.Sqrt(loss)
@@ -48,7 +48,7 @@ func CrossValidated(x *mat.Dense, y, theta []float64) (beta []float64, penalty f
 // Averaged is for so few rows that the best penalty would often be best by luck.
 // It averages the regressions of y on x, each by how well its penalty cross-validates.
 func Averaged(x *mat.Dense, y []float64) []float64 {
-	folds, odds := NewFolds(withTarget(x, y), nil), make([]float64, len(averagedPenalties))
+	folds, odds := foldsWithTarget(x, y, slices.Repeat([]float64{1}, len(y))), make([]float64, len(averagedPenalties))
 	for p, penalty := range averagedPenalties {
 		for _, loss := range folds.SquaredErrors(penalty) {
 			odds[p] += math.Sqrt(loss) + 1e-12
@@ -75,7 +75,7 @@ func Fill(x *mat.Dense, y []float64) []float64 {
 			y[i], present[i] = v, 1
 		}
 	}
-	beta := Ridge(linalg.Gram(withTarget(x, y), present), fillPenalty)
+	beta := Ridge(gramWithTarget(x, y, present), fillPenalty)
 	for i := range y {
 		if present[i] == 0 {
 			y[i] = linalg.Dot(beta, x.RawRowView(i))
@@ -84,13 +84,23 @@ func Fill(x *mat.Dense, y []float64) []float64 {
 	return y
 }
 
-// withTarget returns [y x].
-func withTarget(x *mat.Dense, y []float64) *mat.Dense {
+// gramWithTarget returns the Gram matrix of [y x].
+func gramWithTarget(x *mat.Dense, y, weights []float64) *mat.Dense {
+	return linalg.GramOf(1+x.RawMatrix().Cols, weights, func(from int, part *mat.Dense) {
+		for i := range part.RawMatrix().Rows {
+			row := part.RawRowView(i)
+			row[0] = y[from+i]
+			copy(row[1:], x.RawRowView(from+i))
+		}
+	})
+}
+
+// foldsWithTarget returns the folds of [y x].
+func foldsWithTarget(x *mat.Dense, y, weights []float64) Folds {
 	n, d := x.Dims()
-	block := mat.NewDense(n, 1+d, nil)
-	block.SetCol(0, y)
-	linalg.View(block, 0, n, 1, 1+d).Copy(x)
-	return block
+	return newFolds(n, 1+d, func(from, to int) *mat.Dense {
+		return gramWithTarget(linalg.View(x, from, to, 0, d), y[from:to], weights[from:to])
+	})
 }
 
 // squaredError returns that of a regression, over the rows whose Gram matrix is g.
@@ -105,16 +115,21 @@ const foldCount = 4 // few, so that each is a long run of time, unlike the rows 
 type Folds [foldCount]struct{ own, rest *mat.Dense }
 
 // NewFolds takes weights for the rows of x, which may be nil.
-func NewFolds(x *mat.Dense, weights []float64) (folds Folds) {
+func NewFolds(x *mat.Dense, weights []float64) Folds {
 	n, d := x.Dims()
+	return newFolds(n, d, func(from, to int) *mat.Dense {
+		if weights == nil {
+			return linalg.Gram(linalg.View(x, from, to, 0, d), nil)
+		}
+		return linalg.Gram(linalg.View(x, from, to, 0, d), weights[from:to])
+	})
+}
+
+// newFolds takes the Gram matrix of any run of n rows and d columns.
+func newFolds(n, d int, gram func(from, to int) *mat.Dense) (folds Folds) {
 	whole := mat.NewDense(d, d, nil)
 	for f := range folds {
-		from, to := foldRows(f, n)
-		var w []float64
-		if weights != nil {
-			w = weights[from:to]
-		}
-		folds[f].own, folds[f].rest = linalg.Gram(linalg.View(x, from, to, 0, d), w), new(mat.Dense)
+		folds[f].own, folds[f].rest = gram(foldRows(f, n)), new(mat.Dense)
 		whole.Add(whole, folds[f].own)
 	}
 	for _, f := range folds {

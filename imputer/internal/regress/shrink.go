@@ -2,6 +2,7 @@ package regress
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -86,7 +87,7 @@ var trustedPenalties = []float64{0.1, 2, 20, 200, 2000}
 
 // Trusted regresses y on x by the penalty that cross-validates best, and scales the result by the [Doubt.Trust] that cross-validation gives it.
 func (d Doubt) Trusted(x *mat.Dense, y []float64) []float64 {
-	folds, losses := NewFolds(withTarget(x, y), nil), make([]float64, len(trustedPenalties))
+	folds, losses := foldsWithTarget(x, y, slices.Repeat([]float64{1}, len(y))), make([]float64, len(trustedPenalties))
 	for p, penalty := range trustedPenalties {
 		losses[p] = folds.SquaredError(penalty)
 	}

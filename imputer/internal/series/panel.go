@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"ekmcd/internal/stats"
 )
 
@@ -62,6 +64,9 @@ func Erase(values []float32) {
 
 // FillWithMean replaces each NaN by the mean of the other values.
 func FillWithMean(row []float64) {
+	if !floats.HasNaN(row) {
+		return
+	}
 	mean := stats.MeanOfKnown(row).Value()
 	for j, v := range row {
 		if !stats.Known(v) {

@@ -2,11 +2,11 @@ package series
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"ekmcd/internal/linalg"
 	"ekmcd/internal/stats"
 )
 
@@ -38,10 +38,8 @@ func NewScale(values []float64, roots int) Scale {
 	}
 	s := Scale{Roots: roots, Deviation: 1, Shift: shiftShare * max(math.Abs(mean), deviation)}
 	s.Origin = s.To(0)
-	rooted := slices.Clone(values)
-	for i, v := range rooted {
-		rooted[i] = s.To(v)
-	}
+	rooted := make([]float64, len(values))
+	s.toAll(rooted, values)
 	s.Mean, s.Deviation = stats.Moments(rooted)
 	return s
 }
@@ -56,6 +54,26 @@ func (s *Scale) To(v float64) float64 {
 		v = math.Copysign(r-s.Origin, v)
 	}
 	return (v - s.Mean) / s.Deviation
+}
+
+// toAll sets z to [Scale.To] of each value. It is quicker, since it takes several roots at a time.
+func (s *Scale) toAll(z, values []float64) {
+	z = z[:len(values)]
+	if s.Roots == 0 {
+		for i, v := range values {
+			z[i] = (v - s.Mean) / s.Deviation
+		}
+		return
+	}
+	for i, v := range values {
+		z[i] = math.Abs(v) + s.Shift
+	}
+	for range s.Roots {
+		linalg.Sqrt(z)
+	}
+	for i, v := range values {
+		z[i] = (math.Copysign(z[i]-s.Origin, v) - s.Mean) / s.Deviation
+	}
 }
 
 // Bounded is like To, but cuts back a z that is too large to compute with.
@@ -91,10 +109,22 @@ func (p Panel) Scales(roots int) []Scale {
 // Z returns the panel on the given scales, with NaN in its gaps.
 func (p Panel) Z(scales []Scale) *mat.Dense {
 	z := mat.NewDense(len(p.Steps), len(p.Sensors), nil)
-	for t := range p.Steps {
-		row := z.RawRowView(t)
-		for j, v := range p.Row(t) {
-			row[j] = scales[j].Bounded(float64(v))
+	const block = 64 // rows that stay in the cache while every column passes
+	var values, column [block]float64
+	k, data := len(p.Sensors), z.RawMatrix().Data
+	for top := 0; top < len(p.Steps); top += block {
+		n := min(block, len(p.Steps)-top)
+		for j := range k {
+			for t := range n {
+				values[t] = float64(p.Values[(top+t)*k+j])
+			}
+			scales[j].toAll(column[:n], values[:n])
+			for t, v := range column[:n] {
+				if math.Abs(v) > maxZ {
+					v = math.Copysign(maxZ, v)
+				}
+				data[(top+t)*k+j] = v
+			}
 		}
 	}
 	return z

@@ -30,25 +30,93 @@ type Model struct {
 // A Smoothed is a series whose gaps hold their conditional means.
 type Smoothed struct {
 	*mat.Dense
-	gaps   []int // where in the data they are
-	starts []int // by step: the index of its first gap
+	gaps   []int     // where in the data they are
+	starts []int     // by step: the index of its first gap
+	pulls  []float64 // for each term and each of its gaps: the precision's row times the readings
 	factor linalg.Skyline
 }
 
 // Smooth fills the gaps of z, which has at least Order steps and is not changed.
-func (m Model) Smooth(z *mat.Dense) Smoothed { return m.smooth(z, nil) }
-
-// Resmooth fills the gaps of z again, as if the innovations followed Student's t. Steps with large
-// innovations in the first smoothing get less weight, so that one jump or outlier does not bend its neighbours.
-func (m Model) Resmooth(z *mat.Dense, first Smoothed) Smoothed {
-	const degreesOfFreedom = 10 // tails only somewhat heavier than normal, so that ordinary steps keep their weight
+func (m Model) Smooth(z *mat.Dense) Smoothed {
 	steps, k := z.Dims()
-	weights := m.innovationSizes(stack(first.Dense))
-	for t := Order; t < steps; t++ {
-		seen := float64(k - first.starts[t+1] + first.starts[t])
-		weights[t-Order] = (degreesOfFreedom + seen) / (degreesOfFreedom + weights[t-Order])
+	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1), gaps: make([]int, 0, steps+2*k)}
+	data := s.RawMatrix().Data
+	for t := range steps {
+		row := data[t*k:][:k]
+		for j, v := range row {
+			if math.IsNaN(v) {
+				s.gaps, row[j] = append(s.gaps, t*k+j), 0
+			}
+		}
+		s.starts[t+1] = len(s.gaps)
 	}
-	return m.smooth(z, weights)
+	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
+	s.pulls = make([]float64, 0, (Order+1)*len(s.gaps))
+	for to := Order; to <= steps; to++ {
+		precision, from := m.term(to)
+		for _, at := range s.gaps[s.starts[from]:s.starts[to]] {
+			s.pulls = append(s.pulls, linalg.Dot(precision.RawRowView(at-from*k), data[from*k:]))
+		}
+	}
+	m.solve(s, func(int) float64 { return 1 })
+	return s
+}
+
+// Resmooth fills the gaps of s again, in place, as if the innovations followed Student's t. Steps with large
+// innovations in the first smoothing get less weight, so that one jump or outlier does not bend its neighbours.
+func (m Model) Resmooth(s Smoothed) {
+	const degreesOfFreedom = 10 // tails only somewhat heavier than normal, so that ordinary steps keep their weight
+	steps, k := s.Dims()
+	if len(s.gaps) == 0 || steps == Order {
+		return
+	}
+	// Only the terms that have a gap need a weight.
+	first, last := max(s.gaps[0]/k, Order), min(s.gaps[len(s.gaps)-1]/k+Order, steps-1)
+	sizes := m.innovationSizes(stack(linalg.View(s.Dense, first-Order, last+1, 0, k)))
+	for _, row := range s.factor {
+		clear(row)
+	}
+	m.solve(s, func(t int) float64 {
+		seen := float64(k - s.starts[t+1] + s.starts[t])
+		return (degreesOfFreedom + seen) / (degreesOfFreedom + sizes[t-first])
+	})
+}
+
+// term returns the precision of the term of the log density that ends before a step, and the step at which it starts.
+func (m Model) term(to int) (precision *mat.Dense, from int) {
+	if to == Order {
+		return m.Start, 0
+	}
+	return m.Move, to - Order - 1
+}
+
+// solve sets the gaps of s, whose factor is zero. It takes the weight of the innovation at each step.
+func (m Model) solve(s Smoothed, weight func(t int) float64) {
+	steps, k := s.Dims()
+	rhs, pulls := make([]float64, len(s.gaps)), s.pulls
+	for to := Order; to <= steps; to++ {
+		precision, from := m.term(to)
+		first, w := s.starts[from], 1.0
+		gaps := s.gaps[first:s.starts[to]]
+		if to > Order && len(gaps) > 0 {
+			w = weight(to - 1)
+		}
+		for n, gap := range gaps {
+			rhs[first+n] -= w * pulls[n]
+			p, row := precision.RawRowView(gap-from*k), s.factor[first+n]
+			row = row[len(row)-1-n:]
+			for i, at := range gaps[:len(row)] {
+				row[i] += w * p[at-from*k]
+			}
+		}
+		pulls = pulls[len(gaps):]
+	}
+	s.factor.Factor(0)
+	s.factor.Solve(rhs)
+	data := s.RawMatrix().Data
+	for n, at := range s.gaps {
+		data[at] = rhs[n]
+	}
 }
 
 // stack returns a view of z in which each row is Order+1 consecutive steps.
@@ -59,55 +127,16 @@ func stack(z *mat.Dense) *mat.Dense {
 
 // innovationSizes returns eᵀN⁻¹e for each row of a stacked series.
 func (m Model) innovationSizes(stacked *mat.Dense) []float64 {
-	innovationSizes := make([]float64, stacked.RawMatrix().Rows)
-	white := mat.NewDense(len(innovationSizes), m.Whiten.Cols, nil)
-	linalg.AddMulPacked(white, stacked, m.Whiten)
-	for t := range innovationSizes {
-		innovationSizes[t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
-	}
-	return innovationSizes
-}
-
-// smooth takes a weight for each step from Order on; nil is all 1.
-func (m Model) smooth(z *mat.Dense, weights []float64) Smoothed {
-	steps, k := z.Dims()
-	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1), gaps: make([]int, 0, steps+2*k)}
-	data := s.RawMatrix().Data
-	for t := range steps {
-		for at := t * k; at < (t+1)*k; at++ {
-			if math.IsNaN(data[at]) {
-				s.gaps, data[at] = append(s.gaps, at), 0
-			}
+	steps, width := stacked.Dims()
+	sizes := make([]float64, steps)
+	linalg.InSlabs(steps, m.Whiten.Cols, func(from int, white *mat.Dense) {
+		count, _ := white.Dims()
+		linalg.AddMulPacked(white, linalg.View(stacked, from, from+count, 0, width), m.Whiten)
+		for t := range count {
+			sizes[from+t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
 		}
-		s.starts[t+1] = len(s.gaps)
-	}
-
-	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
-	rhs := make([]float64, len(s.gaps))
-	add := func(precision *mat.Dense, w float64, from, to int) {
-		for n := s.starts[from]; n < s.starts[to]; n++ {
-			p := precision.RawRowView(s.gaps[n] - from*k)
-			rhs[n] -= w * linalg.Dot(p, data[from*k:])
-			row := s.factor[n][s.starts[from]-s.factor.First(n):]
-			for i, at := range s.gaps[s.starts[from] : n+1] {
-				row[i] += w * p[at-from*k]
-			}
-		}
-	}
-	add(m.Start, 1, 0, Order)
-	for t := Order; t < steps; t++ {
-		w := 1.0
-		if weights != nil {
-			w = weights[t-Order]
-		}
-		add(m.Move, w, t-Order, t+1)
-	}
-	s.factor.Factor(0)
-	s.factor.Solve(rhs)
-	for n, at := range s.gaps {
-		data[at] = rhs[n]
-	}
-	return s
+	})
+	return sizes
 }
 
 // Variance returns the conditional variance of the first sensor at step t.

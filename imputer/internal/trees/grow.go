@@ -111,19 +111,18 @@ func addToHistograms(h *[featuresPerPass]histogram, binned *[featuresPerPass][]u
 
 // improve moves c to the feature's best cut, if that gains more. Each side gains gradient²/(weight + penalty).
 func (c *cut) improve(feature int32, tallies *[bins]tally, penalty float64) {
-	var below, above tally
+	var below, all tally
 	for b := 0; b < bins; b += 4 {
-		above += tallies[b] + tallies[b+1] + tallies[b+2] + tallies[b+3]
+		all += tallies[b] + tallies[b+1] + tallies[b+2] + tallies[b+3]
 	}
-	best, last := math.Float64bits(c.gain), -1 // as bits, which compare without a branch
+	gradient, weight, best := all.gradient(), all.weight(), c.gain
 	for b, t := range tallies[:bins-1] {
-		below, above = below+t, above-t
-		p, v, q, w := below.gradient(), below.weight()+penalty, above.gradient(), above.weight()+penalty
-		if gain := math.Float64bits((p*p*w + q*q*v) / (v * w)); gain > best {
-			best, last = gain, b
+		below += t
+		p, v, q, w := below.gradient(), below.weight()+penalty, gradient-below.gradient(), weight-below.weight()+penalty
+		if scaled := p*p*w + q*q*v; scaled > best*(v*w) { // few cuts get as far as the division
+			if gain := scaled / (v * w); gain > best {
+				best, *c = gain, cut{gain, feature, uint8(b)}
+			}
 		}
-	}
-	if last >= 0 {
-		*c = cut{math.Float64frombits(best), feature, uint8(last)}
 	}
 }

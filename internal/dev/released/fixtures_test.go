@@ -143,6 +143,7 @@ func (r recording) restore(t *testing.T, s engine.Settings, open engine.Opener, 
 }
 
 // replay checks that a checkpoint has the recorded place in the stream, and goes on to the recorded points.
+// A saved model must give the same bits. One that is fitted during the replay need not, since fitting is not frozen.
 func (r recording) replay(t *testing.T, s engine.Settings, open engine.Opener) {
 	t.Helper()
 	part, err := open("stream")
@@ -158,18 +159,37 @@ func (r recording) replay(t *testing.T, s engine.Settings, open engine.Opener) {
 		points = append(points, batch...)
 		return nil
 	})
+	released := models(d)
+	var refitted []bool // by point: whether its sensor has a model that the release did not save
 	for _, reading := range r.Readings {
 		check(t, d.Add(t.Context(), reading, stream.Stored))
+		if len(points) > len(refitted) {
+			current := models(d)
+			for _, p := range points[len(refitted):] {
+				refitted = append(refitted, p.Imputed && current[p.Sensor] != released[p.Sensor])
+			}
+		}
 	}
 	if len(points) != len(r.Points) || len(points) == 0 {
 		t.Fatalf("%d points, want %d", len(points), len(r.Points))
 	}
 	exact := roundsAsRecorded && r.Position == nil // format-1.json is older than the release, and differs from it in the last bits
 	for i, want := range r.Points {
-		if !samePoint(points[i], want, exact) {
+		if !samePoint(points[i], want, exact && !refitted[i]) {
 			t.Fatalf("point %d:\n got %+v\nwant %+v", i, points[i], want)
 		}
 	}
+}
+
+// models describes the model that each sensor has in service.
+func models(d *engine.Driver) map[string]engine.ModelStatus {
+	all := map[string]engine.ModelStatus{}
+	for _, s := range d.Sensors() {
+		if s.Model != nil {
+			all[s.ID] = *s.Model
+		}
+	}
+	return all
 }
 
 // roundsAsRecorded says whether this processor and build do the same arithmetic as the recorder's did.

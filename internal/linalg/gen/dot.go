@@ -45,6 +45,11 @@ func sumProducts(l level, n, x, y reg.Register) reg.Register {
 	VADDPD(reg.Y1, reg.Y0, reg.Y0)
 	VADDPD(reg.Y3, reg.Y2, reg.Y2)
 	VADDPD(reg.Y2, reg.Y0, reg.Y0)
+	return sumLanes()
+}
+
+// sumLanes adds up those of Y0.
+func sumLanes() reg.Register {
 	VEXTRACTF128(U8(1), reg.Y0, reg.X1)
 	VADDPD(reg.X1, reg.X0, reg.X0)
 	VUNPCKHPD(reg.X0, reg.X0, reg.X1)

@@ -26,6 +26,9 @@ func main() {
 	axpy()
 	rotate()
 	sqrt()
+	tileSingle()
+	narrow()
+	decay()
 	Generate()
 }
 
