@@ -33,6 +33,9 @@ func eliminateAVX2(count int, rows *[]float64, diagonal *float64, inverse float6
 func axpyAVX2(n int, y *float64, alpha float64, x *float64)
 
 //go:noescape
+func dotAxpyAVX2(n int, a *float64, x *float64, y *float64, alpha float64) float64
+
+//go:noescape
 func rotateAVX2(n int, x *float64, y *float64, cos float64, sin float64)
 
 //go:noescape

@@ -1367,6 +1367,90 @@ singleEnd:
 	VZEROUPPER
 	RET
 
+// func dotAxpyAVX2(n int, a *float64, x *float64, y *float64, alpha float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·dotAxpyAVX2(SB), NOSPLIT, $0-48
+	MOVQ         n+0(FP), AX
+	MOVQ         a+8(FP), CX
+	MOVQ         x+16(FP), DX
+	MOVQ         y+24(FP), BX
+	VBROADCASTSD alpha+32(FP), Y7
+	VXORPD       X0, X0, X0
+	VXORPD       X1, X1, X1
+	VXORPD       X2, X2, X2
+	VXORPD       X3, X3, X3
+	SUBQ         $0x10, AX
+	JB           sixteenEnd
+
+sixteen:
+	VMOVUPD     (CX), Y4
+	VFMADD231PD (DX), Y4, Y0
+	VFMADD213PD (BX), Y7, Y4
+	VMOVUPD     Y4, (BX)
+	VMOVUPD     32(CX), Y4
+	VFMADD231PD 32(DX), Y4, Y1
+	VFMADD213PD 32(BX), Y7, Y4
+	VMOVUPD     Y4, 32(BX)
+	VMOVUPD     64(CX), Y4
+	VFMADD231PD 64(DX), Y4, Y2
+	VFMADD213PD 64(BX), Y7, Y4
+	VMOVUPD     Y4, 64(BX)
+	VMOVUPD     96(CX), Y4
+	VFMADD231PD 96(DX), Y4, Y3
+	VFMADD213PD 96(BX), Y7, Y4
+	VMOVUPD     Y4, 96(BX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x10, AX
+	JAE         sixteen
+
+sixteenEnd:
+	ADDQ $0x10, AX
+	SUBQ $0x04, AX
+	JB   fourEnd
+
+four:
+	VMOVUPD     (CX), Y4
+	VFMADD231PD (DX), Y4, Y0
+	VFMADD213PD (BX), Y7, Y4
+	VMOVUPD     Y4, (BX)
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x04, AX
+	JAE         four
+
+fourEnd:
+	ADDQ $0x04, AX
+	SUBQ $0x01, AX
+	JB   singleEnd
+
+single:
+	VMOVSD      (CX), X4
+	VMOVSD      (DX), X5
+	VFMADD231PD Y5, Y4, Y1
+	VFMADD213SD (BX), X7, X4
+	VMOVSD      X4, (BX)
+	ADDQ        $0x00000008, CX
+	ADDQ        $0x00000008, DX
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x01, AX
+	JAE         single
+
+singleEnd:
+	ADDQ         $0x01, AX
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VZEROUPPER
+	MOVSD        X0, ret+40(FP)
+	RET
+
 // func rotateAVX2(n int, x *float64, y *float64, cos float64, sin float64)
 // Requires: AVX, FMA3
 TEXT ·rotateAVX2(SB), NOSPLIT, $0-40

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
@@ -15,17 +16,26 @@ const roundingError = 1e-14 // a pivot this small beside its diagonal entry is z
 type Skyline [][]float64
 
 // NewSkyline returns a zero matrix in which row i starts at column first(i).
-func NewSkyline(n int, first func(i int) int) Skyline {
+func NewSkyline(n int, first func(i int) int) (s Skyline) {
+	s.Reset(n, first)
+	return s
+}
+
+// Reset is like [NewSkyline], but reuses the memory of s.
+func (s *Skyline) Reset(n int, first func(i int) int) {
 	size := 0
 	for i := range n {
 		size += i + 1 - first(i)
 	}
-	s, data := make(Skyline, n), make([]float64, size)
-	for i := range s {
-		width := i + 1 - first(i)
-		s[i], data = data[:width:width], data[width:]
+	var data []float64
+	if cap(*s) > 0 {
+		data = (*s)[:1][0][:0] // the first row's capacity is that of all the rows
 	}
-	return s
+	data, *s = append(data, make([]float64, size)...), slices.Grow((*s)[:0], n)[:n]
+	for i := range *s {
+		width := i + 1 - first(i)
+		(*s)[i], data = data[:width], data[width:]
+	}
 }
 
 // Lower returns the dense n×n matrix whose lower triangle is given by at.
@@ -82,6 +92,14 @@ func (s Skyline) Backward(x []float64) {
 		last := len(row) - 1
 		x[i] /= row[last]
 		Axpy(x[i-last:i], -x[i], row)
+	}
+}
+
+// MulVec sets dst to the symmetric matrix times x. It reads half as much as a product with the whole matrix.
+func (s Skyline) MulVec(dst, x []float64) {
+	for i, row := range s {
+		first, last := s.First(i), len(row)-1
+		dst[i] = row[last]*x[i] + dotAxpy(row[:last], x[first:i], dst[first:i], x[i])
 	}
 }
 

@@ -83,6 +83,14 @@ func decay(dst []float64, d []float32, root bool) {
 	}
 }
 
+func dotAxpy(a, x, y []float64, alpha float64) float64 {
+	x, y = x[:len(a)], y[:len(a)]
+	if level == plain || len(a) == 0 {
+		return dotAxpyGo(a, x, y, alpha)
+	}
+	return dotAxpyAVX2(len(a), &a[0], &x[0], &y[0], alpha)
+}
+
 // Dot returns xᵀy. y is at least as long as x.
 func Dot(x, y []float64) float64 {
 	y = y[:len(x)]

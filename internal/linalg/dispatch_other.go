@@ -39,3 +39,5 @@ func narrow(dst []float32, x, centre, scale []float64) float64 {
 }
 
 func decay(dst []float64, d []float32, root bool) { decayGo(dst, d, root) }
+
+func dotAxpy(a, x, y []float64, alpha float64) float64 { return dotAxpyGo(a, x, y, alpha) }

@@ -104,3 +104,12 @@ func decayGo(dst []float64, d []float32, root bool) {
 		dst[i] = math.Exp(-v)
 	}
 }
+
+// dotAxpyGo returns aᵀx, and adds alpha·a to y.
+func dotAxpyGo(a, x, y []float64, alpha float64) (sum float64) {
+	for i, v := range a {
+		sum += v * x[i]
+		y[i] += alpha * v
+	}
+	return sum
+}

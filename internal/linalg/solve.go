@@ -14,6 +14,7 @@ func SolveSymmetric(a *mat.Dense, ridge float64, b []float64) []float64 {
 	n, width := len(b), len(b)+1
 	buffer := doubles.get(n*width + n*tileRows)
 	defer doubles.put(buffer)
+	clear(*buffer)
 	u, negated := *buffer, (*buffer)[n*width:] // negated has the columns of U above the rows at hand
 	row := func(i, from int) []float64 { return u[i*width+from : (i+1)*width] }
 	for top := 0; top < n; top += tileRows {

@@ -37,10 +37,36 @@ func TestGramOfHasTheBitsOfGram(t *testing.T) {
 			const cols = 27
 			x, weights := guarded(rng, rows, cols), guarded(rng, 1, rows).RawRowView(0)
 			got := GramOf(cols, weights, func(from int, part *mat.Dense) {
-				part.Add(part, View(x, from, from+part.RawMatrix().Rows, 0, cols)) // which relies on its being zero
+				part.Copy(View(x, from, rows, 0, cols))
 			})
 			if !mat.Equal(got, Gram(x, weights)) {
 				t.Errorf("%d rows differ", rows)
+			}
+		}
+	})
+}
+
+func TestAResetSkylineMultipliesAsItsDenseMatrixDoes(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(10, 10))
+		var s Skyline
+		for range 60 {
+			n, width := 1+rng.IntN(50), rng.IntN(50)
+			s.Reset(n, func(i int) int { return max(i-width, 0) })
+			dense := mat.NewSymDense(n, nil)
+			for i, row := range s {
+				for j := range row {
+					v := rng.NormFloat64()
+					row[j] += v // which relies on its being zero
+					dense.SetSym(i, s.First(i)+j, v)
+				}
+			}
+			x, got := guarded(rng, 1, n).RawRowView(0), guarded(rng, 1, n).RawRowView(0)
+			var want mat.VecDense
+			want.MulVec(dense, mat.NewVecDense(n, x))
+			s.MulVec(got, x)
+			if !floats.EqualApprox(got, want.RawVector().Data, 1e-12) {
+				t.Errorf("%d rows of width %d differ", n, width)
 			}
 		}
 	})

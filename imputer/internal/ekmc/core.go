@@ -2,6 +2,7 @@ package ekmc
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -36,30 +37,36 @@ func margin(lag int) int { return lag + statespace.Order }
 // A filledPanel is a panel as z, split into its cycles and the rest, in which the gaps are filled.
 type filledPanel struct {
 	steps    []int64
-	usual    *mat.Dense          // the cycles
+	usual    mat.Dense           // the cycles
 	observed *mat.Dense          // z less the cycles, with its gaps
 	smoothed statespace.Smoothed // and with them filled
 }
 
-// fill changes z, and keeps it.
-func (c *Core) fill(steps []int64, z *mat.Dense) *filledPanel {
-	f := &filledPanel{steps: steps, observed: z, usual: mat.NewDense(len(steps), len(c.Scales), nil)}
+// filledPanels lends them to estimates, whose time would otherwise go largely on fresh memory.
+var filledPanels = sync.Pool{New: func() any { return &filledPanel{observed: new(mat.Dense)} }}
+
+// fill completes f, whose observed holds z. It reuses the memory of the rest.
+func (c *Core) fill(f *filledPanel, steps []int64) {
+	f.steps = steps
+	f.usual.Reset()
+	f.usual.ReuseAs(len(steps), len(c.Scales))
 	for t, step := range steps {
 		for _, cycle := range c.Cycles {
 			cycle.Add(f.usual.RawRowView(t), step, 1)
 		}
 	}
-	floats.Sub(z.RawMatrix().Data, f.usual.RawMatrix().Data)
-	f.smoothed = c.Dynamics.Smooth(z)
-	return f
+	floats.Sub(f.observed.RawMatrix().Data, f.usual.RawMatrix().Data)
+	c.Dynamics.SmoothTo(&f.smoothed, f.observed)
 }
 
-// fillWithoutTarget is like fill, but the inputs' gaps cannot be filled from the target.
+// fillWithoutTarget fills the inputs' gaps, but not from the target. It changes z, and keeps it.
 func (c *Core) fillWithoutTarget(steps []int64, z *mat.Dense) *filledPanel {
 	for t := range steps {
 		z.Set(t, 0, math.NaN())
 	}
-	return c.fill(steps, z)
+	f := &filledPanel{observed: z}
+	c.fill(f, steps)
+	return f
 }
 
 // design returns x for the given rows, all at least L from the ends of the panel.

@@ -30,9 +30,10 @@ type Model struct {
 	Calibrations    []Calibration             // by how many steps early an estimate is, up to H
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
-	WithOthers      *Model    // its second form, if that is better while the site's other quantities report
-	bounds          []bound   // of a second form; they follow from Kept, and are not saved
-	channels        []channel // likewise
+	WithOthers      *Model         // its second form, if that is better while the site's other quantities report
+	bounds          []bound        // of a second form; they follow from Kept, and are not saved
+	channels        []channel      // likewise
+	keptStandOut    func() float64 // the greatest in Kept, which is searched only once
 
 	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on
@@ -86,14 +87,14 @@ func (m *Model) estimate(recent series.History, first, last int64, h int, level 
 		floor = 0
 	}
 	low, high := c.Errors.Errors.Bounds(level)
-	climate, greatest := sync.OnceValue(func() climate { return m.climate(recent) }), sync.OnceValue(m.greatestStandOut)
+	climate := sync.OnceValue(func() climate { return m.climate(recent) })
 	whole := len(steps) - 1 - 2*m.Core.Lag // extent ends L steps after the newest
 	estimates := make([]Estimate, last-first+1)
 	for i, e := range m.evidence(p, int(first-from), int(last-from), h) {
 		t, z := int(first-from)+i, c.Blend.Z(e)
 		size := c.Errors.Size(e, z)
 		own := band{z, z + low*size, z + high*size}
-		b := m.followEvent(own, p.Row(t)[:series.OwnQuantity(m.Sensors)], greatest)
+		b := m.followEvent(own, p.Row(t)[:series.OwnQuantity(m.Sensors)])
 		if before, after := blackoutAges(p, t, whole); min(before, after) > validatedAge {
 			b = climate().inBlackout(b, m.Core.usualZ(steps[t]), before, after, level)
 		}
@@ -158,8 +159,11 @@ func anchors(t int, read []int, period float64) (rows []int) {
 func (m *Model) evidence(p series.Panel, first, last, h int) []calibrate.Evidence {
 	c := m.Core
 	p = trim(p, last, c.Lag)
-	f := c.fill(p.Steps, p.Z(c.Scales))
-	c.Dynamics.Resmooth(f.smoothed)
+	f, _ := filledPanels.Get().(*filledPanel)
+	defer filledPanels.Put(f)
+	p.ZTo(f.observed, c.Scales)
+	c.fill(f, p.Steps)
+	c.Dynamics.Resmooth(&f.smoothed)
 
 	// The ensemble runs on the rows themselves, and on their anchors.
 	read := slices.DeleteFunc(p.LabelledRows(), func(t int) bool { return t < c.Lag || t >= len(p.Steps)-c.Lag })

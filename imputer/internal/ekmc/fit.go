@@ -102,6 +102,6 @@ func (f Fitter) fit(plan *Plan, from series.Source, labelled []int64, chosen Sel
 	if !plan.Blend {
 		m.Weights = m.Core.shares()
 	}
-	m.Kept = set.panel.Slice(rows[max(len(rows)-keptSteps, 0)]-margin(f.Survey.Lag), len(set.panel.Steps)).Clone()
+	m.SetKept(set.panel.Slice(rows[max(len(rows)-keptSteps, 0)]-margin(f.Survey.Lag), len(set.panel.Steps)).Clone())
 	return m
 }

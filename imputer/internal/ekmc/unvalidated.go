@@ -3,6 +3,7 @@ package ekmc
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -129,16 +130,21 @@ func (c *Core) standOut(row []float32, scratch []float64) float64 {
 
 // followEvent moves an estimate towards the nearest inputs if some inputs stand out more than in any kept step.
 // The model has learnt how the whole area moves together, which says little about a plume. It gets there at half as much again.
-func (m *Model) followEvent(b band, row []float32, greatest func() float64) band {
+func (m *Model) followEvent(b band, row []float32) band {
 	c := m.Core
 	size := c.standOut(row, make([]float64, 0, len(row)))
-	if m.Amount || size < minEventZ || size <= greatest() {
+	if m.Amount || size < minEventZ || size <= m.keptStandOut() {
 		return b
 	}
 	inputs := c.inputsZ(row, nil)
 	highest := max(b.upper, slices.Max(inputs))
 	z := max(stats.Median(inputs[:min(len(inputs), nearestInputs)]), b.z)
-	return b.toward(band{z, b.lower, highest}, min(2*(size/greatest()-1), 1))
+	return b.toward(band{z, b.lower, highest}, min(2*(size/m.keptStandOut()-1), 1))
+}
+
+// SetKept gives a new model its kept steps.
+func (m *Model) SetKept(p series.Panel) {
+	m.Kept, m.keptStandOut = p, sync.OnceValue(m.greatestStandOut)
 }
 
 // greatestStandOut returns that of the kept steps, and at least minEventZ.

@@ -82,12 +82,13 @@ func Round(landmarks *mat.Dense) *mat.Dense {
 	return landmarks
 }
 
-// Compare sets each row of dst, which must be zero, to k between that row of x and the landmarks.
+// Compare sets each row of dst to k between that row of x and the landmarks.
 func (n *Nystrom) Compare(dst, x *mat.Dense) {
 	if n.single != nil {
 		n.single.Compare(dst, x)
 		return
 	}
+	dst.Zero()
 	rows, d := x.Dims()
 	if n.Shape.chiSquared() {
 		for i := range rows {

@@ -100,12 +100,12 @@ func (c Completion) setSteps(from int, dst *mat.Dense) {
 func (c Completion) reweighted(theta []float64) Completion {
 	_, targets := c.problem.Y.Dims()
 	rows := targets + len(c.factor) + len(c.direct)
-	g, v := linalg.GramOf(rows, theta, c.setSteps), make([]float64, rows)
+	g, v := linalg.LowerOf(linalg.GramOf(rows, theta, c.setSteps)), make([]float64, rows)
 	c.spectrum = kmc.Decompose(rows, targets, targets*directions+2*c.problem.Rank, func(dst, x []float64) {
 		copy(v, x)
 		floats.Scale(YWeight, v[:targets])
 		c.unmap(v[targets:])
-		linalg.MulVec(dst, g, v)
+		g.MulVec(dst, v)
 		floats.Scale(YWeight, dst[:targets])
 		c.factor.Forward(dst[targets:])
 		floats.Mul(dst[targets+len(c.factor):], c.direct)

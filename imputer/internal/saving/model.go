@@ -112,7 +112,6 @@ func restoreForm(f *stateformat.ModelV1, amount bool) (*ekmc.Model, error) {
 		Method: f.Method, Sensors: f.Sensors, Weights: f.Mix, Autocorrelation: f.Memory, Calibrations: each(f.Leads, restoreCalibration),
 		Coverage: calibrate.CoverageTest{Earlier: f.Audit.Earlier, Later: f.Audit.Later},
 		Through:  f.Through, Steps: f.Columns, Error: f.Error, Skipped: f.Passed, Amount: amount,
-		Kept: series.Panel{Sensors: f.Kept.Sensors, Steps: f.Kept.Steps, Values: f.Kept.Values},
 		Core: &ekmc.Core{
 			Spatial: member.Spatial{Lag: c.Lag, Scales: each(c.Scales, restoreScale), Weights: c.Spatial},
 			Period:  c.Period, Trend: c.Trend, Low: c.Low, High: c.High,
@@ -122,6 +121,7 @@ func restoreForm(f *stateformat.ModelV1, amount bool) (*ekmc.Model, error) {
 			Dynamics: statespace.Model{Start: restoreMatrix(c.Dynamics.Start), Move: restoreMatrix(c.Dynamics.Move), Whiten: restorePacked(c.Dynamics.Whiten)},
 		},
 	}
+	m.SetKept(series.Panel{Sensors: f.Kept.Sensors, Steps: f.Kept.Steps, Values: f.Kept.Values})
 	if l := f.Grading; l != nil {
 		m.Levels = &ekmc.LevelModel{Bounds: l.Bounds, Inputs: l.Strong, Field: ordinal.Field{
 			Prior: ordinal.Prior{Thresholds: l.Field.Prior.Thresholds, Scale: l.Field.Prior.Scale},

@@ -108,7 +108,15 @@ func (p Panel) Scales(roots int) []Scale {
 
 // Z returns the panel on the given scales, with NaN in its gaps.
 func (p Panel) Z(scales []Scale) *mat.Dense {
-	z := mat.NewDense(len(p.Steps), len(p.Sensors), nil)
+	z := new(mat.Dense)
+	p.ZTo(z, scales)
+	return z
+}
+
+// ZTo is like Z, but reuses the memory of z.
+func (p Panel) ZTo(z *mat.Dense, scales []Scale) {
+	z.Reset()
+	z.ReuseAs(len(p.Steps), len(p.Sensors))
 	const block = 64 // rows that stay in the cache while every column passes
 	var values, column [block]float64
 	k, data := len(p.Sensors), z.RawMatrix().Data
@@ -127,7 +135,6 @@ func (p Panel) Z(scales []Scale) *mat.Dense {
 			}
 		}
 	}
-	return z
 }
 
 // Standardise returns p.Z(p.Scales(0)) and each sensor's moments. It is faster, since it reads along the rows.

@@ -29,7 +29,7 @@ const (
 func Fit(z *mat.Dense) Model {
 	trust, seen := completeness(z)
 	m := regress(stack(roughFill(z)), trust, seen)
-	stacked := stack(m.Smooth(z).Dense)
+	stacked := stack(&m.Smooth(z).Dense)
 	weights := m.innovationSizes(stacked)
 	usual := linalg.Dot(weights, trust)/floats.Sum(trust) + 1e-12
 	for t, size := range weights {

@@ -11,6 +11,7 @@ package statespace
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -29,7 +30,7 @@ type Model struct {
 
 // A Smoothed is a series whose gaps hold their conditional means.
 type Smoothed struct {
-	*mat.Dense
+	mat.Dense
 	gaps   []int     // where in the data they are
 	starts []int     // by step: the index of its first gap
 	pulls  []float64 // for each term and each of its gaps: the precision's row times the readings
@@ -37,9 +38,19 @@ type Smoothed struct {
 }
 
 // Smooth fills the gaps of z, which has at least Order steps and is not changed.
-func (m Model) Smooth(z *mat.Dense) Smoothed {
+func (m Model) Smooth(z *mat.Dense) *Smoothed {
+	s := new(Smoothed)
+	m.SmoothTo(s, z)
+	return s
+}
+
+// SmoothTo is like Smooth, but reuses the memory of s.
+func (m Model) SmoothTo(s *Smoothed, z *mat.Dense) {
 	steps, k := z.Dims()
-	s := Smoothed{Dense: mat.DenseCopyOf(z), starts: make([]int, steps+1), gaps: make([]int, 0, steps+2*k)}
+	s.Reset()
+	s.ReuseAs(steps, k)
+	s.Copy(z)
+	s.gaps, s.starts = slices.Grow(s.gaps[:0], steps), append(slices.Grow(s.starts[:0], steps+1), 0)
 	data := s.RawMatrix().Data
 	for t := range steps {
 		row := data[t*k:][:k]
@@ -48,10 +59,10 @@ func (m Model) Smooth(z *mat.Dense) Smoothed {
 				s.gaps, row[j] = append(s.gaps, t*k+j), 0
 			}
 		}
-		s.starts[t+1] = len(s.gaps)
+		s.starts = append(s.starts, len(s.gaps))
 	}
-	s.factor = linalg.NewSkyline(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
-	s.pulls = make([]float64, 0, (Order+1)*len(s.gaps))
+	s.factor.Reset(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
+	s.pulls = slices.Grow(s.pulls[:0], (Order+1)*len(s.gaps))
 	for to := Order; to <= steps; to++ {
 		precision, from := m.term(to)
 		for _, at := range s.gaps[s.starts[from]:s.starts[to]] {
@@ -59,12 +70,11 @@ func (m Model) Smooth(z *mat.Dense) Smoothed {
 		}
 	}
 	m.solve(s, func(int) float64 { return 1 })
-	return s
 }
 
 // Resmooth fills the gaps of s again, in place, as if the innovations followed Student's t. Steps with large
 // innovations in the first smoothing get less weight, so that one jump or outlier does not bend its neighbours.
-func (m Model) Resmooth(s Smoothed) {
+func (m Model) Resmooth(s *Smoothed) {
 	const degreesOfFreedom = 10 // tails only somewhat heavier than normal, so that ordinary steps keep their weight
 	steps, k := s.Dims()
 	if len(s.gaps) == 0 || steps == Order {
@@ -72,7 +82,7 @@ func (m Model) Resmooth(s Smoothed) {
 	}
 	// Only the terms that have a gap need a weight.
 	first, last := max(s.gaps[0]/k, Order), min(s.gaps[len(s.gaps)-1]/k+Order, steps-1)
-	sizes := m.innovationSizes(stack(linalg.View(s.Dense, first-Order, last+1, 0, k)))
+	sizes := m.innovationSizes(stack(linalg.View(&s.Dense, first-Order, last+1, 0, k)))
 	for _, row := range s.factor {
 		clear(row)
 	}
@@ -91,7 +101,7 @@ func (m Model) term(to int) (precision *mat.Dense, from int) {
 }
 
 // solve sets the gaps of s, whose factor is zero. It takes the weight of the innovation at each step.
-func (m Model) solve(s Smoothed, weight func(t int) float64) {
+func (m Model) solve(s *Smoothed, weight func(t int) float64) {
 	steps, k := s.Dims()
 	rhs, pulls := make([]float64, len(s.gaps)), s.pulls
 	for to := Order; to <= steps; to++ {
@@ -131,6 +141,7 @@ func (m Model) innovationSizes(stacked *mat.Dense) []float64 {
 	sizes := make([]float64, steps)
 	linalg.InSlabs(steps, m.Whiten.Cols, func(from int, white *mat.Dense) {
 		count, _ := white.Dims()
+		white.Zero()
 		linalg.AddMulPacked(white, linalg.View(stacked, from, from+count, 0, width), m.Whiten)
 		for t := range count {
 			sizes[from+t] = linalg.Dot(white.RawRowView(t), white.RawRowView(t))
@@ -140,7 +151,7 @@ func (m Model) innovationSizes(stacked *mat.Dense) []float64 {
 }
 
 // Variance returns the conditional variance of the first sensor at step t.
-func (s Smoothed) Variance(t int) float64 {
+func (s *Smoothed) Variance(t int) float64 {
 	_, k := s.Dims()
 	n := s.starts[t]
 	if n == len(s.gaps) || s.gaps[n] != t*k {

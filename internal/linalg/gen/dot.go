@@ -57,6 +57,44 @@ func sumLanes() reg.Register {
 	return reg.X0
 }
 
+// dotAxpy returns aᵀx and adds alpha·a to y, so that a is read once.
+func dotAxpy() {
+	const sums = 4
+	TEXT("dotAxpyAVX2", NOSPLIT, "func(n int, a, x, y *float64, alpha float64) float64")
+	Pragma("noescape")
+	n, a, x, y, alpha, v, w := param("n"), param("a"), param("x"), param("y"), broadcast("alpha", reg.Y7), reg.Y4, reg.Y5
+	vectors := func(count int) func() {
+		return func() {
+			for i := range count {
+				VMOVUPD(avx2.vector(a, i), v)
+				VFMADD231PD(avx2.vector(x, i), v, avx2.register(i))
+				VFMADD213PD(avx2.vector(y, i), alpha, v)
+				VMOVUPD(v, avx2.vector(y, i))
+			}
+		}
+	}
+	for i := range sums {
+		zero(i)
+	}
+	arrays := []reg.Register{a, x, y}
+	along("sixteen", n, sums*avx2.lanes, arrays, vectors(sums))
+	along("four", n, avx2.lanes, arrays, vectors(1))
+	along("single", n, 1, arrays, func() {
+		VMOVSD(Mem{Base: a}, low(v))
+		VMOVSD(Mem{Base: x}, low(w))
+		VFMADD231PD(w, v, reg.Y1)
+		VFMADD213SD(Mem{Base: y}, low(alpha), low(v))
+		VMOVSD(low(v), Mem{Base: y})
+	})
+	VADDPD(reg.Y1, reg.Y0, reg.Y0)
+	VADDPD(reg.Y3, reg.Y2, reg.Y2)
+	VADDPD(reg.Y2, reg.Y0, reg.Y0)
+	sum := sumLanes()
+	VZEROUPPER()
+	Store(sum, ReturnIndex(0))
+	RET()
+}
+
 // eliminate walks the rows itself, since a call would cost more than most of their sums.
 func eliminate() {
 	const header = 24 // bytes of a slice

@@ -24,6 +24,7 @@ func main() {
 	pack()
 	eliminate()
 	axpy()
+	dotAxpy()
 	rotate()
 	sqrt()
 	tileSingle()
