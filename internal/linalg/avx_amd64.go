@@ -24,6 +24,9 @@ func expAVX512(vectors int, x *float64)
 func tilePackedAVX2(depth int, a *float64, aRow int, aStep int, b *float32, bRow int, c *float64, cRow int, rows int, cols int)
 
 //go:noescape
+func rowPackedAVX2(depth int, a *float64, b *float32, c *float64)
+
+//go:noescape
 func packAVX2(depth int, to *float64, toRow int, b *float64, bRow int, weights *float64, mask *int64)
 
 //go:noescape

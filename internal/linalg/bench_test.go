@@ -46,7 +46,7 @@ func BenchmarkProducts(b *testing.B) {
 		compare(b, fmt.Sprintf("Gram/%dx%d", n, d), n*d*d,
 			func() { Gram(x, nil) }, func() { new(mat.SymDense).SymOuterK(1, x.T()) })
 	}
-	for _, shape := range [][3]int{{4000, 105, 204}, {13, 105, 204}, {2, 105, 204}, {13, 63, 21}} {
+	for _, shape := range [][3]int{{4000, 105, 204}, {13, 105, 204}, {2, 105, 204}, {1, 105, 204}, {13, 63, 21}} {
 		n, k, d := shape[0], shape[1], shape[2]
 		x, w, c := random(n, k), random(k, d), random(n, d)
 		name, ours := "AddMul", func() { AddMul(c, x, w) }

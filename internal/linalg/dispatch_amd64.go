@@ -22,6 +22,14 @@ func tilePacked(depth int, a strided, b []float32, c []float64, cRow, rows, cols
 	tilePackedAVX2(depth, &a.data[0], a.row, a.step, &b[0], tileCols, &c[0], cRow, rows, cols)
 }
 
+func rowPacked(a []float64, b []float32, c []float64) {
+	if level == plain {
+		rowPackedGo(a, b, c)
+		return
+	}
+	rowPackedAVX2(len(a), &a[0], &b[0], &c[0])
+}
+
 // packMasks, read from the middle, gives any number of set lanes.
 var packMasks = [2 * tileCols]int64{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1}
 

@@ -41,3 +41,5 @@ func narrow(dst []float32, x, centre, scale []float64) float64 {
 func decay(dst []float64, d []float32, root bool) { decayGo(dst, d, root) }
 
 func dotAxpy(a, x, y []float64, alpha float64) float64 { return dotAxpyGo(a, x, y, alpha) }
+
+func rowPacked(a []float64, b []float32, c []float64) { rowPackedGo(a, b, c) }

@@ -9,6 +9,9 @@ type Packed struct {
 	Data       []float32 // panels of 12 columns, each by rows; the last is padded with zeros
 }
 
+// rowCols is how many columns of a single row have as many sums as a tile.
+const rowCols = tileRows * tileCols
+
 // Pack returns a packed copy of m.
 func Pack(m *mat.Dense) Packed {
 	rows, cols := m.Dims()
@@ -40,8 +43,14 @@ func AddMulPacked(c, a *mat.Dense, b Packed) {
 	if A.Cols != b.Rows || A.Rows != C.Rows || b.Cols != C.Cols || len(b.Data) != b.Rows*wholeTiles(b.Cols) {
 		panic(mat.ErrShape)
 	}
+	done := 0
+	if A.Rows == 1 { // as in a live estimate. Its few sums would wait for each other, so it takes several panels at once.
+		for ; done+rowCols <= b.Cols; done += rowCols {
+			rowPacked(A.Data[:b.Rows], b.Data[done*b.Rows:], C.Data[done:])
+		}
+	}
 	for top := 0; top < A.Rows; top += band {
-		for j := 0; j < b.Cols; j += tileCols {
+		for j := done; j < b.Cols; j += tileCols {
 			for i := top; i < min(top+band, A.Rows); i += tileRows {
 				tilePacked(b.Rows, strided{A.Data[i*A.Stride:], A.Stride, 1}, b.Data[j*b.Rows:],
 					C.Data[i*C.Stride+j:], C.Stride, min(A.Rows-i, tileRows), min(b.Cols-j, tileCols))

@@ -13,7 +13,7 @@ func TestPackedProductsMatchGonumRowByRow(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(4, 4))
 		for rows := 1; rows < 10; rows++ {
-			for cols := 1; cols < 27; cols++ {
+			for cols := 1; cols < 2*rowCols+tileCols; cols += 1 + cols/27*4 {
 				depth := 1 + rng.IntN(20)
 				a, b, c := guarded(rng, rows, depth), guarded(rng, depth, cols), guarded(rng, rows, cols)
 				packed, alone := Pack(b), mat.DenseCopyOf(c)

@@ -113,3 +113,10 @@ func dotAxpyGo(a, x, y []float64, alpha float64) (sum float64) {
 	}
 	return sum
 }
+
+// rowPackedGo adds to c the product of a row and the packed panels of rowCols columns.
+func rowPackedGo(a []float64, b []float32, c []float64) {
+	for j := 0; j < rowCols; j += tileCols {
+		tileGo(len(a), strided{a, 0, 1}, b[j*len(a):], tileCols, c[j:], 0, 1, tileCols)
+	}
+}

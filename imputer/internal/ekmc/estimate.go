@@ -7,6 +7,7 @@ import (
 
 	"ekmcd/imputer/internal/calibrate"
 	"ekmcd/imputer/internal/series"
+	"ekmcd/imputer/internal/temporal"
 	"ekmcd/internal/stats"
 )
 
@@ -30,10 +31,9 @@ type Model struct {
 	Calibrations    []Calibration             // by how many steps early an estimate is, up to H
 	Levels          *LevelModel               // nil without levels
 	Coverage        calibrate.CoverageTest
-	WithOthers      *Model         // its second form, if that is better while the site's other quantities report
-	bounds          []bound        // of a second form; they follow from Kept, and are not saved
-	channels        []channel      // likewise
-	keptStandOut    func() float64 // the greatest in Kept, which is searched only once
+	WithOthers      *Model    // its second form, if that is better while the site's other quantities report
+	bounds          []bound   // of a second form; they follow from Kept, and are not saved
+	channels        []channel // likewise
 
 	Amount  bool         // whether its estimates are means, and never negative
 	Through int64        // the last step that it was fitted on
@@ -41,6 +41,15 @@ type Model struct {
 	Error   float64      // its mean absolute error in validation, without the target's own readings
 	Skipped []int        // the sensors that would have been inputs, had they been reporting
 	Kept    series.Panel // its last labelled steps, for when the history has moved on
+
+	// What estimates need to know of Kept is found when first asked for.
+	keptStandOut     func() float64
+	keptInterpolator func() (temporal.Interpolator, bool)
+}
+
+// SetKept gives a new model its kept steps.
+func (m *Model) SetKept(p series.Panel) {
+	m.Kept, m.keptStandOut, m.keptInterpolator = p, sync.OnceValue(m.greatestStandOut), sync.OnceValues(m.learnInterpolator)
 }
 
 // A Calibration turns evidence into an estimate with an interval.

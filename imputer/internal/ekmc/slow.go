@@ -21,13 +21,7 @@ const slowWidening = 1.25
 // If its inputs keep the same rhythm, it interpolates between its readings and the model's estimates at steps
 // where they reported. Otherwise the model has been validated, and interpolation serves only where it is surer.
 func (m *Model) interpolateSlow(estimates []Estimate, recent series.History, first int64, level float64) {
-	interpolator, slow := temporal.Learn(func(yield func(int64, float64) bool) {
-		for t, step := range slices.Backward(m.Kept.Steps) {
-			if v := m.Kept.Target(t); stats.Known(v) && !yield(step, v) {
-				return
-			}
-		}
-	})
+	interpolator, slow := m.keptInterpolator()
 	if !slow {
 		return
 	}
@@ -61,6 +55,17 @@ func (m *Model) interpolateSlow(estimates []Estimate, recent series.History, fir
 			estimates[i] = Estimate{p.Value, p.Lower, p.Upper, temporal.Method, nil}
 		}
 	}
+}
+
+// learnInterpolator returns that of the target's kept readings, and whether the target is slow.
+func (m *Model) learnInterpolator() (temporal.Interpolator, bool) {
+	return temporal.Learn(func(yield func(int64, float64) bool) {
+		for t, step := range slices.Backward(m.Kept.Steps) {
+			if v := m.Kept.Target(t); stats.Known(v) && !yield(step, v) {
+				return
+			}
+		}
+	})
 }
 
 // lockedShares returns each input's relevance, times how much more often it reported with the target than without.

@@ -3,7 +3,6 @@ package ekmc
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -140,11 +139,6 @@ func (m *Model) followEvent(b band, row []float32) band {
 	highest := max(b.upper, slices.Max(inputs))
 	z := max(stats.Median(inputs[:min(len(inputs), nearestInputs)]), b.z)
 	return b.toward(band{z, b.lower, highest}, min(2*(size/m.keptStandOut()-1), 1))
-}
-
-// SetKept gives a new model its kept steps.
-func (m *Model) SetKept(p series.Panel) {
-	m.Kept, m.keptStandOut = p, sync.OnceValue(m.greatestStandOut)
 }
 
 // greatestStandOut returns that of the kept steps, and at least minEventZ.

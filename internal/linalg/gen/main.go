@@ -21,6 +21,7 @@ func main() {
 		exp(l)
 	}
 	tile(avx2, "tilePacked", "float32")
+	rowPacked()
 	pack()
 	eliminate()
 	axpy()

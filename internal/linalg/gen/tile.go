@@ -95,6 +95,39 @@ func tile(l level, name, element string) {
 	RET()
 }
 
+// rowPacked adds to c the product of one row and as many packed panels as a tile has rows.
+func rowPacked() {
+	const panelRow = 4 * tileVectors * 4 // bytes
+	TEXT("rowPackedAVX2", NOSPLIT, "func(depth int, a *float64, b *float32, c *float64)")
+	Pragma("noescape")
+	depth, a, b, c, size, third := param("depth"), param("a"), param("b"), param("c"), GP64(), GP64()
+	IMUL3Q(U8(panelRow), depth, size)
+	LEAQ(Mem{Base: size, Index: size, Scale: 2}, third)
+	panels := [tileRows]Mem{{Base: b}, {Base: b, Index: size, Scale: 1}, {Base: b, Index: size, Scale: 2}, {Base: b, Index: third, Scale: 1}}
+	across, down := avx2.register(14), avx2.register(15)
+	for i := range tileRows * tileVectors {
+		zero(i)
+	}
+	repeat("loop", depth, func() {
+		VBROADCASTSD(Mem{Base: a}, down)
+		for i, panel := range panels {
+			PREFETCHT0(panel.Offset(512))
+			for j := range tileVectors {
+				VCVTPS2PD(panel.Offset(4*avx2.lanes*j), across)
+				VFMADD231PD(across, down, avx2.register(i*tileVectors+j))
+			}
+		}
+		ADDQ(U8(8), a)
+		ADDQ(U8(panelRow), b)
+	})
+	for i := range tileRows * tileVectors {
+		VADDPD(avx2.vector(c, i), avx2.register(i), down)
+		VMOVUPD(down, avx2.vector(c, i))
+	}
+	VZEROUPPER()
+	RET()
+}
+
 // pack copies rows of b, each times its weight, into a panel. It reads only the lanes that mask sets.
 func pack() {
 	TEXT("packAVX2", NOSPLIT, "func(depth int, to *float64, toRow int, b *float64, bRow int, weights *float64, mask *int64)")
