@@ -67,6 +67,7 @@ func newSurvey(ctx context.Context, n Network, h History, absent []bool, earlier
 	trusted := s.Trusted(series.History(h))
 	s.Kriging = s.FitKriging(trusted)
 	s.Drift = s.FitDrift(trusted)
+	s.Shared = s.FitShared(trusted)
 	s.Gains = s.FitGains(trusted)
 	row.Method.Learn(s, trusted)
 	return &Survey{network: n, survey: s}, nil

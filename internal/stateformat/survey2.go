@@ -6,6 +6,7 @@ type SurveyV2 struct {
 	Direction *DirectionV2 // if there is one, all else is empty
 	Drift     *DriftV2
 	Gains     []float64 // by sensor, of an amount: its total over that of its kriged values
+	Virtual   *SharedKrigingV2
 }
 
 // Version is 2.
@@ -24,3 +25,9 @@ type DriftV2 struct {
 
 // EffectV2 says how values may depend on one attribute.
 type EffectV2 struct{ Unit, Slope, Curve, Stretch float64 }
+
+// SharedKrigingV2 is the model that corrects the survey's kriging at virtual sensors.
+type SharedKrigingV2 struct {
+	Theta       [13]float64 // for each feature of a neighbour
+	Calibration ScatterV1
+}

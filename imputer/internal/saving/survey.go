@@ -30,7 +30,7 @@ func FreezeSurvey(l *spatial.Learnt) (*stateformat.SurveyV2, error) {
 	default:
 		return nil, fmt.Errorf("a fit of type %T cannot be saved", m)
 	}
-	return &stateformat.SurveyV2{SurveyV1: *f, Drift: freezeDrift(l.Drift), Gains: l.Gains}, nil
+	return &stateformat.SurveyV2{SurveyV1: *f, Drift: freezeDrift(l.Drift), Virtual: freezeShared(l.Shared), Gains: l.Gains}, nil
 }
 
 // RestoreSurvey undoes FreezeSurvey.
@@ -38,7 +38,7 @@ func RestoreSurvey(f *stateformat.SurveyV2) spatial.Learnt {
 	l := spatial.Learnt{
 		Screening: fault.Screening{Through: f.Through, Profiles: each(f.Sensors, restoreProfile)},
 		Kriging:   restoreKriging("kriging", &f.Kriging), IDW: restoreKriging("idw", f.IDW),
-		Drift: restoreDrift(f.Drift), Gains: f.Gains,
+		Drift: restoreDrift(f.Drift), Shared: restoreShared(f.Virtual), Gains: f.Gains,
 	}
 	l.SetLimits()
 	if m := f.GASM; m != nil {
@@ -94,6 +94,20 @@ func restoreDrift(f *stateformat.DriftV2) *spatial.DriftKriging {
 		Noise: f.Noise,
 		Scale: restoreScale(f.Scale), ByScatter: restoreScatter(f.Calibration),
 	}
+}
+
+func freezeShared(k *spatial.SharedKriging) *stateformat.SharedKrigingV2 {
+	if k == nil {
+		return nil
+	}
+	return &stateformat.SharedKrigingV2{Theta: k.Theta, Calibration: freezeScatter(k.ByScatter)}
+}
+
+func restoreShared(f *stateformat.SharedKrigingV2) *spatial.SharedKriging {
+	if f == nil {
+		return nil
+	}
+	return &spatial.SharedKriging{Theta: f.Theta, ByScatter: restoreScatter(f.Calibration)}
 }
 
 func freezeScatter(c calibrate.ByScatter) stateformat.ScatterV1 {

@@ -16,7 +16,7 @@ import (
 	"ekmcd/internal/stats"
 )
 
-// Neighbours is how many of the nearest sensors an estimate by position uses. Those beyond get almost no weight.
+// Neighbours is how many of the nearest sensors plain kriging and IDW use. Those beyond get little weight.
 const Neighbours = 12
 
 // A Network is what must be known besides the readings.
@@ -41,10 +41,11 @@ type RoadPosition struct {
 type Learnt struct {
 	fault.Screening
 	Kriging Kriging
-	IDW     Kriging       // calibrated only for the methods that use it
-	Drift   *DriftKriging // nil unless attributes help, or some sensors are noisy
-	Gains   []float64     // of an amount, as from [Survey.FitGains]
-	Fitted  Fitted        // nil unless the method has something of its own, and the history allows it
+	IDW     Kriging        // calibrated only for the methods that use it
+	Drift   *DriftKriging  // nil unless attributes help, or some sensors are noisy
+	Shared  *SharedKriging // nil unless some sensors are virtual, and it passed its validation
+	Gains   []float64      // of an amount, as from [Survey.FitGains]
+	Fitted  Fitted         // nil unless the method has something of its own, and the history allows it
 }
 
 // Fitted is what one method has learnt for the whole network.
@@ -88,10 +89,13 @@ func (s *Survey) WithHistory() []int {
 
 // ByPosition returns the estimators that need none of a sensor's own readings, the best first.
 func (s *Survey) ByPosition() []Estimator {
-	if s.Drift == nil {
-		return []Estimator{&s.Kriging}
+	switch {
+	case s.Drift != nil:
+		return []Estimator{s.Drift, &s.Kriging}
+	case s.Shared != nil:
+		return []Estimator{s.Shared, &s.Kriging}
 	}
-	return []Estimator{s.Drift, &s.Kriging}
+	return []Estimator{&s.Kriging}
 }
 
 // Weights returns those of the drift if there are attributes, or else of the best kriging rule, for a target's inputs.
