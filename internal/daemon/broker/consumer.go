@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -19,52 +21,93 @@ const (
 	deleteWait = time.Second
 )
 
-// createConsumer gives the reader a consumer that is sent at least the messages that match the filters.
-func (r *Reader) createConsumer(ctx context.Context, c jetstream.ConsumerConfig, filters []string) error {
+// consumers are those of one reader: one, or several that divide a shard's subjects. They report as if they were one.
+type consumers []jetstream.Consumer
+
+// CachedInfo returns their state when last told.
+func (group consumers) CachedInfo() *jetstream.ConsumerInfo {
+	sum := *group[0].CachedInfo()
+	for _, c := range group[1:] {
+		addInfo(&sum, c.CachedInfo())
+	}
+	return &sum
+}
+
+// Info asks for their state.
+func (group consumers) Info(ctx context.Context) (*jetstream.ConsumerInfo, error) {
+	for _, c := range group {
+		if _, err := c.Info(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return group.CachedInfo(), nil
+}
+
+// addInfo adds a consumer's counts to sum, which keeps the earlier time.
+func addInfo(sum, info *jetstream.ConsumerInfo) {
+	sum.NumPending += info.NumPending
+	sum.Delivered.Consumer += info.Delivered.Consumer
+	if info.TimeStamp.Before(sum.TimeStamp) {
+		sum.TimeStamp = info.TimeStamp
+	}
+}
+
+// createConsumers gives the reader consumers that are sent at least the messages that it needs.
+func (r *Reader) createConsumers(ctx context.Context, c jetstream.ConsumerConfig) error {
 	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, consumerExpiry
-	c.Description, c.FilterSubjects = "ekmcd", filters
-	err := r.tryConsumer(ctx, c)
+	c.Description = "ekmcd"
+	groups := r.filterGroups(ctx)
+	err := r.tryConsumers(ctx, c, groups)
+	if len(groups) > 1 && hasCode(err, server.JSMaximumConsumersLimitErr) {
+		groups = r.giveUpNarrowing()
+		err = r.tryConsumers(ctx, c, groups)
+	}
 	if !errors.Is(err, jetstream.ErrConsumerMultipleFilterSubjectsNotSupported) {
 		return err
 	}
 	// NATS 2.9 takes one filter. The version of the connected server says nothing, since it may be a leaf node.
-	c.FilterSubjects = nil
+	filters := slices.Concat(groups...)
 	if len(filters) > 1 {
 		filters = r.selection.filters() // not narrowed
 	}
 	if len(filters) == 1 {
 		c.FilterSubject = filters[0]
 	}
-	return r.tryConsumer(ctx, c)
+	return r.tryConsumers(ctx, c, [][]string{nil})
 }
 
-// tryConsumer leaves no consumer behind if it fails. The server can make one though the client reports an error.
-func (r *Reader) tryConsumer(ctx context.Context, c jetstream.ConsumerConfig) (err error) {
-	r.deleteConsumer(ctx)
-	c.Name = "ekmcd-" + rand.Text()
-	r.undeleted = consumerName{r.stream.CachedInfo().Config.Name, c.Name}
-	r.consumer, err = r.stream.CreateConsumer(ctx, c)
-	r.created = time.Now()
-	if err != nil {
-		r.deleteConsumer(ctx)
+// tryConsumers makes one for each group of filters, and leaves none behind if it fails.
+// The server can make one though the client reports an error.
+func (r *Reader) tryConsumers(ctx context.Context, c jetstream.ConsumerConfig, groups [][]string) error {
+	r.deleteConsumers(ctx)
+	r.consumer, r.undeleted = nil, nil
+	for _, filters := range groups {
+		c.Name, c.FilterSubjects = "ekmcd-"+rand.Text(), filters
+		r.undeleted = append(r.undeleted, consumerName{r.stream.CachedInfo().Config.Name, c.Name})
+		consumer, err := r.stream.CreateConsumer(ctx, c)
+		if err != nil {
+			r.deleteConsumers(ctx)
+			return err
+		}
+		r.consumer, r.created = append(r.consumer, consumer), time.Now()
 	}
-	return err
+	return nil
 }
 
 type consumerName struct{ stream, name string }
 
-// deleteConsumer deletes the last consumer that the reader asked for. If that fails, it is tried
-// again before the next is made, and otherwise the consumer expires.
-func (r *Reader) deleteConsumer(ctx context.Context) {
-	if r.undeleted.name == "" || r.broker.Err() != nil {
+// deleteConsumers deletes the last consumers that the reader asked for. If that fails, it is tried
+// again before the next are made, and otherwise they expire.
+func (r *Reader) deleteConsumers(ctx context.Context) {
+	if len(r.undeleted) == 0 || r.broker.Err() != nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteWait)
 	defer cancel()
-	err := r.broker.js.DeleteConsumer(ctx, r.undeleted.stream, r.undeleted.name)
-	if err == nil || errors.Is(err, jetstream.ErrConsumerNotFound) {
-		r.undeleted = consumerName{}
-	}
+	r.undeleted = slices.DeleteFunc(r.undeleted, func(c consumerName) bool {
+		err := r.broker.js.DeleteConsumer(ctx, c.stream, c.name)
+		return err == nil || errors.Is(err, jetstream.ErrConsumerNotFound)
+	})
 }
 
 // serverTime returns a time that the server's clock had reached when it answered a request made at asked.

@@ -24,16 +24,8 @@ func TestDebiansServerIsRead(t *testing.T) {
 	} {
 		nats := testserver.StartDebianNATS(t)
 		b := open(t, at(nats.URL))
-		stream, err := b.Bind(t.Context(), []string{"a.>", "b.>", "c"})
+		_, err := b.Bind(t.Context(), []string{"a.>", "b.>", "c"})
 		check(t, err)
-		wantConsumers := func(want int) {
-			t.Helper()
-			info, err := stream.Info(t.Context())
-			check(t, err)
-			if info.State.Consumers != want {
-				t.Errorf("%+v: %d consumers, want %d", c, info.State.Consumers, want)
-			}
-		}
 		r := b.NewReader(strings.Fields(c.subjects), Position{}, quiet)
 		r.Narrow(t.Context(), c.narrowed)
 		for _, trouble := range []func(){
@@ -46,12 +38,21 @@ func TestDebiansServerIsRead(t *testing.T) {
 			testserver.Eventually(t, "the stream is there", func() bool { _, err := b.Bind(t.Context(), r.subjects); return err == nil })
 			publish(t, b, "a.1 b.1 c a.2 c")
 			wantRead(t, r, c.want) // which also needs the server's time to advance
-			wantConsumers(1)
+			wantConsumers(t, r, 1)
 			if complete := r.CompleteBefore(t.Context()); complete.After(time.Now()) {
 				t.Errorf("the stream is complete before %v", complete)
 			}
 		}
 		r.Close(t.Context())
-		wantConsumers(0)
+		wantConsumers(t, r, 0)
 	}
+}
+
+func TestDebiansServerSendsALargeShardEverySubject(t *testing.T) {
+	b := open(t, at(testserver.StartDebianNATS(t).URL))
+	r := merging(b, quiet, "in.a", "in.b")
+	wantRead(t, r, "")
+	publish(t, b, "in.a in.c in.b")
+	wantRead(t, r, "in.a in.c in.b")
+	wantConsumers(t, r, 1)
 }

@@ -123,6 +123,7 @@ func TestADomainIsReachedThroughALeafNode(t *testing.T) {
 	wantRead(t, r, "")
 	publish(t, b, "in.a in.b")
 	wantRead(t, r, "in.a in.b")
+	wantRead(t, merging(b, quiet, "in.b", "in.a"), "in.a in.b")
 	if _, err := testserver.JetStream(t, hub.URL).Stream(t.Context(), c.Stream); err != nil {
 		t.Errorf("the stream is not in the hub: %v", err)
 	}

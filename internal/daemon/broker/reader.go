@@ -6,7 +6,6 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,12 +24,6 @@ const (
 	maxStalledPolls = 3
 	// clockMargin allows for a message that has its stored time but is not yet counted as pending.
 	clockMargin = 2 * time.Second
-
-	// maxFilters limits a consumer's filters, since the server compares each with each. Meanwhile it hears
-	// nothing else from this daemon, not even the renewal of a lease.
-	maxFilters = 3000
-	// maxFilterBytes keeps the request that lists them under the server's default limit of 1 MiB for a message.
-	maxFilterBytes = 800 << 10
 )
 
 // ErrUnsubscribed is the Err of a reader that is new or closed.
@@ -70,15 +63,15 @@ type Reader struct {
 
 	broker   *Broker
 	subjects []string
-	narrowed []string // the filters instead, if not nil
+	narrowed [][]string // the filters of each consumer instead, if not nil
 	log      *slog.Logger
 
 	stream    jetstream.Stream
 	selection selection // from the stream; a consumer can be sent more than that
-	consumer  jetstream.Consumer
+	consumer  consumers
 	created   time.Time // the consumer, by our clock
-	undeleted consumerName
-	messages  jetstream.MessagesContext
+	undeleted []consumerName
+	messages  source
 	received  uint64    // from this consumer
 	heard     time.Time // the last message or poll, by our clock
 	stalls    int
@@ -98,22 +91,6 @@ func (r *Reader) SetSubjects(ctx context.Context, subjects []string) {
 	}
 }
 
-// Narrow limits the reader to some sensors' subjects, given for each sensor; that takes a new subscription.
-// If there are none, or too many for the server, the consumer takes all of the network's.
-func (r *Reader) Narrow(ctx context.Context, filters [][]string) {
-	if filters != nil || r.narrowed != nil {
-		r.Close(ctx)
-	}
-	r.narrowed = nil
-	for _, own := range filters {
-		r.narrowed = append(r.narrowed, distinct(own)...)
-	}
-	if len(r.narrowed) > maxFilters || len(strings.Join(r.narrowed, `","`)) > maxFilterBytes {
-		r.log.Info("reading every subject, since the shard's are too many to list", "subjects", len(r.narrowed))
-		r.narrowed = nil
-	}
-}
-
 // Subscribe starts a new consumer after Position.
 func (r *Reader) Subscribe(ctx context.Context) error {
 	r.Close(ctx)
@@ -122,13 +99,9 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 		return err
 	}
 	r.stream, r.selection = stream, selectFrom(stream.CachedInfo().Config, r.subjects)
-	filters := r.selection.filters()
-	if r.narrowed != nil && r.selection.transform == nil {
-		filters = r.narrowed
-	}
-	err = r.createConsumer(ctx, r.resume(ctx, stream.CachedInfo()), filters)
+	err = r.createConsumers(ctx, r.resume(ctx, stream.CachedInfo()))
 	if err == nil {
-		r.messages, err = r.consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(prefetchMessages, prefetchBytes))
+		r.messages, err = r.broker.fetch(r.consumer)
 	}
 	if err != nil {
 		return err
@@ -178,9 +151,9 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 	return func(yield func(Message) bool) {
 		ctx, cancel := context.WithTimeout(ctx, d)
 		defer cancel()
-		for until := jetstream.NextContext(ctx); r.Err == nil; {
-			m, err := r.messages.Next(until)
-			if err != nil && ctx.Err() != nil {
+		for r.Err == nil {
+			m, err := r.messages.next(ctx)
+			if err != nil && errors.Is(err, ctx.Err()) {
 				return
 			}
 			if err == nil {
@@ -190,7 +163,7 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 			if r.Err != nil {
 				return
 			}
-			if subject, ok := r.selection.subject(m.Subject()); ok && !yield(Message{subject, m.Data(), r.Position.Stored}) {
+			if subject, ok := r.selection.subject(m.subject); ok && !yield(Message{subject, m.data, r.Position.Stored}) {
 				return
 			}
 		}
@@ -198,18 +171,14 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 }
 
 // advance moves Position to m, if m is the next message that the consumer sent.
-func (r *Reader) advance(m jetstream.Msg) error {
-	meta, err := m.Metadata()
-	if err != nil {
-		return err
-	}
+func (r *Reader) advance(m delivery) error {
 	r.received++
-	if meta.Sequence.Consumer != r.received {
+	if m.number != r.received {
 		return errLost
 	}
-	r.pass(meta.Sequence.Stream - 1)
-	r.Position.Sequence, r.Position.Stored = meta.Sequence.Stream, meta.Timestamp
-	r.Pending, r.heard, r.stalls = meta.NumPending, time.Now(), 0
+	r.pass(m.sequence - 1)
+	r.Position.Sequence, r.Position.Stored = m.sequence, m.stored
+	r.Pending, r.heard, r.stalls = m.pending, time.Now(), 0
 	return nil
 }
 
@@ -258,8 +227,8 @@ func (r *Reader) poll(ctx context.Context) (last uint64, consumer *jetstream.Con
 // Close ends the subscription, if there is one.
 func (r *Reader) Close(ctx context.Context) {
 	if r.messages != nil {
-		r.messages.Stop()
+		r.messages.stop()
 	}
-	r.deleteConsumer(ctx)
+	r.deleteConsumers(ctx)
 	r.consumer, r.messages, r.Err = nil, nil, ErrUnsubscribed
 }
