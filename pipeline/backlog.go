@@ -15,6 +15,9 @@ import (
 // recountEvery is how old the count of waiting messages may get. It is several passes of a loop that is not blocked.
 const recountEvery = time.Second
 
+// restPerRecount spaces the counts by how long they take. A large shard's subscription costs NATS seconds of CPU time.
+const restPerRecount = 4
+
 // A backlog keeps the count of waiting messages true while its loop is blocked, and cannot count them itself.
 type backlog struct {
 	mu        sync.Mutex
@@ -43,8 +46,10 @@ func (b *backlog) watch(ctx context.Context, from *broker.Broker, r *admin.Repor
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for retry.Sleep(ctx, recountEvery) {
+		for pause := recountEvery; retry.Sleep(ctx, pause); {
+			began := time.Now()
 			b.recount(ctx, from, r)
+			pause = max(recountEvery, min(restPerRecount*time.Since(began), time.Minute))
 		}
 	})
 	return func() { cancel(); watching.Wait() }
