@@ -4,17 +4,6 @@ package linalg
 
 import "gonum.org/v1/gonum/floats"
 
-func tile(depth int, a, b strided, c []float64, cRow, rows, cols int) {
-	tileGo(depth, a, b.data, b.row, c, cRow, rows, cols)
-}
-
-func tilePacked(depth int, a strided, b []float32, c []float64, cRow, rows, cols int) {
-	tileGo(depth, a, b, tileCols, c, cRow, rows, cols)
-}
-
-// Dot returns xᵀy. y is at least as long as x.
-func Dot(x, y []float64) float64 { return dotGo(x, y) }
-
 // Exp replaces each x by eˣ.
 func Exp(x []float64) { expGo(x) }
 
@@ -32,8 +21,6 @@ func eliminate(rows Skyline, above []float64, inverse float64) { eliminateGo(row
 
 func rotate(x, y []float64, cos, sin float64) { rotateGo(x, y, cos, sin) }
 
-func tileSingle(depth int, a, b, c []float32, cRow int) { tileSingleGo(depth, a, b, c, cRow) }
-
 func narrow(dst []float32, x, centre, scale []float64) float64 {
 	return narrowGo(dst, x, centre, scale)
 }
@@ -41,5 +28,3 @@ func narrow(dst []float32, x, centre, scale []float64) float64 {
 func decay(dst []float64, d []float32, root bool) { decayGo(dst, d, root) }
 
 func dotAxpy(a, x, y []float64, alpha float64) float64 { return dotAxpyGo(a, x, y, alpha) }
-
-func rowPacked(a []float64, b []float32, c []float64) { rowPackedGo(a, b, c) }

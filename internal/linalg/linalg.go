@@ -1,9 +1,10 @@
 // Package linalg has the few dense operations that dominate a fit, on gonum's types.
-// They run on AVX2 or AVX-512 where the processor has it, and otherwise in portable Go.
-// The two instruction sets give the same bits; the portable code differs from them by rounding.
+// They run on AVX2 or AVX-512 where the processor has it, and otherwise in portable Go. On arm64 the products run on NEON.
+// AVX2 and AVX-512 give the same bits; the others differ from them by rounding.
 package linalg
 
 //go:generate go run -C gen . -pkg linalg -out ../avx_amd64.s -stubs ../avx_amd64.go
+//go:generate go run ./genneon neon_arm64.s
 
 import (
 	"slices"
@@ -28,6 +29,8 @@ const (
 	plain instructionSet = iota
 	avx2
 	avx512
+
+	neon = plain + 1 // the only one on arm64
 )
 
 // level is the instruction set in use. It is chosen at start-up.

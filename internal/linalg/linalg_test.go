@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -23,7 +24,11 @@ func guarded(rng *rand.Rand, rows, cols int) *mat.Dense {
 func atEveryLevel(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
 	defer func(was instructionSet) { level = was }(level)
-	for l, name := range []string{"Go", "AVX2", "AVX-512"}[:level+1] {
+	names := []string{plain: "Go", avx2: "AVX2", avx512: "AVX-512"}
+	if runtime.GOARCH == "arm64" {
+		names[neon] = "NEON"
+	}
+	for l, name := range names[:level+1] {
 		level = instructionSet(l)
 		t.Run(name, test)
 	}
