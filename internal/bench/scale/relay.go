@@ -43,7 +43,7 @@ func relay(ctx context.Context, path string) error {
 			for _, r := range readings {
 				batch = append(batch, storage.Point{
 					Measurement: network.Settings.Name, Sensor: r.Sensor, Time: r.Time,
-					Value: r.Value, Lower: r.Value, Upper: r.Value, Expected: r.Value, Method: "measured",
+					Value: r.Value, Lower: r.Value, Upper: r.Value, Expected: r.Value, Method: "measured", Count: 1,
 				})
 			}
 			if len(batch) >= batchSize || m.Subject == lastSubject {
