@@ -134,7 +134,7 @@ func (l *loop) run(ctx context.Context) error {
 	return l.drain(ctx)
 }
 
-// pass reads messages for up to passLength, stores their points, and reports whether there were any.
+// pass reads messages for up to passLength, writes their points, and reports whether there were any.
 func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 	l.network.Beat()
 	for m := range l.reader.For(ctx, passLength) {
@@ -181,7 +181,11 @@ func (l *loop) pass(ctx context.Context) (busy bool, err error) {
 		}
 	}
 
-	err = l.writer.Flush(ctx) // InfluxDB now has every point so far
+	if busy && l.reader.Err == nil && l.reader.Pending > 0 {
+		err = l.writer.Start(ctx) // in a backlog, the next pass reads while InfluxDB writes
+	} else {
+		err = l.writer.Flush(ctx) // InfluxDB now has every point so far
+	}
 	l.backlog.counted(l.reader.Position, l.share)
 	l.publishPlaces()
 	l.network.Update(l.driver, l.reader.Pending, l.network.config.Load().Sensors[0])

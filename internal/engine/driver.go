@@ -159,6 +159,9 @@ func (d *Driver) closeStep(ctx context.Context, step window.Step) error {
 	e.store(step, unscreened.Values, inputs, faults)
 	e.requestFits()
 	d.startFits()
+	if err := d.flush(ctx); err != nil { // the measured points are written while the estimates are made
+		return err
+	}
 	if err := d.collectFits(ctx, (*fit).isModel); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/retry"
@@ -24,8 +25,9 @@ type Writer struct {
 	buffered   []storage.Point // not yet sent
 	sending    []storage.Point // the write in progress
 	background sync.WaitGroup
-	attempts   []attempt  // made in the background; read only after it is done
-	limit      batchLimit // belongs to whichever goroutine is writing
+	writing    atomic.Bool // whether the background is still at work
+	attempts   []attempt   // made in the background; read only after it is done
+	limit      batchLimit  // belongs to whichever goroutine is writing
 }
 
 // An attempt is one try at writing the first of the points that are left.
@@ -57,6 +59,15 @@ func (w *Writer) Flush(ctx context.Context) error {
 	return w.finishWrite(ctx)
 }
 
+// Start sends the buffered points in the background, unless a write is in progress. It is for a caller that
+// has more to do, and calls it again soon. Like Add, it blocks while storage is down.
+func (w *Writer) Start(ctx context.Context) error {
+	if w.writing.Load() {
+		return nil
+	}
+	return w.startWrite(ctx)
+}
+
 // Close waits for the background write, and drops whatever is not stored by then.
 func (w *Writer) Close() { w.background.Wait() }
 
@@ -73,7 +84,9 @@ func (w *Writer) startWrite(ctx context.Context) error {
 	if len(w.sending) == 0 || w.Protection.appliesTo(w.sending) {
 		return nil
 	}
+	w.writing.Store(true)
 	w.background.Go(func() {
+		defer w.writing.Store(false)
 		for left := w.sending; len(left) > 0; {
 			a := w.try(ctx, left, false)
 			w.attempts = append(w.attempts, a)

@@ -2,6 +2,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"testing"
@@ -59,5 +60,30 @@ func TestPointsAreStoredOnceAndInOrderWhicheverWriteFails(t *testing.T) {
 		if want := valuesOf(points); !slices.Equal(sink.stored, want) || !slices.Equal(told, want) {
 			t.Errorf("write %d failed: of %d points, %d were stored and %d told of, or their order is wrong", fails, len(want), len(sink.stored), len(told))
 		}
+	}
+}
+
+func TestStartDoesNotWaitForAWriteInProgress(t *testing.T) {
+	sink, release := new(failingSink), make(chan struct{})
+	reporter := admin.NewReporter("air", "", window.Grid{Step: time.Hour}, slog.New(slog.DiscardHandler))
+	w := Writer{
+		Send: func(ctx context.Context, points []storage.Point) error {
+			<-release
+			return sink.Write(ctx, points)
+		},
+		Stored:  func([]storage.Point) {},
+		Retrier: retry.Retrier{Log: reporter.Log, Running: t.Context(), Pause: reporter.Pause}, Reporter: reporter,
+	}
+	for _, value := range []float64{1, 2, 3} {
+		if err := errors.Join(w.Add(t.Context(), []storage.Point{{Value: value}}), w.Start(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+	}
+	close(release)
+	if err := w.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if sink.writes != 2 || !slices.Equal(sink.stored, []float64{1, 2, 3}) {
+		t.Errorf("%d writes stored %v; want the first point in one, and the other two in another", sink.writes, sink.stored)
 	}
 }
