@@ -20,7 +20,11 @@ const (
 	MaxUnknownIDs = status.MaxUnknownIDs
 	warnEvery     = time.Minute
 
-	updateEvery     = time.Second     // listing the sensors costs too much to do at every pass of the loop
+	// Listing the sensors costs too much to do at every pass of the loop. It is done once in updateEvery,
+	// which is multiplied in a network of several times sensorsPerUpdate.
+	updateEvery      = time.Second
+	sensorsPerUpdate = 10_000
+
 	maxQuestions    = 16              // more pages than are loaded at once
 	questionTimeout = 2 * time.Second // several passes of a loop that is not waiting for anything
 )
@@ -38,7 +42,8 @@ type Reporter struct {
 	Metrics
 
 	questions chan func(*engine.Driver) // for the loop, which alone may use the engine
-	updated   time.Time                 // when Status was last given the sensors
+	listedAt  time.Time                 // when Status was last given the sensors
+	listed    time.Time                 // and for which step
 	warned    map[string]time.Time      // by kind of warning
 	unknown   map[string]bool           // the ids that have been logged
 }
@@ -61,8 +66,9 @@ func NewReporter(name, shard string, grid window.Grid, log *slog.Logger) *Report
 // The origin is the whole network's first sensor, so that the maps of its shards agree.
 func (r *Reporter) Update(d *engine.Driver, pending uint64, origin sensor.Sensor) {
 	s := d.Status()
-	if !s.Step.Equal(r.engine.Load().Step) || time.Since(r.updated) > updateEvery {
-		r.updated = time.Now()
+	newStep := !s.Step.Equal(r.listed) && pending == 0 // in a backlog, the next follows at once
+	if newStep || time.Since(r.listedAt) > updateEvery*time.Duration(max(s.Sensors/sensorsPerUpdate, 1)) {
+		r.listedAt, r.listed = time.Now(), s.Step
 		r.Status.Update(s.Step, d.Sensors(), origin)
 	}
 	if s.Failed > r.engine.Load().Failed {
@@ -124,7 +130,7 @@ func (r *Reporter) Reset() {
 	r.Pause()
 	r.Status.Forget()
 	r.Places.Store(nil)
-	r.updated = time.Time{}
+	r.listedAt = time.Time{}
 }
 
 // WarnRarely logs a warning, unless it has lately logged one of that kind.
