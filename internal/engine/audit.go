@@ -61,7 +61,7 @@ func (e *Engine) makeTrials(from *snapshot) {
 	if len(trials) == 0 {
 		return
 	}
-	recent := withGaps(from.recent, trials, step)
+	recent := e.trialRows.withGaps(from.recent, trials, step)
 	without := &snapshot{recent, imputer.NewField(e.network, e.currentSurvey(), recent)}
 	idw := e.idwField(recent, step)
 	var tried, missed [audit.Ages]float64
@@ -92,14 +92,16 @@ func (e *Engine) makeTrials(from *snapshot) {
 // Most copy the gap of a sensor that is dark now, since those are the intervals to correct.
 func (e *Engine) chooseTrials(step int64) (trials []trial) {
 	var able, dark []int
+	most := 1 + len(e.indices)/trialShare
 	for n := range e.sensors {
-		if i := (e.audit.next + n) % len(e.sensors); e.canTry(i, step) {
+		switch i := (e.audit.next + n) % len(e.sensors); {
+		case len(able) < most && e.canTry(i, step):
 			able = append(able, i)
-		} else if e.sensors[i].reported && e.wanted(i, step) {
+		case e.sensors[i].reported && e.wanted(i, step):
 			dark = append(dark, i)
 		}
 	}
-	for _, i := range able[:e.audit.budget.SpendTrials(min(len(able), 1+len(e.indices)/trialShare))] {
+	for _, i := range able[:e.audit.budget.SpendTrials(len(able))] {
 		s := &e.sensors[i]
 		turn := s.trials + uint64(i)
 		var gap int64
@@ -132,23 +134,6 @@ func (e *Engine) canTry(i int, step int64) bool {
 		return false
 	}
 	return s.role(step) == reporting && e.recent.Has(step, i) && !math.IsNaN(e.window.Value(step, i)) && !e.lacking.Has(step, i)
-}
-
-// withGaps returns the recent steps without the readings that the trials' gaps hide, which last beyond the newest step.
-func withGaps(recent imputer.History, trials []trial, step int64) imputer.History {
-	recent.Rows = slices.Clone(recent.Rows)
-	for t, row := range recent.Rows {
-		copied := false
-		for _, trial := range trials {
-			if recent.Steps[t] > step-trial.gap && trial.sensor < len(row) {
-				if !copied {
-					recent.Rows[t], copied = slices.Clone(row), true
-				}
-				recent.Rows[t][trial.sensor] = float32(math.NaN())
-			}
-		}
-	}
-	return recent
 }
 
 // idwField returns what estimates a step by inverse distance weighting, for comparison.

@@ -58,12 +58,13 @@ type Engine struct {
 	audit auditState
 
 	// A checkpoint does not hold these.
-	end      int64           // of a file: no step after it is estimated
-	runs     []run           // not yet made into points
-	points   []storage.Point // not yet handed out
-	counts   Counts
-	failures []failure // not yet logged
-	dropped  error     // why Restore dropped the models, if it could not read them
+	end       int64           // of a file: no step after it is estimated
+	runs      []run           // not yet made into points
+	points    []storage.Point // not yet handed out
+	counts    Counts
+	failures  []failure // not yet logged
+	trialRows trialRows
+	dropped   error // why Restore dropped the models, if it could not read them
 
 	stepsInFile bool          // no step of a file has had several readings of a sensor, so its rows are whole steps
 	formerKind  *imputer.Kind // of the checkpoint, if that was another
