@@ -40,7 +40,7 @@ func BenchmarkEstimate(b *testing.B) {
 	for _, gap := range []struct {
 		name     string
 		from, to int
-	}{{"outage", 0, 203}, {"dropped", 200, 201}} {
+	}{{"outage", 0, 203}, {"young", 150, 203}, {"dropped", 200, 201}} {
 		recent := imputer.History{Steps: s.Steps[:203], Rows: slices.Clone(s.Rows[:203])}
 		for t := gap.from; t < gap.to; t++ {
 			recent.Rows[t] = append([]float32{float32(math.NaN())}, s.Rows[t][1:]...)

@@ -55,6 +55,7 @@ func TestEveryModelBeatsIDWAndSurvivesSaving(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		s.live(m, 299, 2, 0.9) // so m has cached the gap's anchors, and loaded has not
 		if got, want := s.live(loaded, 300, 3, 0.9), s.live(m, 300, 3, 0.9); !cmp.Equal(got, want) || got.Method != s.Method.Name {
 			t.Errorf("%+v: %+v, want %+v", s.Method, got, want)
 		}

@@ -29,6 +29,7 @@ type Core struct {
 	Low, High      float64          // that column's range in training
 	Members        []member.Weighted
 	borrowed       borrowedErrors // only during a fit
+	anchors        anchorCache
 }
 
 // margin is how many steps around a labelled one a fit uses.

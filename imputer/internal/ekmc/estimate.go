@@ -8,6 +8,7 @@ import (
 	"ekmcd/imputer/internal/calibrate"
 	"ekmcd/imputer/internal/series"
 	"ekmcd/imputer/internal/temporal"
+	"ekmcd/internal/linalg"
 	"ekmcd/internal/stats"
 )
 
@@ -184,36 +185,67 @@ func (m *Model) evidence(p series.Panel, first, last, h int) []calibrate.Evidenc
 	}
 	slices.Sort(rows)
 	rows = slices.Compact(rows)
-	ensemble, residuals, disagreement := make([]float64, len(p.Steps)), make([]float64, len(p.Steps)), make([]float64, len(p.Steps))
-	estimates := c.estimates(c.design(f, rows))
+	ensemble, disagreement := m.runEnsemble(f, rows, first, last, h)
+
+	relevance, all := c.Relevance(), make([]calibrate.Evidence, len(anchorsOf))
+	for i, anchors := range anchorsOf {
+		t := first + i
+		residuals := make([]float64, len(anchors))
+		var own stats.Mean
+		for n, a := range anchors {
+			residuals[n] = f.observed.At(a, 0) + f.usual.At(a, 0) - ensemble[a]
+			own.Add(math.Abs(residuals[n]), 1/math.Abs(float64(a-t)))
+		}
+		correction, unexplained := m.Autocorrelation.Interpolate(t, anchors, residuals)
+		all[i] = calibrate.Evidence{
+			Ensemble: correction + ensemble[t], Unexplained: unexplained,
+			StateSpace: f.smoothed.At(t, 0) + f.usual.At(t, 0), Variance: f.smoothed.Variance(t),
+			OwnResidual: own.Value(), Disagreement: disagreement[i],
+		}
+		all[i].Volatility, all[i].DarkShare = f.volatility(t, relevance)
+	}
+	return all
+}
+
+// runEnsemble returns the ensemble's z by the rows of f, for the given ones. Those from first to last are
+// estimated h steps early, and it also returns how far the first two members disagree at each. The others are anchors.
+func (m *Model) runEnsemble(f *filledPanel, rows []int, first, last, h int) (z, disagreement []float64) {
+	c := m.Core
+	z, disagreement = make([]float64, len(f.steps)), make([]float64, last-first+1)
+	x := c.design(f, rows)
+	isAnchor := func(t int) bool { return t < first || t > last }
+
+	// The rows that are not in the cache move to the top of x.
+	uncached, keys := make([]int, 0, len(rows)), make([]uint64, len(rows))
 	for n, t := range rows {
-		if h > 0 && first <= t && t <= last && t-h >= c.Lag {
+		var cached bool
+		if isAnchor(t) {
+			keys[len(uncached)] = anchorKey(x.RawRowView(n), m.Weights)
+			z[t], cached = c.anchors.get(keys[len(uncached)])
+		}
+		if !cached {
+			x.SetRow(len(uncached), x.RawRowView(n))
+			uncached = append(uncached, t)
+		}
+	}
+
+	estimates := c.estimates(linalg.View(x, 0, len(uncached), 0, x.RawMatrix().Cols))
+	for n, t := range uncached {
+		if isAnchor(t) {
+			z[t] = m.combine(estimates, n)
+			c.anchors.add(keys[n], z[t])
+			continue
+		}
+		if h > 0 && t-h >= c.Lag {
 			for k, each := range c.Members {
 				if ahead := each.Ahead(h); ahead != nil {
 					estimates[k][n] = ahead.Predict(c.design(f, []int{t - h}))[0]
 				}
 			}
 		}
-		ensemble[t], disagreement[t] = m.combine(estimates, n), math.Abs(estimates[0][n]-estimates[1][n])
-		residuals[t] = f.observed.At(t, 0) + f.usual.At(t, 0) - ensemble[t]
+		z[t], disagreement[t-first] = m.combine(estimates, n), math.Abs(estimates[0][n]-estimates[1][n])
 	}
-
-	relevance, all := c.Relevance(), make([]calibrate.Evidence, len(anchorsOf))
-	for i, anchors := range anchorsOf {
-		t := first + i
-		correction, unexplained := m.Autocorrelation.Interpolate(t, anchors, stats.Pick(residuals, anchors))
-		var own stats.Mean
-		for _, a := range anchors {
-			own.Add(math.Abs(residuals[a]), 1/math.Abs(float64(a-t)))
-		}
-		all[i] = calibrate.Evidence{
-			Ensemble: correction + ensemble[t], Unexplained: unexplained,
-			StateSpace: f.smoothed.At(t, 0) + f.usual.At(t, 0), Variance: f.smoothed.Variance(t),
-			OwnResidual: own.Value(), Disagreement: disagreement[t],
-		}
-		all[i].Volatility, all[i].DarkShare = f.volatility(t, relevance)
-	}
-	return all
+	return z, disagreement
 }
 
 // combine returns the ensemble's z in row n of the members' estimates.
