@@ -110,9 +110,10 @@ func (c *Core) SetTrend(p *member.Problem, weights []float64) []float64 {
 }
 
 // RegressTrend sets the trend to the regression of the target on the rest of the design, with weights θ.
-func (c *Core) RegressTrend(p *member.Problem) []float64 {
+// scales, which may be nil, say how freely each of those columns is weighted.
+func (c *Core) RegressTrend(p *member.Problem, scales []float64) []float64 {
 	n, d := p.X.Dims()
-	weights, _ := regress.CrossValidated(linalg.View(p.X, 0, n, 0, d-1), p.Target, p.Theta)
+	weights, _ := regress.CrossValidated(linalg.View(p.X, 0, n, 0, d-1), p.Target, p.Theta, scales)
 	return c.SetTrend(p, weights)
 }
 

@@ -27,7 +27,7 @@ const (
 )
 
 // inputQuota gives 20 inputs. The cost of a fit grows with their square.
-var inputQuota = regress.Quota{Nearest: 8, Complementary: 8, Total: 20}
+var inputQuota = regress.Quota{Nearest: 8, Total: 20}
 
 // Options are what a user chooses. The public imputer.Method documents them.
 type Options struct {
@@ -77,7 +77,7 @@ func NewPlan(o Options, members ...member.Learner) *Plan {
 		Options: o, Members: members, MinSteps: MinSteps, ValidationQuarters: 1, Others: true,
 		Select:   SelectBy(inputQuota),
 		Scales:   func(p series.Panel, _ []float64) []series.Scale { return p.Scales(regress.ChooseRoots(p)) },
-		FitTrend: func(c *Core, p *member.Problem, _ func(int) *mat.Dense) { c.RegressTrend(p) },
+		FitTrend: func(c *Core, p *member.Problem, _ func(int) *mat.Dense) { c.RegressTrend(p, nil) },
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 	minResiduals = 600 // fewer would give a poor autocorrelation, so steps from training make up the number
 	trialCount   = 320 // simulated gaps: 40 of each eighth below
 	levelTrials  = 3   // times as many with levels, since few trials fall near any one bound
-	movePenalty  = 3   // on moving the members' weights, over √steps: few steps would choose them by luck
+	movePenalty  = 8   // on moving the members' weights, over √steps: few steps would choose them by luck
 )
 
 // weightSteps are the changes that are tried on each member's weight, from coarse to fine.

@@ -94,7 +94,7 @@ func InFloat32(members []Weighted) {
 func (p *Problem) regress(y *mat.Dense) [][]float64 {
 	steps, d := p.X.Dims()
 	x := linalg.View(p.X, 0, steps, 0, d-1)
-	_, penalty := regress.CrossValidated(x, p.Target, p.Theta)
+	_, penalty := regress.CrossValidated(x, p.Target, p.Theta, nil)
 	l := linalg.LowerOf(linalg.Gram(x, p.Theta))
 	l.Factor(penalty)
 	weighted := mat.DenseCopyOf(y.T())

@@ -23,7 +23,7 @@ func amountPlan(o ekmc.Options) *ekmc.Plan {
 // by the site's gain, by the inputs at the same step, and by the whole design. The first two leave a dry step dry.
 func fitAmountTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
 	if p.Inputs == 0 { // a lone gauge has no spatial estimate
-		c.RegressTrend(p)
+		c.RegressTrend(p, nil)
 		return
 	}
 	steps, d := p.X.Dims()

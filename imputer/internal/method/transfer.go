@@ -35,7 +35,7 @@ func (t transferMethod) Plan(s *spatial.Survey, o ekmc.Options, target, _ int) *
 	plan.MinSteps, plan.Scales, plan.Others = minBorrowing, borrowedScales, false
 	plan.ValidationQuarters = 2 // one quarter of a short history would calibrate nothing
 	// So few steps would choose inputs by luck, so they are the nearest.
-	plan.Select = ekmc.SelectBy(regress.Quota{Nearest: spatial.Neighbours, Complementary: spatial.Neighbours, Total: spatial.Neighbours})
+	plan.Select = ekmc.SelectBy(regress.Quota{Nearest: spatial.Neighbours, Total: spatial.Neighbours})
 	plan.ExtraSteps = func(from series.Source) []int64 {
 		steps := from.Labelled(donor(s, target))
 		return steps[max(len(steps)-borrowedSteps, 0):]

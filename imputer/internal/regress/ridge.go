@@ -34,15 +34,23 @@ func Ridge(g *mat.Dense, penalty float64) []float64 {
 }
 
 // CrossValidated regresses y on x with weights θ, by the penalty that cross-validates best.
-func CrossValidated(x *mat.Dense, y, theta []float64) (beta []float64, penalty float64) {
+// If there are scales, the penalty on each column of x is divided by the square of its scale.
+func CrossValidated(x *mat.Dense, y, theta, scales []float64) (beta []float64, penalty float64) {
 	folds, losses := foldsWithTarget(x, y, theta), make([]float64, len(crossPenalties))
+	if scales != nil {
+		folds.scale(append([]float64{1}, scales...))
+	}
 	for p, penalty := range crossPenalties {
 		for _, loss := range folds.SquaredErrors(penalty) {
 			losses[p] += math.Sqrt(loss)
 		}
 	}
 	penalty = crossPenalties[floats.MinIdx(losses)]
-	return Ridge(folds.Whole(), penalty), penalty
+	beta = Ridge(folds.Whole(), penalty)
+	if scales != nil {
+		floats.Mul(beta, scales)
+	}
+	return beta, penalty
 }
 
 // Averaged is for so few rows that the best penalty would often be best by luck.
@@ -140,6 +148,18 @@ func newFolds(n, d int, gram func(from, to int) *mat.Dense) (folds Folds) {
 
 // foldRows returns the rows of one fold, out of n.
 func foldRows(fold, n int) (from, to int) { return fold * n / foldCount, (fold + 1) * n / foldCount }
+
+// scale multiplies each variable by a number.
+func (f Folds) scale(scales []float64) {
+	for _, fold := range f {
+		for _, g := range []*mat.Dense{fold.own, fold.rest} {
+			for i, scale := range scales {
+				floats.Mul(g.RawRowView(i), scales)
+				floats.Scale(scale, g.RawRowView(i))
+			}
+		}
+	}
+}
 
 // Whole returns the Gram matrix of all the rows.
 func (f Folds) Whole() *mat.Dense {
