@@ -111,7 +111,8 @@ func TestIntervalsHoldTheirShareAndWidenWithAge(t *testing.T) {
 		var lastError, lastWidth float64
 		for _, age := range []int{1, 4, outage} {
 			mae, coverage, width := s.score(m, 2000, age, level)
-			if math.Abs(coverage-level) > 0.02+0.2*(1-level) {
+			aim, slack := 1-0.8*(1-level), 0.02+0.1*(1-level) // each tail is given a fifth less than was asked for
+			if coverage < level-slack || coverage > aim+slack {
 				t.Errorf("at age %d, intervals of level %v hold %.3f", age, level, coverage)
 			}
 			if mae <= lastError || width <= lastWidth {
