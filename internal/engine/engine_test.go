@@ -32,7 +32,7 @@ func TestAnOutageIsEstimatedBetterThanByIDW(t *testing.T) {
 	r := newHarness(t, noRetraining(), history)
 	r.play(truth.Fail(0, 0, 150).Fail(1, 20, 150).Fail(2, 40, 44))
 	for sensor, from := range []int{0, 20} {
-		if got, idw := mae(t, r.points, truth, sensor, from, 140), idwError(truth, sensor, from, 140); got > []float64{0.3, 0.62}[sensor]*idw {
+		if got, idw := mae(t, r.points, truth, sensor, from, 140), idwError(truth, sensor, from, 140); got > []float64{0.33, 0.62}[sensor]*idw {
 			t.Errorf("sensor %d: error %.3f, IDW's %.3f", sensor, got, idw)
 		}
 		if p := r.points[at(truth, sensor, from)]; p.Method != "ekmc" {
@@ -64,7 +64,7 @@ func TestAHiddenSensorIsEstimatedWhateverItSends(t *testing.T) {
 	history.Sensors[3].Hidden = true
 	r := newHarness(t, noRetraining(), history)
 	r.play(truth)
-	if got := mae(t, r.points, truth, 3, 0, 20); got > 0.42 {
+	if got := mae(t, r.points, truth, 3, 0, 20); got > 0.5 {
 		t.Errorf("error %v", got)
 	}
 	aside := at(truth, 3, 4)

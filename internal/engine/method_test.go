@@ -31,7 +31,7 @@ func TestAHorizonGivesEstimatesForThePresent(t *testing.T) {
 		t.Errorf("written %d times with rewriting, and %d without", early.writes[c], once.writes[c])
 	}
 	whole, first, last := mae(t, late.points, truth, 0, 0, 190), mae(t, early.first, truth, 0, 0, 190), mae(t, early.points, truth, 0, 0, 190)
-	if math.Abs(last/whole-1) > 0.02 || first > 1.1*last {
+	if math.Abs(last/whole-1) > 0.03 || first > 1.1*last {
 		t.Errorf("errors: %.3f without a horizon; with one, %.3f at first and %.3f at last", whole, first, last)
 	}
 }

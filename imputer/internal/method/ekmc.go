@@ -2,6 +2,7 @@ package method
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -106,7 +107,14 @@ func windowScales(p *member.Problem, size float64) []float64 {
 // direct puts all of x but the trend into Φ.
 func direct(p *member.Problem) []float64 {
 	extras := member.Extras{member.Cos: directWeight, member.Sin: directWeight, member.Usual: directWeight, member.One: 1}
-	return member.Columns(windowScales(p, directWeight), extras)
+	present := windowScales(p, directWeight)
+	scales := slices.Clone(present)
+	for h := 1; h <= p.Horizon; h++ { // the row of Y for step t+h relies on the same inputs, h steps later
+		for j := h * p.Inputs; j < len(scales); j++ {
+			scales[j] = max(scales[j], present[j-h*p.Inputs])
+		}
+	}
+	return member.Columns(scales, extras)
 }
 
 // fitRobustTrend also sets what an error in z costs at each step, and θ: that cost, falling with the trend's
