@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"ekmcd/imputer"
@@ -56,17 +55,17 @@ func (t *Table) isCode(sensor int, v float64) bool {
 // dropCodes removes the error codes from the readings, with a warning. The readings are in the file's order.
 func (t *Table) dropCodes() {
 	t.extents.sensors = make([]extent, len(t.sensorIndex.ids))
-	for _, e := range t.entries {
+	for e := range t.entries.all() {
 		if !valuetext.IsCode(e.value) {
 			t.extents.file.add(e.value)
 			t.extents.sensors[e.sensor].add(e.value)
 		}
 	}
-	if t.extents.file.count == len(t.entries) {
+	if t.extents.file.count == t.entries.len() {
 		return
 	}
 	var found tally
-	t.entries = slices.DeleteFunc(t.entries, func(e entry) bool {
+	t.entries = t.entries.without(func(e entry) bool {
 		isCode := t.isCode(int(e.sensor), e.value)
 		if isCode {
 			found.add(fmt.Sprint(e.value), t.rows[e.row].line)

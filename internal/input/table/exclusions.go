@@ -161,9 +161,9 @@ type place struct{ line, sensor int }
 
 // Exclude takes out the readings that a test picks, and returns how many. Their cells are then written like gaps.
 func (t *Table) Exclude(excluded func(id string, at time.Time) bool) int {
-	before := len(t.entries)
+	before := t.entries.len()
 	t.excluded = map[place]bool{}
-	t.entries = slices.DeleteFunc(slices.Clone(t.entries), func(e entry) bool {
+	t.entries = t.entries.without(func(e entry) bool {
 		return excluded(t.sensorIndex.ids[e.sensor], fromNanos(t.rows[e.row].time))
 	})
 	for _, row := range t.rows { // not the entries, which lack a row that repeats a time
@@ -173,5 +173,5 @@ func (t *Table) Exclude(excluded func(id string, at time.Time) bool) int {
 			}
 		}
 	}
-	return before - len(t.entries)
+	return before - t.entries.len()
 }

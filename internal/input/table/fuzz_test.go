@@ -134,7 +134,7 @@ func requireWritable(t *testing.T, e example, table *Table) {
 	if table.long() {
 		e.flags = ""
 	}
-	if again, err := e.table(t); err == nil && len(again.entries) != len(table.entries) {
+	if again, err := e.table(t); err == nil && again.entries.len() != table.entries.len() {
 		t.Errorf("%s became %s", describe(table), describe(again))
 	}
 }

@@ -96,7 +96,7 @@ func join(parts []*Table) (*Table, error) {
 	slices.Sort(t.times)
 	t.times = slices.Compact(t.times)
 	t.dropCodes() // a file may have no reading but codes
-	return t, cmp.Or(t.checkValues(), t.mergeOverlaps(), t.checkOutlyingTimes())
+	return t, cmp.Or(t.checkValues(), t.sortEntries(t.conflictOfFiles), t.checkOutlyingTimes())
 }
 
 func (t *Table) addPart(part *Table, linesBefore int) (err error) {
@@ -106,9 +106,9 @@ func (t *Table) addPart(part *Table, linesBefore int) (err error) {
 			return err
 		}
 	}
-	for _, e := range part.entries {
+	for e := range part.entries.all() {
 		e.row, e.sensor = e.row+int32(len(t.rows)), int32(numbers[e.sensor])
-		t.entries = append(t.entries, e)
+		t.entries.add(e)
 	}
 	for _, r := range part.rows {
 		r.line += linesBefore
@@ -159,23 +159,12 @@ func (t *Table) warnOfValueNames(parts []*Table) {
 	}
 }
 
-// mergeOverlaps puts the readings of several files in order, and keeps one for each sensor and time.
-func (t *Table) mergeOverlaps() error {
-	slices.SortFunc(t.entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(t.rows[a.row].time, t.rows[b.row].time), cmp.Compare(a.sensor, b.sensor), cmp.Compare(a.row, b.row))
-	})
-	kept := t.entries[:0]
-	for _, e := range t.entries {
-		r := t.rows[e.row]
-		if n := len(kept) - 1; n >= 0 && kept[n].sensor == e.sensor && t.rows[kept[n].row].time == r.time {
-			if kept[n].value != e.value && !t.KeepLast {
-				return t.errorf(r.line, "sensor %q reads %v at %s, but %v %s; the files conflict, so correct one, or set %s to prefer the file that is given later",
-					t.sensorIndex.ids[e.sensor], e.value, fromNanos(r.time).Format(time.RFC3339), kept[n].value, t.onLine(t.rows[kept[n].row].line), t.name("keep-last"))
-			}
-			kept = kept[:n]
-		}
-		kept = append(kept, e)
+// conflictOfFiles refuses two files' readings of one sensor and time that differ.
+func (t *Table) conflictOfFiles(earlier, later entry) error {
+	if earlier.value == later.value || t.KeepLast {
+		return nil
 	}
-	t.entries = kept
-	return nil
+	r := t.rows[later.row]
+	return t.errorf(r.line, "sensor %q reads %v at %s, but %v %s; the files conflict, so correct one, or set %s to prefer the file that is given later",
+		t.sensorIndex.ids[later.sensor], later.value, fromNanos(r.time).Format(time.RFC3339), earlier.value, t.onLine(t.rows[earlier.row].line), t.name("keep-last"))
 }

@@ -6,7 +6,6 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"math"
@@ -28,9 +27,9 @@ type Table struct {
 	values
 
 	sensorIndex sensorIndex
-	rows        []row   // in the file's order
-	entries     []entry // by time, then sensor
-	times       []int64 // the rows' distinct times, ascending
+	rows        []row     // in the file's order
+	entries     entryList // by time, then sensor
+	times       []int64   // the rows' distinct times, ascending
 
 	refused []entry // the readings that break the rule, in the file's order
 
@@ -52,12 +51,6 @@ type row struct {
 
 // skippedTime is the time of an empty row at an hour that the clocks skipped.
 const skippedTime = math.MinInt64
-
-// An entry is a reading.
-type entry struct {
-	row, sensor int32
-	value       float64
-}
 
 // ReadReadings reads a wide or a long table.
 func ReadReadings(path string, o Options) (*Table, error) {
@@ -84,7 +77,7 @@ func readReadings(s *csvFile) (t *Table, err error) {
 	if err := cmp.Or(t.checkListed(), t.checkValues(), t.setTimes(timestamps)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(t.sortEntries(), t.checkOutlyingTimes()); err != nil {
+	if err := cmp.Or(t.checkSkipped(), t.sortEntries(t.conflictOfRows), t.checkOutlyingTimes()); err != nil {
 		return nil, err
 	}
 	t.warnOfOmitted()
@@ -101,7 +94,7 @@ func (t *Table) Span() (first, last time.Time) {
 func (t *Table) Readings() iter.Seq[sensor.Reading] {
 	entries, ids, rows := t.entries, t.sensorIndex.ids, t.rows
 	return func(yield func(sensor.Reading) bool) {
-		for _, e := range entries {
+		for e := range entries.all() {
 			if !yield(sensor.Reading{Sensor: ids[e.sensor], Time: fromNanos(rows[e.row].time), Value: e.value}) {
 				return
 			}
@@ -115,7 +108,6 @@ func fromNanos(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 func (t *Table) scan() ([]timestamp, error) {
 	var timestamps []timestamp
 	index := map[string]int{}
-	t.entries = make([]entry, 0, t.likelyEntries())
 	for r, err := range t.body() {
 		if err != nil {
 			return nil, err
@@ -171,16 +163,6 @@ func (t *Table) unnamed(r record, column int) error {
 	return t.errorf(r.line, "%.40q is in column %d, which has no name; name it, or give its number with %s", r.cell(column), column+1, t.name("ignore-columns"))
 }
 
-// likelyEntries counts the cells that begin like a number, so that a large table's entries need not be copied as they grow.
-func (t *Table) likelyEntries() (n int) {
-	for i, c := range t.text[1:] {
-		if rune(t.text[i]) == t.delimiter && ('0' <= c && c <= '9' || c == '-' || c == '"' || c == ' ') {
-			n++
-		}
-	}
-	return min(n, (bytes.Count(t.text, []byte("\n"))+1)*len(t.valueColumns))
-}
-
 // isNote reports whether a record has neither a time nor a value, like a row of units or a footnote.
 func (t *Table) isNote(r record, timeText string) bool {
 	if slices.ContainsFunc(t.valueColumns, func(column int) bool { return isNumber(r.cell(column)) }) {
@@ -212,7 +194,7 @@ func (t *Table) addRow(r record, timestamp int) error {
 		case t.Rule.Check(v) != "":
 			t.refused = append(t.refused, e)
 		default:
-			t.entries = append(t.entries, e)
+			t.entries.add(e)
 		}
 	}
 	t.rows = append(t.rows, added)
@@ -228,43 +210,26 @@ func (t *Table) warnOfRefused() {
 	}
 }
 
-// sortEntries puts the readings in order, and keeps one for each sensor and time.
-func (t *Table) sortEntries() error {
-	byCell := func(a, b entry) int {
-		return cmp.Or(cmp.Compare(t.rows[a.row].time, t.rows[b.row].time), cmp.Compare(a.sensor, b.sensor))
+// checkSkipped refuses a reading at a time that the clocks skipped.
+func (t *Table) checkSkipped() error {
+	var skipped []run
+	for _, r := range t.entries.runs {
+		if t.timeOf(r) == skippedTime {
+			skipped = append(skipped, r)
+		}
 	}
-	if t.inOrder() {
+	if len(skipped) == 0 {
 		return nil
 	}
-	slices.SortFunc(t.entries, func(a, b entry) int { return cmp.Or(byCell(a, b), cmp.Compare(a.row, b.row)) })
-	kept := t.entries[:0]
-	for _, e := range t.entries {
-		r := t.rows[e.row]
-		if r.time == skippedTime {
-			return t.errorf(r.line, "the clocks of %s skipped this time; if the file has no summer time, set %s to an offset such as +01:00", t.Zone, t.name("timezone"))
-		}
-		if n := len(kept) - 1; n >= 0 && byCell(kept[n], e) == 0 {
-			if kept[n].value != e.value && !t.KeepLast {
-				return t.errorf(r.line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; if the rows are of different quantities, choose one with %s; to keep the later row, set %s",
-					t.sensorIndex.ids[e.sensor], e.value, kept[n].value, t.rows[kept[n].row].line, t.name("timezone"), t.name(WhereFlag), t.name("keep-last"))
-			}
-			kept = kept[:n]
-		}
-		kept = append(kept, e)
-	}
-	t.entries = kept
-	return nil
+	first := slices.MinFunc(skipped, func(a, b run) int { return cmp.Compare(a.sensor, b.sensor) })
+	return t.errorf(t.rows[first.row].line, "the clocks of %s skipped this time; if the file has no summer time, set %s to an offset such as +01:00", t.Zone, t.name("timezone"))
 }
 
-// inOrder reports whether the readings are already as sortEntries leaves them.
-func (t *Table) inOrder() bool {
-	at, sensor := int64(skippedTime), int32(math.MaxInt32)
-	for _, e := range t.entries {
-		next := t.rows[e.row].time
-		if next < at || next == at && e.sensor <= sensor {
-			return false
-		}
-		at, sensor = next, e.sensor
+// conflictOfRows refuses two readings of one sensor and time that differ.
+func (t *Table) conflictOfRows(earlier, later entry) error {
+	if earlier.value == later.value || t.KeepLast {
+		return nil
 	}
-	return true
+	return t.errorf(t.rows[later.row].line, "sensor %q reads %v, but %v at the same time on line %d; if the clocks went back, set %s; if the rows are of different quantities, choose one with %s; to keep the later row, set %s",
+		t.sensorIndex.ids[later.sensor], later.value, earlier.value, t.rows[earlier.row].line, t.name("timezone"), t.name(WhereFlag), t.name("keep-last"))
 }

@@ -100,7 +100,8 @@ func (f *wideWriter) at(step int64) []float64 {
 		}
 	}
 	readings := make([][]float64, len(f.place))
-	for _, e := range between(f.entries, start, end, func(e entry) time.Time { return fromNanos(f.rows[e.row].time) }) {
+	inStep := entryList{between(f.entries.runs, start, end, func(r run) time.Time { return fromNanos(f.timeOf(r)) }), f.entries.values}
+	for e := range inStep.all() {
 		i := f.place[f.sensorIndex.ids[e.sensor]]
 		readings[i] = append(readings[i], e.value)
 	}
