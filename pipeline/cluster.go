@@ -142,7 +142,7 @@ func (m *membership) loaded(name string) *config.Network {
 // That is then set aside whether it is used or not, since it will soon be stale.
 func (m *membership) seed(ctx context.Context, member *cluster.Member, n config.Network) error {
 	name, local, used := n.Settings.Name, m.state.Checkpoint(n.Settings.Name), false
-	_, err := restore(ctx, alone{local}, n) // what this ekmcd cannot read must stay out of the cluster
+	_, err := restore(ctx, &alone{Checkpoint: local}, n) // what this ekmcd cannot read must stay out of the cluster
 	if errors.Is(err, storage.ErrNoCheckpoint) {
 		return nil
 	} else if err == nil {

@@ -48,16 +48,28 @@ type share struct {
 }
 
 // alone is the assignment of a whole network, with its checkpoint in the state directory.
-type alone struct{ *storage.Checkpoint }
+type alone struct {
+	*storage.Checkpoint
+	verified bool
+}
 
-func (alone) share(c config.Network) share {
+// Load does not verify a whole checkpoint twice, since that reads all of it.
+func (a *alone) Load(ctx context.Context) (err error) {
+	if !a.verified {
+		err = a.Checkpoint.Load(ctx)
+	}
+	a.verified = err == nil
+	return err
+}
+
+func (*alone) share(c config.Network) share {
 	return share{Network: c, reports: func(_, _ string) bool { return true }}
 }
-func (alone) loaded() (unsaved, rewound bool) { return false, false }
-func (a alone) save(ctx context.Context, parts []storage.Part, _ time.Time) error {
+func (*alone) loaded() (unsaved, rewound bool) { return false, false }
+func (a *alone) save(ctx context.Context, parts []storage.Part, _ time.Time) error {
 	return a.Save(ctx, parts)
 }
-func (alone) whileOwner(ctx context.Context, write func(context.Context) error) error {
+func (*alone) whileOwner(ctx context.Context, write func(context.Context) error) error {
 	return write(ctx)
 }
 
@@ -65,7 +77,7 @@ func (alone) whileOwner(ctx context.Context, write func(context.Context) error) 
 func (d *daemon) planAlone() (jobs []job, err error) {
 	var firstStarts []config.Network
 	for _, c := range d.config.Networks {
-		n, a := d.addNetwork(c, ""), alone{d.state.Checkpoint(c.Settings.Name)}
+		n, a := d.addNetwork(c, ""), &alone{Checkpoint: d.state.Checkpoint(c.Settings.Name)}
 		jobs = append(jobs, func(ctx context.Context) error { return d.runNetwork(ctx, d.running, n, a) })
 		if c.History != "" && errors.Is(a.Load(d.running), storage.ErrNoCheckpoint) {
 			firstStarts = append(firstStarts, c)

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -49,7 +50,7 @@ type Part struct {
 
 // A Checkpoint is a folder with a file for each part, and a manifest that lists them. Part files
 // are never changed, so replacing the manifest replaces the whole checkpoint at once.
-// It is not safe for concurrent use.
+// Only Open may be called concurrently.
 type Checkpoint struct {
 	dir   string
 	parts manifest.Manifest[stateformat.FileV1] // as last loaded or saved
@@ -70,10 +71,13 @@ func (c *Checkpoint) Load(context.Context) error {
 	if err != nil {
 		return err
 	}
+	var checks errgroup.Group
+	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for name := range parts {
-		if err := c.verify(parts, name); err != nil {
-			return err
-		}
+		checks.Go(func() error { return c.verify(parts, name) })
+	}
+	if err := checks.Wait(); err != nil {
+		return err
 	}
 	c.parts = parts
 	return nil

@@ -8,8 +8,11 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"ekmcd/imputer"
 	"ekmcd/internal/sensor"
@@ -89,7 +92,7 @@ func (d *Driver) Checkpoint(ctx context.Context) ([]storage.Part, error) {
 	return parts, nil
 }
 
-// An Opener opens a part of a checkpoint by its name.
+// An Opener opens a part of a checkpoint by its name. It must be safe for concurrent use.
 type Opener func(name string) (io.ReadCloser, error)
 
 func (open Opener) read(name string, decode func(io.Reader) error) error {
@@ -140,37 +143,66 @@ func restore(s Settings, sensors []sensor.Sensor, open Opener, inMemory map[uint
 		return nil, err
 	}
 
-	for name, h := range e.histories() {
-		for _, number := range slices.Sorted(maps.Keys(saved.revisions[name])) {
-			load := func(from io.Reader) error { return h.LoadBlock(from, number, saved.revisions[name][number]) }
-			if err := open.read(blockName(name, number), load); err != nil {
-				return nil, err
-			}
-		}
+	var fits []*fit
+	if saved.kind == s.Kind { // otherwise, changeKind drops them
+		fits = e.results()
+	}
+	outdated, err := e.loadLargeParts(open, saved.revisions, fits, inMemory)
+	if err != nil {
+		return nil, err
 	}
 	e.findLastReadings()
 	if saved.kind != s.Kind {
 		e.changeKind(saved.kind)
 		e.forgetAudit()
 	}
-	for _, f := range e.results() {
-		f.model = inMemory[f.serial]
-		if f.model != nil {
+	for i, f := range fits {
+		if outdated[i] == nil {
 			continue
 		}
-		err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) })
-		if errors.Is(err, stateformat.ErrOlder) { // unlike readings, a fit can be made again
-			e.dropped = err
-			e.dropModels() // also for a survey, without which they cannot be reviewed
-			if f.isSurvey() {
-				e.surveyFit, e.pending, e.surveyOutdated = nil, nil, true
-			}
-		} else if err != nil {
-			return nil, err
+		e.dropped = outdated[i]
+		e.dropModels() // also for a survey, without which they cannot be reviewed
+		if f.isSurvey() {
+			e.surveyFit, e.pending, e.surveyOutdated = nil, nil, true
 		}
 	}
 	e.applyExclusions(e.takeExclusions())
 	return e, nil
+}
+
+// loadLargeParts reads the blocks and the fits' results, on all processors. Unlike readings, a fit can be
+// made again. So one of an older version is no failure, and its error is returned at the fit's index.
+func (e *Engine) loadLargeParts(open Opener, revisions map[string]map[int64]uint64, fits []*fit, inMemory map[uint64]*imputer.Model) (outdated []error, _ error) {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for name, h := range e.histories() {
+		group.Go(func() error { return open.readBlocks(name, h, revisions[name]) })
+	}
+	outdated = make([]error, len(fits))
+	for i, f := range fits {
+		f.model = inMemory[f.serial]
+		if f.model != nil || failed.Err() != nil {
+			continue
+		}
+		group.Go(func() error {
+			err := open.read(f.partName(), func(from io.Reader) error { return f.load(e.network, from) })
+			if errors.Is(err, stateformat.ErrOlder) {
+				outdated[i], err = err, nil
+			}
+			return err
+		})
+	}
+	return outdated, group.Wait()
+}
+
+func (open Opener) readBlocks(name string, h blocks, revisions map[int64]uint64) error {
+	for _, number := range slices.Sorted(maps.Keys(revisions)) {
+		load := func(from io.Reader) error { return h.LoadBlock(from, number, revisions[number]) }
+		if err := open.read(blockName(name, number), load); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Reconfigure waits for the running fits, and goes on exactly as a restart with these settings and

@@ -22,11 +22,11 @@ func TestAPanicInAModelIsContained(t *testing.T) {
 		if !strings.HasPrefix(name, "model-") {
 			return part, err
 		}
-		var m stateformat.ModelV1
+		var m stateformat.ModelV2
 		var broken bytes.Buffer
 		r.check(stateformat.Read(part, &m))
 		m.Core.Members[0].Readouts = nil
-		return io.NopCloser(&broken), stateformat.Write(&broken, m)
+		return io.NopCloser(&broken), stateformat.Write(&broken, &m)
 	})
 	r.check(err)
 	var logged bytes.Buffer

@@ -120,7 +120,7 @@ type matrixHeader struct {
 
 var denseKind = [8]byte{1, 0, 0, 0, 'G', 'F', 'A', 0}
 
-// MarshalBinary is what gob calls.
+// MarshalBinary returns the encoding.
 func (m MatrixV1) MarshalBinary() ([]byte, error) {
 	header, err := binary.Append(nil, binary.LittleEndian, matrixHeader{Kind: denseKind, Rows: int64(m.Rows), Cols: int64(m.Cols)})
 	if err != nil {

@@ -1,12 +1,14 @@
 // Package stateformat defines what a checkpoint holds on disk. docs/reference/state.md describes the files.
 //
-// Its types are frozen: gob finds a field by its name, so none may ever be renamed, retyped or removed.
+// Its types are frozen: the flat encoding finds a field by its place, and gob, which the first release wrote, by its name.
+// So no field may ever be added, moved, renamed, retyped or removed.
 // Nothing computes with them. The package that owns a live type converts it to the frozen one and back,
 // in a file or package called saving. To save more, add a type for the part's next version.
 package stateformat
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
@@ -22,28 +24,13 @@ type Part interface {
 }
 
 // An extension is a part that embeds its previous version as its first field, and adds others. So it can
-// be read from that version, with the others zero. While they are zero, it is also written as that version.
+// be read from that version, with the others zero.
 type extension interface {
 	Part
 	previous() Part // a pointer to the first field
 }
 
-// oldest returns the oldest version of a part that holds all of it.
-func oldest(p Part) Part {
-	e, ok := p.(extension)
-	if !ok {
-		return p
-	}
-	v := reflect.ValueOf(p).Elem()
-	for i := 1; i < v.NumField(); i++ {
-		if !v.Field(i).IsZero() {
-			return p
-		}
-	}
-	return oldest(e.previous())
-}
-
-// A jsonPart is encoded as JSON. All other parts are encoded as gob.
+// A jsonPart is encoded as JSON, without a header.
 type jsonPart interface{ encodedAsJSON() }
 
 // The errors of [Read] for a part of another version.
@@ -52,30 +39,33 @@ var (
 	ErrOlder = errors.New("written by an older ekmcd")
 )
 
-// From version 2 on, a part begins with versionMark and its version. No gob or JSON begins with that byte.
-const versionMark = 0
+// A part begins with a mark that names its encoding, and then its version. No gob or JSON begins with either mark,
+// and a part without one has version 1.
+const (
+	gobMark  = 0    // it is only read
+	flatMark = 0x80 // see flat.go
+)
+
+// bufferSize gathers the small reads and writes of a part into few system calls. Long lists of floats bypass the buffer.
+const bufferSize = 16 << 10
 
 // Write encodes a part. One that extends an older version must be a pointer.
 func Write(to io.Writer, p Part) error {
-	p = oldest(p)
-	if p.Version() > 1 {
-		if _, err := to.Write([]byte{versionMark, p.Version()}); err != nil {
-			return err
-		}
-	}
 	if _, ok := p.(jsonPart); ok {
 		return json.NewEncoder(to).Encode(p)
 	}
-	return gob.NewEncoder(to).Encode(p)
+	w := bufio.NewWriterSize(to, bufferSize)
+	_, err := w.Write([]byte{flatMark, p.Version()})
+	return cmp.Or(err, writeFlat(w, reflect.Indirect(reflect.ValueOf(p))), w.Flush())
 }
 
-// Read decodes a part into p, which is a pointer, if it is of p's version or of one that p extends.
+// Read decodes a part into p, which points to a zero value, if it is of p's version or of one that p extends.
 func Read(from io.Reader, p Part) error {
 	r, ok := from.(scanner)
 	if !ok {
-		r = bufio.NewReader(from)
+		r = bufio.NewReaderSize(from, bufferSize)
 	}
-	version, err := readVersion(r)
+	flat, version, err := readHeader(r)
 	if err != nil {
 		return err
 	}
@@ -89,6 +79,9 @@ func Read(from io.Reader, p Part) error {
 		}
 		p = e.previous()
 	}
+	if flat {
+		return readFlat(r, reflect.ValueOf(p).Elem())
+	}
 	if _, ok := p.(jsonPart); ok {
 		return json.NewDecoder(r).Decode(p)
 	}
@@ -100,14 +93,15 @@ type scanner interface {
 	io.ByteScanner
 }
 
-// readVersion consumes the start of a part that says its version.
-func readVersion(r scanner) (uint8, error) {
-	first, err := r.ReadByte()
-	switch {
-	case err != nil:
-		return 0, err
-	case first == versionMark:
-		return r.ReadByte()
+// readHeader consumes the mark and the version of a part that has them.
+func readHeader(r scanner) (flat bool, version uint8, err error) {
+	mark, err := r.ReadByte()
+	if err != nil {
+		return false, 0, err
 	}
-	return 1, r.UnreadByte()
+	if mark != gobMark && mark != flatMark {
+		return false, 1, r.UnreadByte()
+	}
+	version, err = r.ReadByte()
+	return mark == flatMark, version, err
 }

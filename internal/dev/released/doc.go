@@ -19,5 +19,5 @@
 // at which a shard's takeover is due by hand, so that nothing depends on the day of the recording.
 //
 // testdata/format-1 and format-1.json are the one fixture that the commit itself had.
-// testdata/types.txt lists the name and type of every saved field.
+// testdata/types.txt lists the name and type of every saved field, in order.
 package released

@@ -6,6 +6,9 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"io"
 	"maps"
 	"math"
@@ -24,8 +27,25 @@ import (
 	"ekmcd/storage"
 )
 
-// partTypes has the frozen type of each kind of part, by the start of its name.
+// partTypes has the newest frozen type of each kind of part, by the start of its name.
 var partTypes = map[string]reflect.Type{
+	"stream":  reflect.TypeFor[stateformat.StreamV1](),
+	"engine":  reflect.TypeFor[stateformat.EngineV2](),
+	"window":  reflect.TypeFor[stateformat.WindowV1](),
+	"closed":  reflect.TypeFor[stateformat.ClosedV1](),
+	"history": reflect.TypeFor[stateformat.HistoryV1](),
+	"recent":  reflect.TypeFor[stateformat.HistoryV1](),
+	"survey":  reflect.TypeFor[stateformat.SurveyV2](),
+	"model":   reflect.TypeFor[stateformat.ModelV2](),
+	"blank":   reflect.TypeFor[stateformat.HistoryV1](),
+
+	"feeds":    reflect.TypeFor[stateformat.FeedsV1](),
+	"backfill": reflect.TypeFor[stateformat.BackfillV1](),
+	"refusals": reflect.TypeFor[stateformat.RefusalsV1](),
+}
+
+// firstTypes has the types of release 40eb015: of its parts, and of what is stored beside them or within one.
+var firstTypes = map[string]reflect.Type{
 	"stream":  reflect.TypeFor[stateformat.StreamV1](),
 	"engine":  reflect.TypeFor[stateformat.EngineV1](),
 	"window":  reflect.TypeFor[stateformat.WindowV1](),
@@ -35,18 +55,27 @@ var partTypes = map[string]reflect.Type{
 	"survey":  reflect.TypeFor[stateformat.SurveyV1](),
 	"model":   reflect.TypeFor[stateformat.ModelV1](),
 	"blank":   reflect.TypeFor[stateformat.HistoryV1](),
+	"monitor": reflect.TypeFor[stateformat.MonitorV1](),
+	"file":    reflect.TypeFor[stateformat.FileV1](),
+	"object":  reflect.TypeFor[stateformat.ObjectV1](),
+	"record":  reflect.TypeFor[stateformat.ShardRecord](),
+	"layout":  reflect.TypeFor[stateformat.LayoutCut](),
 }
 
-// frozenTypes adds those that are stored beside the parts, or within one.
+// laterTypes has those that have been released since.
+var laterTypes = map[string]reflect.Type{
+	"engine2":  reflect.TypeFor[stateformat.EngineV2](),
+	"survey2":  reflect.TypeFor[stateformat.SurveyV2](),
+	"model2":   reflect.TypeFor[stateformat.ModelV2](),
+	"monitor2": reflect.TypeFor[stateformat.MonitorV2](),
+	"feeds":    reflect.TypeFor[stateformat.FeedsV1](),
+	"backfill": reflect.TypeFor[stateformat.BackfillV1](),
+	"refusals": reflect.TypeFor[stateformat.RefusalsV1](),
+}
+
 func frozenTypes() map[string]reflect.Type {
-	types := map[string]reflect.Type{
-		"monitor": reflect.TypeFor[stateformat.MonitorV1](),
-		"file":    reflect.TypeFor[stateformat.FileV1](),
-		"object":  reflect.TypeFor[stateformat.ObjectV1](),
-		"record":  reflect.TypeFor[stateformat.ShardRecord](),
-		"layout":  reflect.TypeFor[stateformat.LayoutCut](),
-	}
-	maps.Copy(types, partTypes)
+	types := maps.Clone(firstTypes)
+	maps.Copy(types, laterTypes)
 	return types
 }
 
@@ -81,21 +110,49 @@ func eachLeaf(t reflect.Type, path string, visit func(path string, leaf reflect.
 	}
 }
 
+// The fields are listed in their order, which the flat encoding depends on.
 func TestTheFrozenTypesHaveNotChanged(t *testing.T) {
 	var got []string
-	for name, frozen := range frozenTypes() {
-		eachLeaf(frozen, name, func(path string, leaf reflect.Type) {
+	types := frozenTypes()
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		eachLeaf(types[name], name, func(path string, leaf reflect.Type) {
 			if pkg := leaf.PkgPath(); strings.HasPrefix(pkg, "ekmcd/") && pkg != "ekmcd/internal/stateformat" {
 				t.Errorf("%s has the live type %v", path, leaf)
 			}
 			got = append(got, fmt.Sprintf("%s %v", path, leaf.Kind()))
 		}, func(reflect.Type, string) {})
 	}
-	slices.Sort(got)
 	want, err := os.ReadFile("testdata/types.txt")
 	check(t, err)
 	if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(want)), "\n"), got); diff != "" {
 		t.Errorf("a released type must not change; add a type for the part's next version instead (-released +now):\n%s", diff)
+	}
+}
+
+func TestEveryTypeOfTheFormatIsFrozen(t *testing.T) {
+	frozen := map[string]bool{}
+	for name, root := range frozenTypes() {
+		frozen[root.Name()] = true
+		eachLeaf(root, name, func(_ string, leaf reflect.Type) { frozen[leaf.Name()] = true }, func(owner reflect.Type, _ string) { frozen[owner.Name()] = true })
+	}
+	files, err := filepath.Glob("../../stateformat/*.go")
+	check(t, err)
+	versioned := regexp.MustCompile(`\b[A-Z]\w*V\d+\b`)
+	var found int
+	for _, path := range files {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		check(t, err)
+		for node := range ast.Preorder(file) {
+			if declared, ok := node.(*ast.TypeSpec); ok && versioned.MatchString(declared.Name.Name) {
+				found++
+				if !frozen[declared.Name.Name] {
+					t.Errorf("%s is not in testdata/types.txt; add its part to laterTypes", declared.Name)
+				}
+			}
+		}
+	}
+	if found < len(firstTypes) {
+		t.Errorf("found only %d types", found)
 	}
 }
 
@@ -160,30 +217,42 @@ func gobFields(stream []byte) map[string]int {
 	return fields
 }
 
-// decode returns the frozen value of a part, and of any part within it.
-func decode(t *testing.T, p storage.Part) []stateformat.Part {
+func asGob(t *testing.T, parts []stateformat.Part) []byte {
+	t.Helper()
+	var stream bytes.Buffer
+	for _, p := range parts {
+		check(t, gob.NewEncoder(&stream).Encode(p))
+	}
+	return stream.Bytes()
+}
+
+// decode returns the frozen value of a part, in its newest version.
+func decode(t *testing.T, p storage.Part) stateformat.Part {
 	t.Helper()
 	kind, _, _ := strings.Cut(p.Name, "-")
 	if partTypes[kind] == nil {
 		t.Fatalf("part %s has no frozen type", p.Name)
 	}
 	frozen := reflect.New(partTypes[kind]).Interface().(stateformat.Part)
-	if kind == "engine" { // saved again, it may gain the last readings that the history gives
-		frozen = new(stateformat.EngineV2)
-	}
 	check(t, stateformat.Read(bytes.NewReader(content(t, p)), frozen))
-	if extended, ok := frozen.(*stateformat.EngineV2); ok {
+	return frozen
+}
+
+// surviving returns what must survive loading and saving of a released part, and of any part within it.
+func surviving(t *testing.T, frozen stateformat.Part) []stateformat.Part {
+	t.Helper()
+	if extended, ok := frozen.(*stateformat.EngineV2); ok { // saved again, it may gain the last readings that the history gives
 		e := &extended.EngineV1
 		maps.DeleteFunc(e.Blocks, func(_ string, blocks map[int64]uint64) bool { return len(blocks) == 0 }) // some histories are newer than the release
-		var monitor stateformat.MonitorV1
+		var monitor stateformat.MonitorV2
 		if len(e.State.Monitor) > 0 { // the release left out a monitor that had screened nothing
 			check(t, stateformat.Read(bytes.NewReader(e.State.Monitor), &monitor))
 		}
-		e.State.Monitor = nil // its bytes depend on how gob numbers its types
-		if len(monitor) > 0 {
+		e.State.Monitor = nil // its bytes depend on its encoding
+		if len(monitor.MonitorV1) > 0 {
 			e.State.Monitor = stateformat.Encoded("not empty")
 		}
-		return []stateformat.Part{e, monitor}
+		return []stateformat.Part{e, &monitor}
 	}
 	return []stateformat.Part{frozen}
 }
@@ -216,7 +285,7 @@ func TestEverySavedFieldSurvivesLoadingAndSaving(t *testing.T) {
 				t.Fatalf("%s: part %s is lost, or has another revision", f.name, released.Name)
 			}
 			// Gob passes over a field that it does not know, so decoding cannot show that a frozen type lacks one.
-			had, has := gobFields(content(t, released)), gobFields(content(t, again[i]))
+			had, has := gobFields(content(t, released)), gobFields(asGob(t, surviving(t, decode(t, again[i]))))
 			for field, n := range had {
 				if has[field] < n {
 					t.Errorf("%s: part %s has lost a field %s", f.name, released.Name, field)
@@ -225,8 +294,8 @@ func TestEverySavedFieldSurvivesLoadingAndSaving(t *testing.T) {
 			if len(had) == 0 && released.Name != "stream" {
 				t.Errorf("%s: found no field in part %s", f.name, released.Name)
 			}
-			want := decode(t, released)
-			if got := decode(t, again[i]); !cmp.Equal(want, got, sameBits) {
+			want := surviving(t, decode(t, released))
+			if got := surviving(t, decode(t, again[i])); !cmp.Equal(want, got, sameBits) {
 				t.Errorf("%s, part %s (-released +saved again):\n%s", f.name, released.Name, cmp.Diff(want, got, sameBits))
 			}
 			for _, frozen := range want {
@@ -239,7 +308,7 @@ func TestEverySavedFieldSurvivesLoadingAndSaving(t *testing.T) {
 	}
 	noteCluster(t, covered)
 
-	for name, frozen := range frozenTypes() {
+	for name, frozen := range firstTypes {
 		eachLeaf(frozen, name, func(string, reflect.Type) {}, func(owner reflect.Type, field string) {
 			if !covered[owner.Name()+"."+field] {
 				t.Errorf("%s.%s is zero in every fixture", owner.Name(), field)
