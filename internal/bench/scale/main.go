@@ -1,6 +1,6 @@
 // Command scale measures the daemon beside a bare relay, and how its costs grow.
 //
-//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer] [shards]
+//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer] [shards] [shares]
 //
 // It needs Linux. docs/reference/performance.md explains the parts and their figures.
 package main
@@ -86,10 +86,11 @@ func run(t testserver.T, o options, names []string, out io.Writer) {
 		"growth": b.growth,
 		"rows":   b.longerFile,
 		"shards": b.shards,
+		"shares": b.shares,
 		"peer":   b.compareWithPeer,
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
-		t.Fatalf("there is no part %q; choose from daemon, growth, rows, peer and shards", names[i])
+		t.Fatalf("there is no part %q; choose from daemon, growth, rows, peer, shards and shares", names[i])
 	}
 	if b.ekmcd == "" {
 		b.ekmcd = filepath.Join(t.TempDir(), "ekmcd")
