@@ -42,7 +42,7 @@ func main() {
 	flag.IntVar(&o.history, "history", 4000, "steps of first history")
 	flag.IntVar(&o.young, "young", imputer.Reach, "steps to drain just after the sensors have gone dark")
 	flag.IntVar(&o.backlog, "backlog", 48, "steps to drain; the daemon retrains every 24")
-	flag.IntVar(&o.steps, "steps", 26, "steps to time one by one")
+	flag.IntVar(&o.steps, "steps", 26, "steps to time one by one, or to publish in the part shares")
 	flag.IntVar(&o.rows, "rows", 2000, "of the shorter file of the part rows")
 	flag.IntVar(&o.runs, "runs", 1, "of each command of the parts rows and peer; the fastest counts")
 	flag.DurationVar(&o.lease, "lease", time.Minute, "of the part shards")

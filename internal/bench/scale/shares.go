@@ -19,7 +19,6 @@ import (
 // shares counts the messages that NATS sends to each shard, as the network is cut finer. It runs
 // only the shards' readers, in this process with the server, so it is quick even for the largest network.
 func (b *bench) shares() {
-	const steps = 8
 	dir, network, nats := b.TempDir(), simulate(b.sensors), testserver.StartNATS(b)
 	defer nats.Stop()
 	b.write(dir, "sensors.csv", sim.Series{Sensors: network.Sensors}.SensorsCSV())
@@ -38,7 +37,7 @@ func (b *bench) shares() {
 	b.must(err)
 	f := b.newFeed(testserver.JetStream(b, nats.URL), network)
 	f.named = true
-	f.publish(steps)
+	f.publish(b.steps)
 
 	b.printf("%d sensors, %d messages: what a shard is sent, and the CPU time of NATS and the shard's reader", b.sensors, f.sent)
 	self := &process{bench: b, cmd: &exec.Cmd{Process: &os.Process{Pid: os.Getpid()}}}

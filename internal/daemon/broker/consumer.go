@@ -59,7 +59,7 @@ func (r *Reader) createConsumers(ctx context.Context, c jetstream.ConsumerConfig
 	groups := r.filterGroups(ctx)
 	err := r.tryConsumers(ctx, c, groups)
 	if len(groups) > 1 && hasCode(err, server.JSMaximumConsumersLimitErr) {
-		groups = r.giveUpNarrowing()
+		groups = r.readEverything(tooFewConsumers)
 		err = r.tryConsumers(ctx, c, groups)
 	}
 	if !errors.Is(err, jetstream.ErrConsumerMultipleFilterSubjectsNotSupported) {

@@ -17,8 +17,6 @@ const (
 	heartbeatEvery = 100 * time.Millisecond
 	// pullExpiry is how long a request for messages stays open. After twice that, it is taken to be lost.
 	pullExpiry = time.Second
-	// minBatch keeps a request worth its round trip, however many consumers share prefetchMessages.
-	minBatch = 128
 	// deliveryOverhead allows for the two subjects that the server counts in a message's size.
 	deliveryOverhead = 8 << 10
 )
@@ -51,7 +49,7 @@ type part struct {
 }
 
 func (b *Broker) merge(group consumers) (source, error) {
-	m := &merge{conn: b.conn, byInbox: map[*nats.Subscription]*part{}, batch: max(prefetchMessages/len(group), minBatch)}
+	m := &merge{conn: b.conn, byInbox: map[*nats.Subscription]*part{}, batch: prefetchMessages / len(group)}
 	m.incoming = make(chan *nats.Msg, 2*m.batch*len(group)) // with room for heartbeats
 	var err error
 	m.request, err = json.Marshal(server.JSApiConsumerGetNextRequest{

@@ -65,7 +65,7 @@ func TestALargeShardIsSentOnlyItsShare(t *testing.T) {
 	if sent := r.consumer.CachedInfo().Delivered.Consumer; sent != uint64(len(own)) {
 		t.Errorf("the server sent %d messages, want %d", sent, len(own))
 	}
-	wantConsumers(t, r, 4)
+	wantConsumers(t, r, 2)
 	r.Close(t.Context())
 	wantConsumers(t, r, 0)
 }
@@ -131,8 +131,23 @@ func TestAShardReadsEverySubjectIfConsumersAreLimited(t *testing.T) {
 	}
 }
 
+func TestAShardThatNeedsTooManyConsumersReadsEverySubject(t *testing.T) {
+	b := open(t, at(testserver.StartNATS(t).URL))
+	var log strings.Builder
+	r := merging(b, slog.New(slog.NewTextHandler(&log, nil)))
+	for i := range maxConsumers + 1 {
+		r.narrowed = append(r.narrowed, []string{fmt.Sprint("in.", i)})
+	}
+	wantRead(t, r, "")
+	publish(t, b, "in.1 in.other")
+	wantRead(t, r, "in.1 in.other")
+	if !strings.Contains(log.String(), "use more shards") {
+		t.Errorf("the log does not say why:\n%s", &log)
+	}
+}
+
 func TestGroupsFitARequestAndKeepASensorWhole(t *testing.T) {
-	for _, c := range []struct{ sensors, idLength, want int }{{0, 5, 0}, {1500, 5, 1}, {1501, 5, 4}, {50_000, 5, 100}, {1000, 1000, 5}} {
+	for _, c := range []struct{ sensors, idLength, want int }{{0, 5, 0}, {1500, 5, 1}, {1501, 5, 2}, {50_000, 5, 50}, {1000, 1000, 5}} {
 		filters := [][]string{nil} // a sensor that no subject names
 		for i := range c.sensors {
 			subject := fmt.Sprintf("in.%0*d", c.idLength, i)

@@ -12,15 +12,19 @@ const (
 	// maxFilters is how many filters a reader with one consumer can have. The server compares each filter with
 	// each, which takes about 2 s for this many.
 	maxFilters = 3000
-	// groupFilters is about how many each of several consumers has. Smaller groups are quicker to check,
+	// groupFilters is about the most that each of several consumers has. Smaller groups are quicker to check,
 	// but the server scans the stream once for each.
-	groupFilters = 1000
+	groupFilters = 2000
+	// maxConsumers is about where those scans cost as much as sending and decoding every message.
+	maxConsumers = 16
 	// maxFilterBytes keeps the request that lists them well under the server's default limit of 1 MiB for a message.
 	maxFilterBytes = 800 << 10
 	// minConsumerLimit is the lowest limit on consumers under which a reader takes several. It is the server's
 	// default. Under a lower one, some shards could take all the consumers and leave none for the others.
 	minConsumerLimit = 1000
 )
+
+const tooFewConsumers = "NATS allows too few consumers"
 
 // Narrow limits the reader to some sensors' subjects, given for each sensor; that takes a new subscription.
 // If there are none, the reader takes all of the network's.
@@ -61,15 +65,17 @@ func (r *Reader) filterGroups(ctx context.Context) [][]string {
 	switch {
 	case r.narrowed == nil || r.selection.transform != nil:
 		return [][]string{r.selection.filters()}
+	case len(r.narrowed) > maxConsumers:
+		return r.readEverything("the shard has too many; use more shards")
 	case len(r.narrowed) > 1 && r.consumersAreScarce(ctx):
-		return r.giveUpNarrowing()
+		return r.readEverything(tooFewConsumers)
 	}
 	return r.narrowed
 }
 
-// giveUpNarrowing returns the filters of one consumer for the whole network, and logs why.
-func (r *Reader) giveUpNarrowing() [][]string {
-	r.log.Warn("reading every subject, since NATS allows too few consumers to list the shard's", "consumers_needed", len(r.narrowed))
+// readEverything returns the filters of one consumer for the whole network, and logs why.
+func (r *Reader) readEverything(reason string) [][]string {
+	r.log.Warn("reading every subject", "reason", reason, "consumers_needed", len(r.narrowed))
 	return [][]string{r.selection.filters()}
 }
 
