@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"iter"
-	"math"
 	"time"
 
 	"ekmcd/imputer"
@@ -25,34 +23,6 @@ func (e *Engine) admit(r sensor.Reading, stored time.Time) (i int, a window.Admi
 		}
 	}
 	return i, a, err
-}
-
-// loadHistory takes readings in any order, though those of one sensor and step must come together.
-func (e *Engine) loadHistory(readings iter.Seq[sensor.Reading]) {
-	w := window.New(e.settings.window())
-	w.Begin(math.MaxInt64) // every reading is late, so the window keeps only each sensor's last step
-	used := e.newUsedLoader()
-	defer used.finish()
-	var finer bool // some step has had several readings of a sensor, so they are not the values of whole steps
-	for r := range readings {
-		if !e.settings.AllowsStored(r) {
-			continue
-		}
-		if r.Quantity != "" {
-			used.add(r)
-		} else if i, ok := e.indices[r.Sensor]; ok {
-			if a, err := w.Add(i, r.Time, r.Value, time.Time{}); err == nil {
-				finer = finer || !a.First && !a.Repeat
-				if finer && !r.Whole {
-					a.Value = e.extrapolate(a.Value, w.Count(a.Step, i), e.countMissing(w, i, a.Step))
-				}
-				e.loadValue(i, a.Step, a.Value)
-				e.sensors[i].reported = true
-				e.sensors[i].noteReading(a.Step)
-			}
-		}
-	}
-	e.loadGains()
 }
 
 // begin starts the series at a step, with the end of the first history as its past.

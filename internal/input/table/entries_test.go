@@ -75,3 +75,27 @@ func TestSortingKeepsTheLastReadingOfEachSensorAndTime(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortNumberIsReadAsParseFloatReadsIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var read int
+	for range 50_000 {
+		text := make([]byte, random.IntN(11))
+		for i := range text {
+			text[i] = "00123456789.-"[random.IntN(13)]
+		}
+		got, ok := point.parseShort(string(text))
+		if !ok {
+			continue
+		}
+		read++
+		want, err := strconv.ParseFloat(string(text), 64)
+		withComma, _ := comma.parseShort(swapMarks.Replace(string(text)))
+		if err != nil || math.Float64bits(got) != math.Float64bits(want) || withComma != want {
+			t.Fatalf("%q is read as %v, and with a comma as %v; ParseFloat gives %v, %v", text, got, withComma, want, err)
+		}
+	}
+	if read < 10_000 {
+		t.Errorf("only %d numbers were read", read)
+	}
+}

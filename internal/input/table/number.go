@@ -35,6 +35,9 @@ func (m mark) parse(cell string) (float64, bool) {
 
 // parseAnySize also reads the finite numbers that are too large for the engine.
 func (m mark) parseAnySize(cell string) (float64, bool) {
+	if v, ok := m.parseShort(cell); ok {
+		return v, true
+	}
 	if m == comma {
 		cell = swapMarks.Replace(cell)
 	}
@@ -47,6 +50,35 @@ func (m mark) parseAnySize(cell string) (float64, bool) {
 		v, err = strconv.ParseFloat(cell, 64)
 	}
 	return v, err == nil && math.Abs(v) <= math.MaxFloat64
+}
+
+// parseShort reads a number such as -12.5, of up to eight bytes after its sign, faster than ParseFloat.
+// Its digits and the power of ten are exact as floats, so the division rounds as ParseFloat does.
+func (m mark) parseShort(cell string) (float64, bool) {
+	separator := byte('.')
+	if m == comma {
+		separator = ','
+	}
+	text, negative := strings.CutPrefix(cell, "-")
+	if text == "" || len(text) > len(powersOfTen) {
+		return 0, false
+	}
+	var digits, decimals int
+	for i := range len(text) {
+		switch c := text[i]; {
+		case '0' <= c && c <= '9':
+			digits = 10*digits + int(c-'0')
+		case c == separator && decimals == 0 && i < len(text)-1:
+			decimals = len(text) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	v := float64(digits) / powersOfTen[decimals]
+	if negative {
+		v = -v
+	}
+	return v, true
 }
 
 // format writes the shortest digits that read back as v.

@@ -18,8 +18,9 @@ type values struct {
 	missingValues   []float64      // the declared markers that are numbers
 	flagsOf         [][]flagSource // for each value column
 	unitColumnOf    []int          // for each value column, or -1
+	unqualified     bool           // no column holds flags, units or names of quantities
 
-	flags      []*tally
+	flags      []*tally // the first has those in the cells
 	units      tally
 	quantities []quantityTally
 	cellUnit   string // the first unit that a reading has in its cell
@@ -95,6 +96,7 @@ func (t *Table) prepareValues() (err error) {
 		t.quantities = append(t.quantities, quantityTally{column: column, ofSensor: map[int]string{}})
 	}
 	t.assignQualifiers()
+	t.unqualified = len(t.flagColumns)+len(t.unitColumns)+len(t.quantities) == 0
 	return nil
 }
 
@@ -136,6 +138,11 @@ func (t *Table) readValue(r record, i, sensor int) (float64, error) {
 	}
 	if c.isEmpty() {
 		return math.NaN(), nil
+	}
+	if t.unqualified && c.plain && c.unit == "" && !valuetext.IsCertainCode(c.value) { // nearly all values: the rest would do no more
+		t.flags[0].add("", r.line)
+		t.readCount++
+		return c.value, nil
 	}
 	v, why, shown, err := t.reading(r, i, c)
 	if why != forUnit { // choosing a unit may be what leaves one quantity
