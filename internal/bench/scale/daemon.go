@@ -19,52 +19,67 @@ type comparison struct {
 	daemonProxy, relayProxy *proxy
 }
 
-// A result is what the part growth compares.
-type result struct {
-	step, cpu float64 // seconds a step, in steady state
-	peak      float64 // MiB
+// A size is that of a simulated network.
+type size struct {
+	sensors, history int
+	darkEvery        int // one sensor in so many is dark
 }
 
-func (b *bench) growth() {
-	small, large := b.daemon(b.sensors/10), b.daemon(b.sensors)
-	b.printf("growth from %d to %d sensors (each at most 12)", b.sensors/10, b.sensors)
-	b.printf("  time per step %.1f, CPU per step %.1f, memory %.1f", large.step/small.step, large.cpu/small.cpu, large.peak/small.peak)
+func (s size) String() string {
+	return fmt.Sprintf("%d sensors, %d steps of history, one in %d dark", s.sensors, s.history, s.darkEvery)
 }
 
-func (b *bench) daemon(sensors int) result {
-	b.printf("%d sensors, %d steps of history, a tenth dark", sensors, b.history)
+// newComparison starts the servers for a network, and returns a function that ends them.
+func (b *bench) newComparison(s size) (r *comparison, end func()) {
 	nats, db := testserver.StartNATSProcess(b), testserver.StartInfluxDB(b)
-	defer nats.Kill()
-	defer db.Kill()
 	db.Query("CREATE DATABASE relay")
-	dir, network := b.writeNetwork(sensors)
-
-	r := &comparison{bench: b, daemonProxy: b.startProxy(db.URL), relayProxy: b.startProxy(db.URL)}
+	dir, network := b.writeNetwork(s.sensors, s.history)
+	r = &comparison{bench: b, daemonProxy: b.startProxy(db.URL), relayProxy: b.startProxy(db.URL)}
 	r.feed = b.newFeed(testserver.JetStream(b, nats.URL), network)
+	r.feed.dark = func(i int) bool { return i%s.darkEvery == 0 }
 	r.setup = setup{dir: dir, name: "daemon", nats: nats.URL, influxDB: r.daemonProxy.url, bucket: testserver.Bucket}
-	r.firstRun()
+	return r, func() {
+		for _, p := range []*process{r.daemon, r.relay} {
+			if p != nil {
+				p.kill()
+			}
+		}
+		db.Kill()
+		nats.Kill()
+	}
+}
 
-	// The relay starts only now, since NATS drops a client that is paused for as long as those fits may take.
-	r.relay = b.startRelay(setup{dir: dir, name: "relay", nats: nats.URL, influxDB: r.relayProxy.url, bucket: "relay"})
-	defer r.relay.kill()
+// joinRelay starts the relay, and lets it catch up. It is for after the first fits, since NATS drops a client that
+// is paused for as long as they may take.
+func (r *comparison) joinRelay() {
+	r.relay = r.startRelay(setup{dir: r.setup.dir, name: "relay", nats: r.setup.nats, influxDB: r.relayProxy.url, bucket: "relay"})
 	r.timeRelay()
+}
+
+// daemon measures all there is to measure on one network, and returns the seconds of its first start.
+func (b *bench) daemon(sensors int) (firstStart float64) {
+	s := size{sensors, b.history, usualDarkEvery}
+	b.printf("%s", s)
+	r, end := b.newComparison(s)
+	defer end()
+	firstStart = r.firstRun()
+	r.joinRelay()
 	r.drainNewGaps()
 	first := r.daemon.stop()
 	r.drain()
 	steady, retraining := r.timeSteps(b.steps)
-	r.feed.dark = func(i int) bool { return i%10 == 0 || i%30 == 5 }
+	r.feed.dark = func(i int) bool { return i%usualDarkEvery == 0 || i%30 == 5 }
 	_, outage := r.timeSteps(8)
-	res := r.report("steady", steady)
+	r.report("steady", steady)
 	r.report("retraining", retraining)
 	r.report("outage", outage)
 	second := r.daemon.stop()
-	res.peak = max(first, second)
-	b.printf("  memory      %.0f MiB at most (limit 1536): %.0f in the first run, %.0f after the restart", res.peak, first, second)
-	return res
+	b.printf("  memory      %.0f MiB at most: %.0f in the first run, %.0f after the restart", max(first, second), first, second)
+	return firstStart
 }
 
-// firstRun starts a new daemon, and leaves it paused with its models in service.
-func (r *comparison) firstRun() {
+// firstRun starts a new daemon, and leaves it paused with its models in service. It returns how many seconds that took.
+func (r *comparison) firstRun() float64 {
 	d := r.startDaemon(r.setup)
 	loaded, loading := d.cpu(), d.peak()
 	r.feed.publish(1)
@@ -74,11 +89,13 @@ func (r *comparison) firstRun() {
 		r.feed.publish(1)
 		m = d.awaitStep(r.feed.closed)
 	}
-	r.printf("  first run   history %.1f s (%.0f MiB); survey and first step %.1f s (CPU %.1f s); %.0f models %.1f s (CPU %.1f s)",
-		d.subscribed.Sub(d.began).Seconds(), loading, surveyed.Sub(d.subscribed).Seconds(), surveying-loaded,
+	all := time.Since(d.began).Seconds()
+	r.printf("  first run   %.1f s: history %.1f s (%.0f MiB); survey and first step %.1f s (CPU %.1f s); %.0f models %.1f s (CPU %.1f s)",
+		all, d.subscribed.Sub(d.began).Seconds(), loading, surveyed.Sub(d.subscribed).Seconds(), surveying-loaded,
 		m["models"], time.Since(surveyed).Seconds(), d.cpu()-surveying)
 	d.pause()
 	r.daemon = d
+	return all
 }
 
 // drainNewGaps times the steps in which a dark sensor's own readings are within reach, so that its estimates cost more.
@@ -137,7 +154,7 @@ func (r *comparison) drain() {
 	var m map[string]float64
 	d.daemon, m = r.timeDaemon(r.daemon.subscribed, r.daemon.cpu())
 	restart := r.daemon.subscribed.Sub(r.daemon.began).Seconds()
-	r.printf("  drain       %s (at least 0.7), %.0f fits; %.2f with the restart's %.1f s", d, m["fits_total"], d.relay.wall/(d.daemon.wall+restart), restart)
+	r.printf("  drain       %s, %.0f fits; %.2f with the restart's %.1f s", d, m["fits_total"], d.relay.wall/(d.daemon.wall+restart), restart)
 	r.daemon.await(r.daemon.idle)
 }
 
@@ -174,10 +191,11 @@ func (r *comparison) timeSteps(steps int) (quiet, busy []stepCosts) {
 	return quiet, busy
 }
 
-func (r *comparison) report(name string, steps []stepCosts) result {
+// report prints what some steps cost, and returns the daemon's median time and mean CPU time.
+func (r *comparison) report(name string, steps []stepCosts) cost {
 	if len(steps) == 0 {
 		r.printf("  %-11s no such step", name)
-		return result{}
+		return cost{}
 	}
 	var daemon, relay []float64
 	var daemonCPU, relayCPU float64
@@ -186,7 +204,7 @@ func (r *comparison) report(name string, steps []stepCosts) result {
 		daemonCPU, relayCPU = daemonCPU+l.daemon.cpu/float64(len(steps)), relayCPU+l.relay.cpu/float64(len(steps))
 	}
 	d, bare := stats.Median(daemon), stats.Median(relay)
-	r.printf("  %-11s step %.2f times the relay's (at most 3), worst %.2f: %.0f and %.0f ms, CPU %.0f and %.0f ms, %d steps",
+	r.printf("  %-11s step %.2f times the relay's, worst %.2f: %.0f and %.0f ms, CPU %.0f and %.0f ms, %d steps",
 		name, d/bare, slices.Max(daemon)/bare, 1000*d, 1000*bare, 1000*daemonCPU, 1000*relayCPU, len(steps))
-	return result{step: d, cpu: daemonCPU}
+	return cost{d, daemonCPU}
 }

@@ -19,6 +19,8 @@ const (
 	networkName = "temperature"
 	subject     = "sensors.temperature.reading"
 	lastSubject = "sensors.temperature.last" // of a burst
+
+	usualDarkEvery = 10 // one sensor in so many is dark
 )
 
 func simulate(sensors int) *sim.Network {
@@ -27,14 +29,14 @@ func simulate(sensors int) *sim.Network {
 
 // writeNetwork simulates a network, and writes its sensors.csv and history.csv to a new folder.
 // The history is written a few steps at a time, to save memory.
-func (b *bench) writeNetwork(sensors int) (dir string, n *sim.Network) {
+func (b *bench) writeNetwork(sensors, history int) (dir string, n *sim.Network) {
 	const stepsPerWrite = 100
 	dir, n = b.TempDir(), simulate(sensors)
 	b.write(dir, "sensors.csv", sim.Series{Sensors: n.Sensors}.SensorsCSV())
 	file, err := os.Create(filepath.Join(dir, "history.csv"))
 	b.must(err)
-	for done := 0; done < b.history; done += stepsPerWrite {
-		text := n.Take(min(stepsPerWrite, b.history-done)).CSV()
+	for done := 0; done < history; done += stepsPerWrite {
+		text := n.Take(min(stepsPerWrite, history-done)).CSV()
 		if done > 0 {
 			_, text, _ = bytes.Cut(text, []byte("\n")) // the header
 		}
@@ -65,7 +67,7 @@ func (b *bench) newFeed(js jetstream.JetStream, n *sim.Network) *feed {
 	s := engine.Defaults(networkName, time.Hour)
 	w := window.New(window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate})
 	w.SetVoters(slices.Repeat([]bool{true}, len(n.Sensors)))
-	return &feed{bench: b, js: js, network: n, window: w, dark: func(i int) bool { return i%10 == 0 }}
+	return &feed{bench: b, js: js, network: n, window: w, dark: func(i int) bool { return i%usualDarkEvery == 0 }}
 }
 
 // publish returns when the stream holds the messages that close so many more steps.

@@ -1,6 +1,6 @@
 // Command scale measures the daemon beside a bare relay, and how its costs grow.
 //
-//	go run ./internal/bench/scale [flags] [daemon] [growth] [rows] [peer] [shards] [shares]
+//	go run ./internal/bench/scale [flags] [daemon] [small] [start] [growth] [rows] [peer] [shards] [shares]
 //
 // It needs Linux. docs/reference/performance.md explains the parts and their figures.
 package main
@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,6 +32,7 @@ type options struct {
 	lease                     time.Duration
 	shardCounts               []int
 	files, peer               string
+	release                   string // a git revision
 }
 
 func main() {
@@ -48,10 +50,11 @@ func main() {
 	flag.DurationVar(&o.lease, "lease", time.Minute, "of the part shards")
 	flag.StringVar(&o.files, "files", "", "`SENSORS,TRAIN,READINGS` for the part peer")
 	flag.StringVar(&o.peer, "peer", "", "a shell `command` that fills $READINGS, given $SENSORS and $TRAIN, into $OUT")
+	flag.StringVar(&o.release, "release", "40eb015", "the git `revision` with which the part start compares")
 	flag.Parse()
 	parts := flag.Args()
 	if len(parts) == 0 {
-		parts = []string{"growth", "rows"}
+		parts = []string{"small", "daemon", "start", "growth", "rows"}
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -73,16 +76,19 @@ func serveIfAsked() {
 type bench struct {
 	testserver.T
 	options
-	out io.Writer
+	out        io.Writer
+	firstStart float64 // its seconds, once the part daemon has measured it
 }
 
 // printf prints a line of the results.
 func (b *bench) printf(format string, args ...any) { console.Linef(b.out, format, args...) }
 
 func run(t testserver.T, o options, names []string, out io.Writer) {
-	b := &bench{t, o, out}
+	b := &bench{T: t, options: o, out: out}
 	parts := map[string]func(){
-		"daemon": func() { b.daemon(b.sensors) },
+		"daemon": func() { b.firstStart = b.daemon(b.sensors) },
+		"small":  func() { b.daemon(b.sensors / 10) },
+		"start":  b.compareWithRelease,
 		"growth": b.growth,
 		"rows":   b.longerFile,
 		"shards": b.shards,
@@ -90,13 +96,11 @@ func run(t testserver.T, o options, names []string, out io.Writer) {
 		"peer":   b.compareWithPeer,
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return parts[name] == nil }); i >= 0 {
-		t.Fatalf("there is no part %q; choose from daemon, growth, rows, peer, shards and shares", names[i])
+		t.Fatalf("there is no part %q; choose from daemon, small, start, growth, rows, peer, shards and shares", names[i])
 	}
 	if b.ekmcd == "" {
 		b.ekmcd = filepath.Join(t.TempDir(), "ekmcd")
-		if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", b.ekmcd, "ekmcd/cmd/ekmcd").CombinedOutput(); err != nil {
-			t.Fatalf("building ekmcd: %v\n%s", err, output)
-		}
+		b.command("go", "build", "-o", b.ekmcd, "ekmcd/cmd/ekmcd")
 	}
 	for _, name := range names {
 		parts[name]()
@@ -108,6 +112,15 @@ func (b *bench) must(err error) {
 	if err != nil {
 		b.Fatal(err)
 	}
+}
+
+// command runs a program that must succeed, and returns what it printed.
+func (b *bench) command(program string, args ...string) string {
+	output, err := exec.CommandContext(b.Context(), program, args...).CombinedOutput()
+	if err != nil {
+		b.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, output)
+	}
+	return strings.TrimSpace(string(output))
 }
 
 // write makes a file in dir, and returns its path.

@@ -11,7 +11,7 @@ import (
 // shards measures what a daemon takes for one shard of the network, as that is cut finer.
 func (b *bench) shards() {
 	b.printf("%d sensors in shards, one to a daemon: the mean of the daemons", b.sensors)
-	dir, _ := b.writeNetwork(b.sensors)
+	dir, _ := b.writeNetwork(b.sensors, b.history)
 	for _, count := range b.shardCounts {
 		b.cluster(dir, count)
 	}
