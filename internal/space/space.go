@@ -76,6 +76,9 @@ func (x *Index) Covers(points []Point) bool {
 	return len(x.order) == len(points) && slices.Equal(x.points, points)
 }
 
+// Members returns them in an order in which those that follow each other are mostly near each other.
+func (x *Index) Members() []int { return slices.Clone(x.order) }
+
 // Nearest returns up to k members other than point i, the nearest to it first.
 func (x *Index) Nearest(i, k int) []int { return (&Subset{index: x}).Nearest(i, k) }
 

@@ -101,15 +101,14 @@ func oftenZero(values []float32) bool {
 	return float64(zeros) > lowQuantile*float64(len(values))
 }
 
-// profileAmount completes the profile of an amount that is often zero. It compares the sensor with its nearest, at the rows where it has a value.
-func (r Screener) profileAmount(p Profile, nearest, rows []int) Profile {
-	panel := r.History.Sample(nearest, rows)
-	p.Labelled, p.Check = len(rows), fitCheck(panel, stats.UpTo(len(rows))).finish()
+// profileAmount completes the profile of an amount that is often zero. The panel has the sensor and its nearest, at the steps where it has a value.
+func profileAmount(p Profile, panel series.Panel) Profile {
+	p.Labelled, p.Check = p.Readings, fitCheck(panel, stats.UpTo(p.Readings)).finish()
 	p.Check.amount, p.Check.Low = true, 0
 	p.Check.fitDryRuns(panel)
 	if p.Screened {
 		sound := p.Check.soundRows(panel, nil, &p.State)
-		p.Labelled, p.Seen, p.Distrusted = len(sound), panel.Steps[len(rows)-1], complement(panel.Steps, stats.Pick(panel.Steps, sound))
+		p.Labelled, p.Seen, p.Distrusted = len(sound), panel.Steps[p.Readings-1], complement(panel.Steps, stats.Pick(panel.Steps, sound))
 	}
 	return p
 }

@@ -93,7 +93,7 @@ func fitCheck(p series.Panel, rows []int) *draft {
 	for j, sensor := range p.Sensors {
 		d.Sensors[j] = int32(sensor)
 	}
-	d.fitGaussian(p.Panel(p.Sensors, stats.Pick(p.Steps, stats.Spaced(rows, gaussianSteps))))
+	d.fitGaussian(p.Pick(stats.Spaced(rows, gaussianSteps)))
 	d.errors = d.fitUsual(p, rows)
 	return d
 }

@@ -26,14 +26,14 @@ const (
 var neighbourQuota = regress.Quota{Nearest: 3, Complementary: 5, Total: CheckSize - 1}
 
 // profile fits a sensor's check and runs it over the history, as a monitor would have. It reads no other profile.
-func (r Screener) profile(sensor int) Profile {
-	h := r.History
+// near has the sensor and then the candidates for its neighbours, all of which are in h.
+func (r Screener) profile(h series.Columns, near []int) Profile {
+	sensor := near[0]
 	all, values := h.Readings(sensor)
-	near := append([]int{sensor}, slices.DeleteFunc(r.Index.Nearest(sensor, candidates), func(j int) bool { return r.Absent[j] })...)
 	nearest := near[:min(len(near), CheckSize)]
 	p := Profile{Readings: len(all), FittedOn: len(all), Screened: r.Detect && len(all) >= minScreened}
 	if r.Amount && oftenZero(values) {
-		return r.profileAmount(p, nearest, all)
+		return profileAmount(p, h.Sample(nearest, all))
 	}
 
 	// No check is to learn from a long fault, not even which neighbours to use.

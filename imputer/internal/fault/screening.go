@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -18,6 +19,9 @@ const MinReadings = 24
 // A renewal profiles so many sensors for each new step, so that its cost follows the new steps and
 // not the history. It profiles at least minProfiled, so that a small network is always done afresh.
 const profiledPerStep, minProfiled = 4, 100
+
+// groupColumns is about how many sensors' histories are copied at a time: 20 MB for 10,000 steps.
+const groupColumns = 500
 
 // A Screening says which of a history to trust, and how each sensor relates to its neighbours.
 type Screening struct {
@@ -100,11 +104,7 @@ func (r Screener) Complete(ctx context.Context, s, earlier *Screening) error {
 	if earlier != nil {
 		workers, fresh = 1, append(fresh, r.renew(ctx, s, earlier, kept)...)
 	}
-	parallel.For(len(fresh), workers, func(n int) {
-		if ctx.Err() == nil {
-			s.Profiles[fresh[n]] = r.profile(fresh[n])
-		}
-	})
+	r.profileInGroups(ctx, s, fresh, workers)
 	for sensor, steps := range r.Absurd {
 		s.Profiles[sensor].Distrusted = s.Profiles[sensor].Distrusted.With(steps)
 	}
@@ -113,6 +113,32 @@ func (r Screener) Complete(ctx context.Context, s, earlier *Screening) error {
 		s.SetAmount()
 	}
 	return ctx.Err()
+}
+
+// profileInGroups profiles some sensors. Those that are near each other share one copy of their neighbours' columns.
+func (r Screener) profileInGroups(ctx context.Context, s *Screening, sensors []int, workers int) {
+	wanted := make([]bool, len(s.Profiles))
+	for _, sensor := range sensors {
+		wanted[sensor] = true
+	}
+	sensors = slices.DeleteFunc(r.Index.Members(), func(sensor int) bool { return !wanted[sensor] })
+	for len(sensors) > 0 && ctx.Err() == nil {
+		var group [][]int // each sensor, and then its candidates
+		needed := map[int]bool{}
+		for ; len(sensors) > 0 && len(needed) < groupColumns; sensors = sensors[1:] {
+			near := append([]int{sensors[0]}, slices.DeleteFunc(r.Index.Nearest(sensors[0], candidates), func(j int) bool { return r.Absent[j] })...)
+			group = append(group, near)
+			for _, sensor := range near {
+				needed[sensor] = true
+			}
+		}
+		columns := r.History.Columns(slices.Sorted(maps.Keys(needed)))
+		parallel.For(len(group), workers, func(n int) {
+			if ctx.Err() == nil {
+				s.Profiles[group[n][0]] = r.profile(columns, group[n])
+			}
+		})
+	}
 }
 
 // stillFits reports whether a profile will do for a sensor that now has so many readings: not half as many again.

@@ -54,12 +54,7 @@ func (h History) Between(first, last int64) History {
 func (h History) Panel(sensors []int, steps []int64) Panel {
 	t := 0
 	p := gather(sensors, sensors, steps, func(n int) []float32 {
-		if t < len(h.Steps) && h.Steps[t] < steps[n] {
-			t++ // most often that is enough
-		}
-		if t < len(h.Steps) && h.Steps[t] < steps[n] {
-			t, _ = slices.BinarySearch(h.Steps, steps[n])
-		}
+		t = seek(h.Steps, t, steps[n])
 		if t < len(h.Steps) && h.Steps[t] == steps[n] {
 			return h.Rows[t]
 		}

@@ -41,6 +41,18 @@ func gather(sensors, columns []int, steps []int64, row func(n int) []float32) Pa
 	return p
 }
 
+// seek returns the first of the steps, from the t-th on, that is not before a given one.
+func seek(steps []int64, t int, step int64) int {
+	const near = 4 // most often it is among so many
+	for end := min(t+near, len(steps)); t < end; t++ {
+		if steps[t] >= step {
+			return t
+		}
+	}
+	further, _ := slices.BinarySearch(steps[t:], step)
+	return t + further
+}
+
 // Around returns the steps within a distance of any of the given ones.
 func Around(steps []int64, distance int) (all []int64) {
 	for _, step := range steps {
@@ -111,6 +123,15 @@ func (p Panel) Slice(from, to int) Panel {
 	return Panel{p.Sensors, p.Steps[from:to], p.Values[from*len(p.Sensors) : to*len(p.Sensors)]}
 }
 
+// Pick returns a copy of some rows.
+func (p Panel) Pick(rows []int) Panel {
+	picked := Panel{p.Sensors, stats.Pick(p.Steps, rows), make([]float32, 0, len(rows)*len(p.Sensors))}
+	for _, t := range rows {
+		picked.Values = append(picked.Values, p.Row(t)...)
+	}
+	return picked
+}
+
 // Clone returns a panel that shares no steps or values with p.
 func (p Panel) Clone() Panel { return Panel{p.Sensors, slices.Clone(p.Steps), slices.Clone(p.Values)} }
 
@@ -136,8 +157,10 @@ func (p Panel) Panel(sensors []int, steps []int64) Panel {
 			columns[j] = len(p.Sensors)
 		}
 	}
+	t := 0
 	return gather(sensors, columns, steps, func(n int) []float32 {
-		if t, ok := slices.BinarySearch(p.Steps, steps[n]); ok {
+		t = seek(p.Steps, t, steps[n])
+		if t < len(p.Steps) && p.Steps[t] == steps[n] {
 			return p.Row(t)
 		}
 		return nil
