@@ -18,18 +18,6 @@ import (
 	"ekmcd/internal/stats"
 )
 
-// An effort bounds the cost of a fit.
-type effort struct{ fitSteps, tuningSteps, landmarks int }
-
-// effortFor gives less to a second form, so that it costs less than the first. For a first form, half
-// as much again would gain about half a percent.
-func effortFor(sensors []int) effort {
-	if series.OwnQuantity(sensors) < len(sensors) {
-		return effort{fitSteps: 2000, tuningSteps: 1400, landmarks: 96}
-	}
-	return effort{fitSteps: 4000, tuningSteps: 2000, landmarks: 204}
-}
-
 const tuningRows = 1000 // of the validation rows, on which the members' settings are compared
 
 // A trainingSet is what a core is fitted from.
@@ -68,7 +56,7 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 	if s.IsAmount() {
 		withoutRoots(p, scales[:1+len(inputs)])
 	}
-	return trainingSet{plan, effortFor(p.Sensors), s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
+	return trainingSet{plan, effortFor(len(s.Sites), p.Sensors), s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
 }
 
 // geoWeights returns A for the inputs' window, by their distances from the targets together. c₀ is the median distance.
@@ -115,7 +103,7 @@ func (set trainingSet) draft(rows, limit int) draft {
 	equal := slices.Repeat([]float64{1}, len(labelled))
 	p := &member.Problem{
 		X: c.design(d.filled, labelled), Target: c.targets(set.panel, labelled), Theta: equal, Cost: equal,
-		Horizon: set.plan.Horizon, Rank: set.plan.Rank, Geo: set.geo, Sensors: set.panel.Sensors, Inputs: len(c.Scales) - 1,
+		Forest: set.effort.forest, Horizon: set.plan.Horizon, Rank: set.plan.Rank, Geo: set.geo, Sensors: set.panel.Sensors, Inputs: len(c.Scales) - 1,
 	}
 	set.plan.FitTrend(c, p, func(steps int) *mat.Dense {
 		return c.design(d.filled, c.spacedRows(rows, steps))

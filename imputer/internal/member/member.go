@@ -2,7 +2,11 @@
 // z from x, a row of the design matrix. A method lists the [Learner]s of its members.
 package member
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"ekmcd/imputer/internal/trees"
+)
 
 // A row of the design is x: the inputs' ±L window, by step and then by sensor, followed by these columns.
 const (
@@ -58,6 +62,7 @@ type Problem struct {
 	Sensors   []int      // the target, then its inputs
 	Inputs    int        // how many sensors the window has
 	Rank      int        // the most factors that a completion keeps; 0 leaves it to μ
+	Forest    trees.Size
 }
 
 // A Learner does all of a fit that does not depend on what validation chooses.

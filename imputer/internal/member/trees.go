@@ -31,7 +31,7 @@ func FitTrees(p *Problem) Draft {
 	}
 	stats.SumToOne(window)
 	floats.Scale(windowTries, window)
-	return Ready{Trees{Forest: trees.Fit(p.X, p.Target, p.Cost, Columns(window, extraChances))}}
+	return Ready{Trees{Forest: trees.Fit(p.X, p.Target, p.Cost, Columns(window, extraChances), p.Forest)}}
 }
 
 // Predict implements [Member].

@@ -21,6 +21,7 @@ type Panel struct {
 type Source interface {
 	// Labelled returns the steps at which the target has a value that can be trained on.
 	Labelled(target int) []int64
+	// Panel returns some sensors at some steps, which ascend.
 	Panel(sensors []int, steps []int64) Panel
 }
 

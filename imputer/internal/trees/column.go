@@ -32,25 +32,31 @@ func newColumns(x *mat.Dense, rng *rand.Rand) []column {
 		c.bins = all[j*X.Rows:][:X.Rows]
 	}
 	const block = 64 // rows that stay in the cache while every column passes
+	turned := make([]float32, X.Cols*block)
 	for top := 0; top < X.Rows; top += block {
+		rows := min(block, X.Rows-top)
+		for i := range rows {
+			for j, v := range x.RawRowView(top + i) {
+				turned[j*block+i] = float32(v)
+			}
+		}
 		for j := range columns {
 			c := &columns[j]
-			c.place(c.bins[top:min(top+block, X.Rows)], X.Data[top*X.Stride+j:], X.Stride)
+			c.place(c.bins[top:top+rows], turned[j*block:][:rows])
 		}
 	}
 	return columns
 }
 
-// place finds the bins of values that are stride apart. It narrows the range for all of them
+// place finds the bins of some values. It narrows the range for all of them
 // in turn, so that few comparisons wait for the one before.
-func (c *column) place(dst []uint8, values []float64, stride int) {
-	e := &c.edges
-	for i := range dst {
-		v := float32(values[i*stride])
+func (c *column) place(dst []uint8, values []float32) {
+	e, dst := &c.edges, dst[:len(values)]
+	for i, v := range values {
 		dst[i] = uint8(8 * (bit(v > e[7]) + bit(v > e[15]) + bit(v > e[23])))
 	}
 	for i, b := range dst {
-		v, within := float32(values[i*stride]), (*[7]float32)(e[b&24:])
+		v, within := values[i], (*[7]float32)(e[b&24:])
 		k := 4 * bit(v > within[3])
 		k += 2 * bit(v > within[k+1])
 		dst[i] = b + uint8(k+bit(v > within[k]))

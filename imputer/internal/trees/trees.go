@@ -12,17 +12,22 @@ import (
 )
 
 const (
-	count  = 80   // trees; a fixed number bounds the cost of a fit and of an estimate
-	rate   = 0.15 // the share of the residual that one tree takes away, so that no single tree decides much
-	depth  = 4    // with bins, as much as lets a byte name both a node of a level and a bin
+	depth  = 4 // with bins, as much as lets a byte name both a node of a level and a bin
 	leaves = 1 << depth
 	bins   = 32
 
+	groupSize      = 80   // trees that are descended side by side
 	splitRows      = 1500 // about so many rows choose a split, which bounds its cost on a long history
 	residualSample = 200  // residuals whose median is Huber's threshold; at most sampleSize
 	splitPenalty   = 20   // is added to the weight of each side of a split, so that a few rows cannot win one
 	leafPenalty    = 5    // is added to a leaf's weight, which shrinks the value of a leaf with few rows
 )
+
+// A Size says how a forest is grown.
+type Size struct {
+	Trees int     // a fixed number bounds the cost of a fit and of an estimate
+	Rate  float64 // the share of the residual that one tree takes away, so that no single tree decides much
+}
 
 // A Forest is a sum of trees.
 type Forest []Tree
@@ -37,8 +42,8 @@ type Tree struct {
 // Predict returns the forest's value at x.
 func (f Forest) Predict(x []float64) float64 {
 	var sum float32
-	for group := range slices.Chunk(f, count) {
-		var nodes [count]uint8
+	for group := range slices.Chunk(f, groupSize) {
+		var nodes [groupSize]uint8
 		for i := range group {
 			nodes[i] = group[i].child(1, x)
 		}
@@ -68,10 +73,10 @@ func bit(b bool) uint {
 
 // Fit returns a forest that estimates y from the rows of x. Each row's error counts by its weight,
 // which is 1 on average. At each level of a tree, each feature is tried with its given chance.
-func Fit(x *mat.Dense, y, weights, chances []float64) Forest {
+func Fit(x *mat.Dense, y, weights, chances []float64, size Size) Forest {
 	n, _ := x.Dims()
 	g := newGrower(x, weights, chances)
-	forest, residuals := make(Forest, count), slices.Clone(y)
+	forest, residuals := make(Forest, size.Trees), slices.Clone(y)
 	sizes, huberWeights := make([]float32, residualSample), make([]float64, n)
 	for t := range forest {
 		for i := range sizes {
@@ -91,7 +96,7 @@ func Fit(x *mat.Dense, y, weights, chances []float64) Forest {
 			s.gradient, s.weight = s.gradient+huberWeights[i]*residuals[i], s.weight+huberWeights[i]
 		}
 		for leaf, s := range sums {
-			tree.Values[leaf] = float32(rate * s.gradient / (s.weight + leafPenalty))
+			tree.Values[leaf] = float32(size.Rate * s.gradient / (s.weight + leafPenalty))
 		}
 		for i, node := range g.nodes {
 			residuals[i] -= float64(tree.Values[node%leaves])

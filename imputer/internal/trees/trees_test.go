@@ -26,7 +26,7 @@ func TestAForestLearnsThresholdsDespiteOutliers(t *testing.T) {
 			y[i] = 100
 		}
 	}
-	f := Fit(x, y, slices.Repeat([]float64{1}, n), []float64{0.8, 0.8, 0.8, 0.8})
+	f := Fit(x, y, slices.Repeat([]float64{1}, n), []float64{0.8, 0.8, 0.8, 0.8}, Size{80, 0.15})
 	for _, at := range [][]float64{{1, 0, 0, 0}, {1, 0, 1, 0}, {-1, 0, 0, 0}, {-1, 1, 1, -1}} {
 		if got := f.Predict(at); math.Abs(got-truth(at)) > 0.15 {
 			t.Errorf("at %v: %v, want %v", at, got, truth(at))
@@ -71,7 +71,7 @@ func TestAForestScalesWithItsTarget(t *testing.T) {
 		for i := range y {
 			y[i] = unit * (1 + x.At(i, 0))
 		}
-		if got := Fit(x, y, weights, []float64{1}).Predict([]float64{0.7}) / unit; !(math.Abs(got-1.7) < 0.04) {
+		if got := Fit(x, y, weights, []float64{1}, Size{80, 0.15}).Predict([]float64{0.7}) / unit; !(math.Abs(got-1.7) < 0.04) {
 			t.Errorf("in units of %v: %v, want 1.7", unit, got)
 		}
 	}
