@@ -21,11 +21,23 @@ const (
 	deliveryOverhead = 8 << 10
 )
 
-// A merge is the [source] for several consumers of one stream, whose filters do not overlap. It yields a message
-// once no consumer can still send an earlier one, and so keeps the stream's order.
+// A delivery is a message as a consumer sent it.
+type delivery struct {
+	subject  string
+	data     []byte
+	stored   time.Time
+	sequence uint64 // in the stream
+	number   uint64 // among those sent, from 1
+	pending  uint64 // how many follow it
+}
+
+// A merge fetches the messages of one or more consumers of a stream, whose filters do not overlap. It yields
+// a message once no consumer can still send an earlier one, and so keeps the stream's order.
 //
 // A consumer shows that by a later message, or by a heartbeat, which has the last sequence number that it
-// has looked at. The client library hides heartbeats, so a merge makes its own pull requests.
+// has looked at. The client library hides heartbeats, so a merge makes its own pull requests. It does so for a
+// single consumer too: the library's buffer holds exactly one batch, and so overflows ("slow consumer")
+// when the status that ends a batch arrives while the loop is busy.
 type merge struct {
 	conn     *nats.Conn
 	parts    []*part
@@ -48,14 +60,17 @@ type part struct {
 	askedAt        time.Time
 }
 
-func (b *Broker) merge(group consumers) (source, error) {
+func (b *Broker) merge(group consumers) (*merge, error) {
 	m := &merge{conn: b.conn, byInbox: map[*nats.Subscription]*part{}, batch: prefetchMessages / len(group)}
-	m.incoming = make(chan *nats.Msg, 2*m.batch*len(group)) // with room for heartbeats
+	m.incoming = make(chan *nats.Msg, 2*m.batch*len(group)) // with room for heartbeats and statuses
+	request := server.JSApiConsumerGetNextRequest{
+		Batch: m.batch, MaxBytes: max(prefetchBytes/len(group), int(b.conn.MaxPayload())+deliveryOverhead), Expires: pullExpiry,
+	}
+	if len(group) > 1 {
+		request.Heartbeat = heartbeatEvery
+	}
 	var err error
-	m.request, err = json.Marshal(server.JSApiConsumerGetNextRequest{
-		Batch: m.batch, MaxBytes: max(prefetchBytes/len(group), int(b.conn.MaxPayload())+deliveryOverhead),
-		Expires: pullExpiry, Heartbeat: heartbeatEvery,
-	})
+	m.request, err = json.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +96,7 @@ func (m *merge) next(ctx context.Context) (delivery, error) {
 		if p := m.earliest(); p != nil {
 			return m.take(p)
 		}
-		if err := m.pull(); err != nil {
+		if err := m.pull(ctx); err != nil {
 			return delivery{}, err
 		}
 		select {
@@ -126,9 +141,9 @@ func (m *merge) take(from *part) (delivery, error) {
 }
 
 // pull sends a request for each part that has neither a message nor an open request.
-func (m *merge) pull() error {
+func (m *merge) pull(ctx context.Context) error {
 	for _, p := range m.parts {
-		if len(p.queue) > 0 || p.asked > 0 && (len(m.incoming) > 0 || time.Since(p.askedAt) < 2*pullExpiry) {
+		if len(p.queue) > 0 || p.asked > 0 && !m.lostRequest(ctx, p) {
 			continue
 		}
 		p.asked, p.askedAt = m.batch, time.Now()
@@ -137,6 +152,13 @@ func (m *merge) pull() error {
 		}
 	}
 	return nil
+}
+
+// lostRequest reports whether a part's request should have ended by now. A round trip to the server first brings
+// in what it has sent, which a process that was suspended has yet to read.
+func (m *merge) lostRequest(ctx context.Context, p *part) bool {
+	overdue := len(m.incoming) == 0 && time.Since(p.askedAt) >= 2*pullExpiry
+	return overdue && m.conn.FlushWithContext(ctx) == nil && len(m.incoming) == 0
 }
 
 func (m *merge) stop() {

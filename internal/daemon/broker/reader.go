@@ -71,7 +71,7 @@ type Reader struct {
 	consumer  consumers
 	created   time.Time // the consumer, by our clock
 	undeleted []consumerName
-	messages  source
+	messages  *merge
 	received  uint64    // from this consumer
 	heard     time.Time // the last message or poll, by our clock
 	stalls    int
@@ -101,7 +101,7 @@ func (r *Reader) Subscribe(ctx context.Context) error {
 	r.stream, r.selection = stream, selectFrom(stream.CachedInfo().Config, r.subjects)
 	err = r.createConsumers(ctx, r.resume(ctx, stream.CachedInfo()))
 	if err == nil {
-		r.messages, err = r.broker.fetch(r.consumer)
+		r.messages, err = r.broker.merge(r.consumer)
 	}
 	if err != nil {
 		return err
