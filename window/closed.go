@@ -98,46 +98,6 @@ type sample struct {
 
 func byTime(a, b sample) int { return cmp.Compare(a.Nanos, b.Nanos) }
 
-// A closedStep holds the readings of a step compactly, by sensor and then by time.
-type closedStep struct {
-	sensors []int32 // of each sample
-	samples []sample
-}
-
-func newClosedStep(cells map[int][]sample, sensors int) closedStep {
-	c := closedStep{make([]int32, 0, len(cells)), make([]sample, 0, len(cells))}
-	for sensor := range sensors {
-		for _, s := range cells[sensor] {
-			c.sensors, c.samples = append(c.sensors, int32(sensor)), append(c.samples, s)
-		}
-	}
-	return c
-}
-
-func (c closedStep) span(sensor int) (from, to int) {
-	from, _ = slices.BinarySearch(c.sensors, int32(sensor))
-	for to = from; to < len(c.sensors) && c.sensors[to] == int32(sensor); {
-		to++
-	}
-	return from, to
-}
-
-// of returns a sensor's readings, which must not be changed.
-func (c closedStep) of(sensor int) []sample {
-	from, to := c.span(sensor)
-	return c.samples[from:to]
-}
-
-// with replaces a sensor's readings. It moves those of every later sensor, which is cheap for the few
-// that come late, but quadratic for a step that comes late as a whole and out of order.
-func (c closedStep) with(sensor int, samples []sample) closedStep {
-	from, to := c.span(sensor)
-	return closedStep{
-		slices.Replace(c.sensors, from, to, slices.Repeat([]int32{int32(sensor)}, len(samples))...),
-		slices.Replace(c.samples, from, to, samples...),
-	}
-}
-
 // Holds reports whether a step has closed and is among the revisable steps.
 func (w *Window) Holds(step int64) bool {
 	_, ok := w.closed[step]

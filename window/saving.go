@@ -89,6 +89,7 @@ func (w *Window) SaveBlock(to io.Writer, number int64) error {
 	saved := stateformat.ClosedV1{Closed: map[int64]stateformat.ClosedStepV1{}}
 	for step, c := range w.closed {
 		if closedBlockOf(step) == number {
+			c = c.merged()
 			saved.Closed[step] = stateformat.ClosedStepV1{Sensors: c.sensors, Samples: saveSamples(c.samples)}
 		}
 	}
