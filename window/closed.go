@@ -39,7 +39,7 @@ func (w *Window) Close() (Step, bool) {
 			return Step{}, false
 		}
 		if w.Through == never && first < reached-int64(w.config.Horizon)-w.config.toleranceSteps() {
-			w.stray = strayStep{first, w.Open[first]}
+			w.stray = strayStep{first, maps.Collect(w.openReadings(first))}
 			return Step{first, w.take(first), true}, true
 		}
 		w.Begin(first)
@@ -56,10 +56,10 @@ func (w *Window) Close() (Step, bool) {
 
 	step := w.Next
 	w.Silent++
-	if len(w.Open[step]) > 0 {
+	if _, reported := w.Open[step]; reported {
 		w.Silent = 0
 	}
-	w.closed[step] = newClosedStep(w.Open[step], len(w.Mark.Voters))
+	w.closed[step] = newClosedStep(w.openReadings(step))
 	w.revisions.touch(closedBlockOf(step))
 	w.Next++
 	w.forgetThrough(step - int64(w.config.Horizon))
@@ -79,11 +79,12 @@ func (w *Window) firstReported() (int64, bool) {
 // take removes an open step and returns its values.
 func (w *Window) take(step int64) []float64 {
 	values := slices.Repeat([]float64{math.NaN()}, len(w.Mark.Voters))
-	for sensor, samples := range w.Open[step] {
+	for sensor, samples := range w.openReadings(step) {
 		values[sensor] = w.config.Aggregate.of(samples)
 		w.openSteps[sensor]--
 	}
 	delete(w.Open, step)
+	delete(w.dense, step)
 	if step == w.first {
 		w.first = never
 	}

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"iter"
 	"maps"
 	"slices"
 )
@@ -17,10 +18,15 @@ type closedStep struct {
 // about that many on average, however large the network.
 const lateShare = 16
 
-func newClosedStep(cells map[int][]sample, sensors int) closedStep {
-	c := closedStep{sensors: make([]int32, 0, len(cells)), samples: make([]sample, 0, len(cells))}
-	for sensor := range sensors {
-		c.add(sensor, cells[sensor])
+// newClosedStep takes the readings of each sensor, in ascending order.
+func newClosedStep(readings iter.Seq2[int, []sample]) closedStep {
+	var size int
+	for _, samples := range readings {
+		size += len(samples)
+	}
+	c := closedStep{sensors: make([]int32, 0, size), samples: make([]sample, 0, size)}
+	for sensor, samples := range readings {
+		c.add(sensor, samples)
 	}
 	return c
 }

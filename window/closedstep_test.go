@@ -22,7 +22,8 @@ func TestAClosedStepHasWhatWasLastPutInIt(t *testing.T) {
 		for range 20 * seed {
 			want[rng.IntN(1+rng.IntN(sensors))] = random() // unevenly
 		}
-		c := newClosedStep(want, sensors)
+		w := &Window{state: state{Open: map[int64]map[int][]sample{0: want}}}
+		c := newClosedStep(w.openReadings(0))
 		for range 50 {
 			sensor := rng.IntN(sensors)
 			want[sensor] = random()

@@ -15,7 +15,7 @@ func (w *Window) Save(to io.Writer) error {
 			Round: m.Round, Median: m.Median, Base: m.Base, Since: m.Since, Now: m.Now, Active: m.Active, Ahead: m.Ahead,
 		},
 		Started: w.Started, Next: w.Next, Through: w.Through, Silent: w.Silent,
-		Open: convertOpen(w.Open, saveSamples),
+		Open: convertOpen(w.allOpen(), saveSamples),
 	}
 	for _, c := range m.Voters {
 		saved.Mark.Voters = append(saved.Mark.Voters, stateformat.VoterV1{Votes: c.Votes, Newest: c.Newest, Heard: c.Heard, Moved: c.Moved})

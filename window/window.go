@@ -55,8 +55,9 @@ type Config struct {
 type Window struct {
 	config Config
 	state
-	openSteps []int // by sensor, how many open steps it has reported in
-	first     int64 // the earliest open step, or never if that is to be found out
+	openSteps []int               // by sensor, how many open steps it has reported in
+	dense     map[int64]denseStep // the open steps that many sensors have reported in
+	first     int64               // the earliest open step, or never if that is to be found out
 
 	closed    map[int64]closedStep // the revisable steps
 	revisions revisions            // of closed
@@ -79,7 +80,7 @@ type state struct {
 	Through int64 // steps up to this one close whatever the watermark says
 	Silent  int   // how many of the latest closed steps had no reading
 
-	Open map[int64]map[int][]sample // by step and sensor
+	Open map[int64]map[int][]sample // by step and sensor; nil for a dense step
 	Old  []oldStep                  // by sensor
 }
 
@@ -93,7 +94,7 @@ type oldStep struct {
 // New returns an empty window. It has no sensors until SetVoters is called.
 func New(config Config) *Window {
 	return &Window{
-		config: config, first: never, closed: map[int64]closedStep{},
+		config: config, first: never, dense: map[int64]denseStep{}, closed: map[int64]closedStep{},
 		state: state{Mark: watermark{Median: never, Base: never}, Through: never, Open: map[int64]map[int][]sample{}},
 	}
 }
@@ -208,7 +209,7 @@ func (w *Window) tooFarAhead(sensor int, step int64) bool {
 func (w *Window) remembered(a Admission, sensor int) []sample {
 	switch {
 	case !a.Late:
-		return w.Open[a.Step][sensor]
+		return w.openAt(a.Step, sensor)
 	case w.Holds(a.Step):
 		return w.closed[a.Step].of(sensor)
 	case sensor < len(w.Old) && w.Old[sensor].Step == a.Step:
@@ -231,7 +232,7 @@ func (w *Window) samples(a Admission, sensor int) []sample {
 }
 
 // extended returns a list by sensor that is long enough to hold this one.
-func extended[T int | oldStep](list []T, sensor int) []T {
+func extended[T int | oldStep | []sample](list []T, sensor int) []T {
 	if sensor < len(list) {
 		return list
 	}
@@ -246,15 +247,7 @@ func (w *Window) keep(a Admission, sensor int, samples []sample) {
 		w.revisions.touch(closedBlockOf(a.Step))
 	case a.Late:
 		w.Old[sensor] = oldStep{a.Step, samples}
-	case w.Open[a.Step] == nil:
-		// A step like the last will need as much room, but the steps of a clock that is far ahead must stay small.
-		var room int
-		if len(w.Open) <= int(w.config.toleranceSteps()) {
-			room = min(len(w.closed[w.Next-1].sensors), len(w.Mark.Voters))
-		}
-		w.Open[a.Step], w.first = make(map[int][]sample, room), min(w.first, a.Step)
-		fallthrough
 	default:
-		w.Open[a.Step][sensor] = samples
+		w.setOpen(a.Step, sensor, samples)
 	}
 }
