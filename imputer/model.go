@@ -44,6 +44,9 @@ func (s *Survey) CanFit(sensor int) bool {
 	if s == nil {
 		return false
 	}
+	if s.Labelled(sensor) >= MinColumns { // this much is asked of every sensor at every step
+		return s.network.Method.modeller() != nil
+	}
 	f, ok := s.fitter()
 	return ok && f.CanFit(sensor, s.Labelled(sensor))
 }
