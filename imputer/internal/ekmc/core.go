@@ -41,6 +41,7 @@ type filledPanel struct {
 	usual    mat.Dense           // the cycles
 	observed *mat.Dense          // z less the cycles, with its gaps
 	smoothed statespace.Smoothed // and with them filled
+	x        mat.Dense           // room for an estimate's design
 }
 
 // filledPanels lends them to estimates, whose time would otherwise go largely on fresh memory.
@@ -72,9 +73,15 @@ func (c *Core) fillWithoutTarget(steps []int64, z *mat.Dense) *filledPanel {
 
 // design returns x for the given rows, all at least L from the ends of the panel.
 func (c *Core) design(f *filledPanel, rows []int) *mat.Dense {
+	return c.designIn(new(mat.Dense), f, rows)
+}
+
+// designIn is like design, but reuses the memory of x.
+func (c *Core) designIn(x *mat.Dense, f *filledPanel, rows []int) *mat.Dense {
 	inputs := len(c.Scales) - 1
 	window := inputs * (2*c.Lag + 1)
-	x := mat.NewDense(len(rows), window+member.ExtraColumns, nil)
+	x.Reset()
+	x.ReuseAs(len(rows), window+member.ExtraColumns)
 	for n, t := range rows {
 		row := x.RawRowView(n)
 		for d := range 2*c.Lag + 1 {

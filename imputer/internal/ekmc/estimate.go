@@ -212,7 +212,7 @@ func (m *Model) evidence(p series.Panel, first, last, h int) []calibrate.Evidenc
 func (m *Model) runEnsemble(f *filledPanel, rows []int, first, last, h int) (z, disagreement []float64) {
 	c := m.Core
 	z, disagreement = make([]float64, len(f.steps)), make([]float64, last-first+1)
-	x := c.design(f, rows)
+	x := c.designIn(&f.x, f, rows)
 	isAnchor := func(t int) bool { return t < first || t > last }
 
 	// The rows that are not in the cache move to the top of x.

@@ -2,6 +2,7 @@ package series
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -77,7 +78,7 @@ func (s *Scale) toAll(z, values []float64) {
 }
 
 // Bounded is like To, but cuts back a z that is too large to compute with.
-func (s *Scale) Bounded(v float64) float64 { return min(max(s.To(v), -maxZ), maxZ) }
+func (s *Scale) Bounded(v float64) float64 { return bounded(s.To(v)) }
 
 // From returns the value of a z.
 func (s *Scale) From(z float64) float64 {
@@ -117,9 +118,19 @@ func (p Panel) Z(scales []Scale) *mat.Dense {
 func (p Panel) ZTo(z *mat.Dense, scales []Scale) {
 	z.Reset()
 	z.ReuseAs(len(p.Steps), len(p.Sensors))
+	k, data := len(p.Sensors), z.RawMatrix().Data
+	if !slices.ContainsFunc(scales[:k], func(s Scale) bool { return s.Roots > 0 }) {
+		for t := range p.Steps {
+			row := data[t*k:][:k]
+			for j, v := range p.Row(t) {
+				row[j] = bounded((float64(v) - scales[j].Mean) / scales[j].Deviation)
+			}
+		}
+		return
+	}
+	// Roots are quicker by columns.
 	const block = 64 // rows that stay in the cache while every column passes
 	var values, column [block]float64
-	k, data := len(p.Sensors), z.RawMatrix().Data
 	for top := 0; top < len(p.Steps); top += block {
 		n := min(block, len(p.Steps)-top)
 		for j := range k {
@@ -128,13 +139,18 @@ func (p Panel) ZTo(z *mat.Dense, scales []Scale) {
 			}
 			scales[j].toAll(column[:n], values[:n])
 			for t, v := range column[:n] {
-				if math.Abs(v) > maxZ {
-					v = math.Copysign(maxZ, v)
-				}
-				data[(top+t)*k+j] = v
+				data[(top+t)*k+j] = bounded(v)
 			}
 		}
 	}
+}
+
+// bounded cuts back a z that is too large to compute with.
+func bounded(z float64) float64 {
+	if math.Abs(z) > maxZ {
+		return math.Copysign(maxZ, z)
+	}
+	return z
 }
 
 // Standardise returns p.Z(p.Scales(0)) and each sensor's moments. It is faster, since it reads along the rows.

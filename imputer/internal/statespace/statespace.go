@@ -35,6 +35,8 @@ type Smoothed struct {
 	starts []int     // by step: the index of its first gap
 	pulls  []float64 // for each term and each of its gaps: the precision's row times the readings
 	factor linalg.Skyline
+	firsts []int     // by gap: the first one that it shares a term with
+	work   []float64 // a value for each gap
 }
 
 // Smooth fills the gaps of z, which has at least Order steps and is not changed.
@@ -50,18 +52,18 @@ func (m Model) SmoothTo(s *Smoothed, z *mat.Dense) {
 	s.Reset()
 	s.ReuseAs(steps, k)
 	s.Copy(z)
-	s.gaps, s.starts = slices.Grow(s.gaps[:0], steps), append(slices.Grow(s.starts[:0], steps+1), 0)
+	s.gaps, s.firsts, s.starts = slices.Grow(s.gaps[:0], steps), slices.Grow(s.firsts[:0], steps), append(slices.Grow(s.starts[:0], steps+1), 0)
 	data := s.RawMatrix().Data
 	for t := range steps {
 		row := data[t*k:][:k]
 		for j, v := range row {
 			if math.IsNaN(v) {
-				s.gaps, row[j] = append(s.gaps, t*k+j), 0
+				s.gaps, s.firsts, row[j] = append(s.gaps, t*k+j), append(s.firsts, s.starts[max(t-Order, 0)]), 0
 			}
 		}
 		s.starts = append(s.starts, len(s.gaps))
 	}
-	s.factor.Reset(len(s.gaps), func(n int) int { return s.starts[max(s.gaps[n]/k-Order, 0)] })
+	s.factor.Reset(len(s.gaps), func(n int) int { return s.firsts[n] })
 	s.pulls = slices.Grow(s.pulls[:0], (Order+1)*len(s.gaps))
 	for to := Order; to <= steps; to++ {
 		precision, from := m.term(to)
@@ -103,7 +105,7 @@ func (m Model) term(to int) (precision *mat.Dense, from int) {
 // solve sets the gaps of s, whose factor is zero. It takes the weight of the innovation at each step.
 func (m Model) solve(s *Smoothed, weight func(t int) float64) {
 	steps, k := s.Dims()
-	rhs, pulls := make([]float64, len(s.gaps)), s.pulls
+	rhs, pulls := s.zeros(), s.pulls
 	for to := Order; to <= steps; to++ {
 		precision, from := m.term(to)
 		first, w := s.starts[from], 1.0
@@ -129,6 +131,12 @@ func (m Model) solve(s *Smoothed, weight func(t int) float64) {
 	}
 }
 
+// zeros returns a zero for each gap, in memory that the next call uses again.
+func (s *Smoothed) zeros() []float64 {
+	s.work = append(s.work[:0], make([]float64, len(s.gaps))...)
+	return s.work
+}
+
 // stack returns a view of z in which each row is Order+1 consecutive steps.
 func stack(z *mat.Dense) *mat.Dense {
 	steps, k := z.Dims()
@@ -150,15 +158,20 @@ func (m Model) innovationSizes(stacked *mat.Dense) []float64 {
 	return sizes
 }
 
-// Variance returns the conditional variance of the first sensor at step t.
+// Variance returns the conditional variance of the first sensor at step t. It is not safe for concurrent use.
 func (s *Smoothed) Variance(t int) float64 {
 	_, k := s.Dims()
 	n := s.starts[t]
 	if n == len(s.gaps) || s.gaps[n] != t*k {
 		return 0
 	}
-	x := make([]float64, len(s.gaps))
+	// This is L⁻¹eₙ, which is zero before n.
+	x := s.zeros()
 	x[n] = 1
-	s.factor.Forward(x)
-	return linalg.Dot(x, x)
+	for i := n; i < len(x); i++ {
+		row := s.factor[i]
+		last := len(row) - 1
+		x[i] = (x[i] - linalg.Dot(row[:last], x[i-last:])) / row[last]
+	}
+	return linalg.Dot(x[n:], x[n:])
 }
