@@ -63,6 +63,9 @@ type daemon struct {
 // Run runs the daemon until ctx ends, then drains and returns nil.
 // It waits for a server that is down, and fails only on what needs an operator.
 func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
+	if os.Getenv("GOGC") == "" {
+		defer tuneCollector()()
+	}
 	state, err := storage.OpenStateDir(c.StateDir)
 	if err != nil {
 		return err
@@ -144,9 +147,6 @@ func (d *daemon) supervise() {
 		for _, n := range d.networks {
 			background.Go(func() { d.admin.RecordHealth(n.Reporter, d.influx, every) })
 		}
-	}
-	if os.Getenv("GOGC") == "" {
-		background.Go(func() { tuneCollector(d.running) })
 	}
 	d.admin.Supervise(func() {
 		d.log.Info("ready", "nats", d.broker.URL(), "networks", len(d.config.Networks))

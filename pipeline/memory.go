@@ -4,23 +4,33 @@ import (
 	"context"
 	"runtime/debug"
 	runtimemetrics "runtime/metrics"
+	"sync"
 	"time"
 
 	"ekmcd/internal/daemon/retry"
 )
 
-// tuneCollector adjusts the garbage collector's percentage to the size of the heap, until ctx ends.
-func tuneCollector(ctx context.Context) {
+// tuneCollector adjusts the garbage collector's percentage to the size of the heap, until stop is called.
+func tuneCollector() (stop func()) {
 	const tuneEvery = 100 * time.Millisecond // often, since the heap grows quickly while a history is read
+	ctx, cancel := context.WithCancel(context.Background())
 	percent := 100
-	defer debug.SetGCPercent(debug.SetGCPercent(percent))
-	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for retry.Sleep(ctx, tuneEvery) {
-		runtimemetrics.Read(live)
-		if next := garbagePercent(live[0].Value.Uint64()); next != percent {
-			percent = next
-			debug.SetGCPercent(percent)
+	original := debug.SetGCPercent(percent)
+	var tuning sync.WaitGroup
+	tuning.Go(func() {
+		live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		for retry.Sleep(ctx, tuneEvery) {
+			runtimemetrics.Read(live)
+			if next := garbagePercent(live[0].Value.Uint64()); next != percent {
+				percent = next
+				debug.SetGCPercent(percent)
+			}
 		}
+	})
+	return func() {
+		cancel()
+		tuning.Wait()
+		debug.SetGCPercent(original)
 	}
 }
 
