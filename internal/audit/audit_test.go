@@ -106,3 +106,12 @@ func TestTheAuditSpendsUnderATenthOfTheWork(t *testing.T) {
 		t.Errorf("%d fits and %d trials, for work of %d", fits, trials, steps*work)
 	}
 }
+
+func TestOnlyALargeNetworksRenewalCostsLessThanItsSurvey(t *testing.T) {
+	if first, renewal := audit.SurveyCost(40, false), audit.SurveyCost(40, true); renewal != first {
+		t.Errorf("with 40 sensors, the first survey costs %v and a renewal %v", first, renewal)
+	}
+	if first, renewal := audit.SurveyCost(10_000, false), audit.SurveyCost(10_000, true); renewal > first/10 || renewal < audit.SurveyCost(1000, true) {
+		t.Errorf("with 10,000 sensors, the first survey costs %v and a renewal %v", first, renewal)
+	}
+}

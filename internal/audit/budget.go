@@ -6,7 +6,6 @@ import "time"
 const (
 	EstimateCost = 1
 	FitCost      = 1000
-	SurveyCost   = FitCost / 40.0 // for each sensor
 	ReadingCost  = 0.02
 	trialCost    = 1.5
 
@@ -15,6 +14,17 @@ const (
 	waitingCost   = 2 * FitCost
 	waitingPeriod = 10 * time.Minute
 )
+
+// SurveyCost returns the cost of a survey of so many sensors. A renewal examines only about a hundred
+// of them afresh, and for the others reads just the new steps.
+func SurveyCost(sensors int, renewal bool) float64 {
+	const examineCost, extendCost, examinedInRenewal = FitCost / 40, EstimateCost, 100
+	examined := sensors
+	if renewal {
+		examined = min(sensors, examinedInRenewal)
+	}
+	return float64(examineCost*examined + extendCost*(sensors-examined))
+}
 
 // effort is the audit's work as a share of the rest. It is under a tenth, since the costs above are rough.
 const effort = 0.08

@@ -127,7 +127,7 @@ func (e *Engine) putInService(f *fit) {
 		return
 	}
 	if f.isSurvey() {
-		e.audit.budget.Earn(audit.SurveyCost * float64(len(e.indices)))
+		e.audit.budget.Earn(audit.SurveyCost(len(e.indices), e.surveyFit != nil))
 		if !f.empty {
 			e.surveyFit = f
 			for i := range e.sensors {
