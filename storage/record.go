@@ -19,7 +19,18 @@ type Record struct {
 
 // WriteRecords stores records. Its errors are those of Write.
 func (db *InfluxDB) WriteRecords(ctx context.Context, records []Record) error {
+	const batchSize = 5000 // as for points, since a large network has a record for each sensor
 	var rejected RejectedError
+	for batch := range slices.Chunk(records, batchSize) {
+		if _, err := db.post(ctx, encodeRecords(batch, &rejected), &rejected); err != nil {
+			return err
+		}
+	}
+	return rejected.orNil()
+}
+
+// encodeRecords returns the records as line protocol, less those that it cannot express.
+func encodeRecords(records []Record, rejected *RejectedError) []byte {
 	var e lineprotocol.Encoder
 	for _, r := range records {
 		e.StartLine(r.Measurement)
@@ -37,8 +48,5 @@ func (db *InfluxDB) WriteRecords(ctx context.Context, records []Record) error {
 			e.ClearErr()
 		}
 	}
-	if _, err := db.post(ctx, e.Bytes(), &rejected); err != nil {
-		return err
-	}
-	return rejected.orNil()
+	return e.Bytes()
 }
