@@ -113,8 +113,16 @@ func (e *Engine) surveyDelay() int64 {
 	const (
 		sensorsPerFit  = 40  // examining this many costs about as much as one model
 		sensorsPerStep = 500 // and renewing this many, about as much as their messages do in a step
+		// A renewal also has a fixed cost, that of 10 to 20 steps of a backlog at 1,000 sensors.
+		// A smaller network is given fewer, since its backlogs are soon over anyway.
+		renewalSteps, sensorsPerRenewalStep = 20, 50
 	)
-	return int64(1 + max(len(e.sensors)/(sensorsPerFit*e.settings.FitsPerStep), len(e.sensors)/sensorsPerStep))
+	sensors := len(e.sensors)
+	delay := max(sensors/(sensorsPerFit*e.settings.FitsPerStep), sensors/sensorsPerStep)
+	if e.currentSurvey() != nil && !e.surveyOutdated { // it is to be in service before the next is due
+		delay = max(delay, min(sensors/sensorsPerRenewalStep, renewalSteps, e.settings.Grid.Steps(e.settings.RetrainEvery)-2))
+	}
+	return int64(1 + delay)
 }
 
 // putInService makes a finished fit the network's survey or its sensor's model, if it has a result, and counts it.
