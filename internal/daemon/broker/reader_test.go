@@ -24,7 +24,7 @@ func TestABusyReaderDropsNothing(t *testing.T) {
 	read := 0
 	for range r.For(t.Context(), time.Minute) {
 		read++
-		if read%(prefetchMessages/2) <= 1 {
+		if read%(prefetchMessages/2) <= 2 { // just after a request for more, whether that is made at a half or a whole batch
 			time.Sleep(50 * time.Millisecond)
 		}
 		if read == backlog {
