@@ -55,6 +55,9 @@ func (m Method) modeller() method.Modeller {
 	return modeller
 }
 
+// HasModels reports whether the method fits a model for each dark sensor.
+func (m Method) HasModels() bool { return m.modeller() != nil }
+
 // NeedsRoads reports whether the method estimates along [Network.Roads].
 func (m Method) NeedsRoads() bool { return m.row().Traits&method.NeedsRoads != 0 }
 

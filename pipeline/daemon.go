@@ -19,6 +19,7 @@ import (
 	"ekmcd/internal/config"
 	"ekmcd/internal/daemon/admin"
 	"ekmcd/internal/daemon/broker"
+	"ekmcd/internal/daemon/memory"
 	"ekmcd/internal/daemon/writer"
 	"ekmcd/internal/stored"
 	"ekmcd/storage"
@@ -64,7 +65,7 @@ type daemon struct {
 // It waits for a server that is down, and fails only on what needs an operator.
 func Run(ctx context.Context, c *Config, log *slog.Logger, hooks Hooks) error {
 	if os.Getenv("GOGC") == "" {
-		defer tuneCollector()()
+		defer memory.TuneCollector()()
 	}
 	state, err := storage.OpenStateDir(c.StateDir)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ekmcd/internal/daemon/memory"
 	"ekmcd/internal/input/timetext"
 )
 
@@ -28,6 +29,7 @@ func checkCommand() *cobra.Command {
 				fmt.Fprintf(out, "%s: exclusions: %d\n", n.Settings.Name, x.Count())
 			}
 		}
+		fmt.Fprintf(out, "memory: %v\n", memory.Needed(c.Networks))
 		_, err = fmt.Fprintf(out, "%s is valid\n", *path)
 		return err
 	}

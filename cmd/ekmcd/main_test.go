@@ -38,6 +38,7 @@ func TestExitStatus(t *testing.T) {
 	}{
 		{"version", "", 0, "ekmcd "},
 		{"check", "", 0, "t: 3 sensors, steps of 1h"},
+		{"check", "", 0, "memory: about 80 MiB, with 1 MiB of history (history_steps) and 1 MiB of models (max_models)"},
 		{"check --config bad.toml", "", exitConfig, "bad.toml: network[t].lagg: unknown key; did you mean lag?"},
 		{"check --config absent.toml", "", exitConfig, "absent.toml: no such file"},
 		{"chek", "", exitUsage, "check"},

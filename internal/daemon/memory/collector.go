@@ -1,4 +1,4 @@
-package pipeline
+package memory
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"ekmcd/internal/daemon/retry"
 )
 
-// tuneCollector adjusts the garbage collector's percentage to the size of the heap, until stop is called.
-func tuneCollector() (stop func()) {
+// TuneCollector adjusts the garbage collector's percentage to the size of the heap, until stop is called.
+func TuneCollector() (stop func()) {
 	const tuneEvery = 100 * time.Millisecond // often, since the heap grows quickly while a history is read
 	ctx, cancel := context.WithCancel(context.Background())
 	percent := 100
@@ -38,6 +38,6 @@ func tuneCollector() (stop func()) {
 // would double a large network's memory, to save little: histories and models hold few pointers,
 // so collecting is cheap.
 func garbagePercent(live uint64) int {
-	const allowance, least = 128 << 20, 25 // bytes of garbage for any heap, and the lowest percentage; it moves in steps of 5
-	return int(max(100*allowance/max(live, allowance)/5*5, least))
+	const allowance, least = 96 << 20, 16 // bytes of garbage for any heap, and the lowest percentage; it moves in steps of 2
+	return int(max(100*allowance/max(live, allowance)/2*2, least))
 }
