@@ -18,6 +18,17 @@
 // It saves through the release's own code. It sets only the place in the stream, the guard, and the time
 // at which a shard's takeover is due by hand, so that nothing depends on the day of the recording.
 //
-// testdata/format-1 and format-1.json are the one fixture that the commit itself had.
+// testdata/second.zip has the flat encoding, and the parts of version 2. The second release's daemon saved it
+// for four networks, which together use the features of stations and the audit. It holds:
+//
+//	config.toml, *.csv  the configuration and its files
+//	state/              the state directory, without the stream and the points
+//	<network>.json      the readings that follow the checkpoint, and the points that the release made of them
+//	recorder/           the command that made all this, from a folder under internal
+//
+// Its values are compared within a tolerance. It has no buckets, since a cluster's records have not changed,
+// and its objects are the same parts.
+//
+// testdata/format-1 and format-1.json are the one fixture that 40eb015 itself had.
 // testdata/types.txt lists the name and type of every saved field, in order.
 package released

@@ -39,6 +39,8 @@ var partTypes = map[string]reflect.Type{
 	"model":   reflect.TypeFor[stateformat.ModelV2](),
 	"blank":   reflect.TypeFor[stateformat.HistoryV1](),
 
+	"lacking":  reflect.TypeFor[stateformat.HistoryV1](),
+	"withheld": reflect.TypeFor[stateformat.HistoryV1](),
 	"feeds":    reflect.TypeFor[stateformat.FeedsV1](),
 	"backfill": reflect.TypeFor[stateformat.BackfillV1](),
 	"refusals": reflect.TypeFor[stateformat.RefusalsV1](),
@@ -226,10 +228,12 @@ func asGob(t *testing.T, parts []stateformat.Part) []byte {
 	return stream.Bytes()
 }
 
+var usedPrefix = regexp.MustCompile(`^used-\d+-`)
+
 // decode returns the frozen value of a part, in its newest version.
 func decode(t *testing.T, p storage.Part) stateformat.Part {
 	t.Helper()
-	kind, _, _ := strings.Cut(p.Name, "-")
+	kind, _, _ := strings.Cut(usedPrefix.ReplaceAllString(p.Name, ""), "-")
 	if partTypes[kind] == nil {
 		t.Fatalf("part %s has no frozen type", p.Name)
 	}

@@ -41,9 +41,14 @@ func check(t *testing.T, err error) {
 
 func archive(t *testing.T) fs.FS {
 	t.Helper()
-	data, err := os.ReadFile("testdata/40eb015.zip")
+	return openArchive(t, "testdata/40eb015.zip", archiveSHA256)
+}
+
+func openArchive(t *testing.T, name, wantSum string) fs.FS {
+	t.Helper()
+	data, err := os.ReadFile(name)
 	check(t, err)
-	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != archiveSHA256 {
+	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != wantSum {
 		t.Fatalf("the archive has the checksum %s; a released fixture must never change", sum)
 	}
 	files, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
@@ -64,6 +69,8 @@ type recording struct {
 	Position *stateformat.StreamV1 // instead of Settings and Stream, in format-1.json
 	Readings []sensor.Reading
 	Points   []storage.Point
+
+	second bool // of the second release, whose values are compared within a tolerance
 }
 
 func readRecording(t *testing.T, files fs.FS, name string) (r recording) {
@@ -132,7 +139,7 @@ func (r recording) restore(t *testing.T, s engine.Settings, open engine.Opener, 
 	e, err := engine.Restore(s, r.Sensors, open)
 	check(t, err)
 	var logged bytes.Buffer
-	d := engine.NewDriver(e, sink, slog.New(slog.NewTextHandler(&logged, nil)))
+	d := engine.NewDriver(e, sink, slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	t.Cleanup(func() {
 		d.Close()
 		if logged.Len() > 0 {
@@ -173,8 +180,11 @@ func (r recording) replay(t *testing.T, s engine.Settings, open engine.Opener) {
 	if len(points) != len(r.Points) || len(points) == 0 {
 		t.Fatalf("%d points, want %d", len(points), len(r.Points))
 	}
-	exact := roundsAsRecorded && r.Position == nil // format-1.json is older than the release, and differs from it in the last bits
+	exact := roundsAsRecorded && !r.second && r.Position == nil // format-1.json is older than the release, and differs from it in the last bits
 	for i, want := range r.Points {
+		if !r.second {
+			points[i].Count, points[i].EstimatedShare = 0, 0 // the first release's points have neither
+		}
 		if !samePoint(points[i], want, exact && !refitted[i]) {
 			t.Fatalf("point %d:\n got %+v\nwant %+v", i, points[i], want)
 		}
@@ -203,7 +213,6 @@ var roundsAsRecorded = func() bool {
 // samePoint demands the same bits if exact. Otherwise, values may differ
 // by a twentieth of the interval, and probabilities by a twentieth.
 func samePoint(got, want storage.Point, exact bool) bool {
-	got.Count, got.EstimatedShare = 0, 0 // the release's points have neither
 	if !exact {
 		const share = 1.0 / 20
 		forgive := func(got *float64, want, tolerance float64) {
