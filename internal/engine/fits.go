@@ -114,12 +114,12 @@ func (e *Engine) surveyDelay() int64 {
 		sensorsPerFit  = 40  // examining this many costs about as much as one model
 		sensorsPerStep = 500 // and renewing this many, about as much as their messages do in a step
 		// A renewal also has a fixed cost, that of 10 to 20 steps of a backlog at 1,000 sensors.
-		// A smaller network is given fewer, since its backlogs are soon over anyway.
+		// A smaller network is given fewer or none, since its backlogs are soon over anyway.
 		renewalSteps, sensorsPerRenewalStep = 20, 50
 	)
 	sensors := len(e.sensors)
 	delay := max(sensors/(sensorsPerFit*e.settings.FitsPerStep), sensors/sensorsPerStep)
-	if e.currentSurvey() != nil && !e.surveyOutdated { // it is to be in service before the next is due
+	if sensors >= sensorsPerStep && e.currentSurvey() != nil && !e.surveyOutdated { // it is to be in service before the next is due
 		delay = max(delay, min(sensors/sensorsPerRenewalStep, renewalSteps, e.settings.Grid.Steps(e.settings.RetrainEvery)-2))
 	}
 	return int64(1 + delay)

@@ -15,6 +15,7 @@ func TestOnlyARenewalIsGivenManyStepsAndNeverMoreThanItsPeriod(t *testing.T) {
 		first, later int64
 	}{
 		{40, time.Hour, 1, 1},
+		{120, time.Hour, 1, 1},
 		{1000, time.Hour, 3, 21},
 		{1000, 2 * time.Hour, 3, 11},
 		{1000, 24 * time.Hour, 3, 3},
