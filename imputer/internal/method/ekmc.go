@@ -26,7 +26,6 @@ const (
 	clockWeight  = 0.1  // in the rough member's A, beside 1 for the whole window
 	trendWeight  = 0.5  // likewise; the trend alone says much about which steps are alike
 	sensorShare  = 0.3  // of a sensor's mean relevance that each of its steps gets, since a single weight is noisy
-	recentShare  = 0.15 // of the steps, over which the double weight of the latest fades: sites change slowly
 	stepDecay    = 0.5  // of a column's scale, for each step between it and the target's
 	robustRounds = 2    // of fitting the trend; the second has the weights from the first
 )
@@ -128,8 +127,7 @@ func fitRobustTrend(c *ekmc.Core, p *member.Problem, _ func(int) *mat.Dense) {
 		usual := stats.Median(errors) + 1e-9
 		p.Cost, p.Theta = make([]float64, len(errors)), make([]float64, len(errors))
 		for i, e := range errors {
-			recency := 1 + math.Exp(-(n-float64(i))/(recentShare*n))
-			p.Cost[i] = recency * math.Sqrt(c.Scales[0].Slope(trend[i])) // halfway to the sensor's own units
+			p.Cost[i] = math.Sqrt(c.Scales[0].Slope(trend[i])) // halfway to the sensor's own units
 			p.Theta[i] = p.Cost[i] / max(e/usual, 1)
 		}
 		floats.Scale(n/floats.Sum(p.Cost), p.Cost)
