@@ -101,9 +101,10 @@ func (r *comparison) firstRun() float64 {
 // drainNewGaps times the steps in which a dark sensor's own readings are within reach, so that its estimates cost more.
 func (r *comparison) drainNewGaps() {
 	young := r.backlogOf(r.young)
-	cpu := r.daemon.cpu()
+	cpu, began := r.daemon.cpu(), r.daemon.resume()
+	r.awaitMostOf(young)
 	var m map[string]float64
-	young.daemon, m = r.timeDaemon(r.daemon.resume(), cpu)
+	young.daemon, m = r.timeDaemon(began, cpu)
 	r.printf("  young gaps  %s, %.0f fits so far", young, m["fits_total"])
 }
 
@@ -134,6 +135,7 @@ func (r *comparison) timeDaemon(began time.Time, cpu float64) (cost, map[string]
 type drain struct {
 	stepCosts
 	messages float64
+	earlier  int // points that the daemon had stored before it
 }
 
 func (d drain) String() string {
@@ -145,14 +147,26 @@ func (d drain) String() string {
 func (r *comparison) backlogOf(steps int) drain {
 	before := r.feed.sent
 	r.feed.publish(steps)
-	return drain{stepCosts{relay: r.timeRelay()}, float64(r.feed.sent - before)}
+	earlier, _ := r.daemonProxy.read()
+	return drain{stepCosts{relay: r.timeRelay()}, float64(r.feed.sent - before), earlier}
+}
+
+// awaitMostOf waits until the daemon has stored a point for each message of a backlog, which leaves about as many as
+// its estimates. Until then its metrics are not read, since that costs it time, and the relay none.
+func (r *comparison) awaitMostOf(d drain) {
+	r.daemon.await(func() bool {
+		points, _ := r.daemonProxy.read()
+		return float64(points-d.earlier) >= d.messages
+	})
 }
 
 func (r *comparison) drain() {
 	d := r.backlogOf(r.backlog)
 	r.daemon = r.startDaemon(r.setup)
+	cpu := r.daemon.cpu()
+	r.awaitMostOf(d)
 	var m map[string]float64
-	d.daemon, m = r.timeDaemon(r.daemon.subscribed, r.daemon.cpu())
+	d.daemon, m = r.timeDaemon(r.daemon.subscribed, cpu)
 	restart := r.daemon.subscribed.Sub(r.daemon.began).Seconds()
 	r.printf("  drain       %s, %.0f fits; %.2f with the restart's %.1f s", d, m["fits_total"], d.relay.wall/(d.daemon.wall+restart), restart)
 	r.daemon.await(r.daemon.idle)
