@@ -245,7 +245,13 @@ func (l *loop) subscribe(ctx context.Context) error {
 	if !errors.Is(l.reader.Err, broker.ErrUnsubscribed) {
 		l.network.Log.Warn("the subscription has ended", "error", l.reader.Err)
 	}
-	return l.connect(ctx, "subscribing", l.reader.Subscribe)
+	err := l.connect(ctx, "subscribing", l.reader.Subscribe)
+	if reason := l.reader.NotNarrowed; reason != "" {
+		l.network.Status.Raise(status.ReadingEverySubject, reason)
+	} else {
+		l.network.Status.Clear(status.ReadingEverySubject)
+	}
+	return err
 }
 
 // connect retries a request for the network's stream. The daemon is not ready while it fails.

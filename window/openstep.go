@@ -7,8 +7,8 @@ import (
 )
 
 // An open step starts as a map in Open, so that the many steps of a clock that runs far ahead stay small.
-// Once one in denseShare of the sensors have reported in it, its readings move to a denseStep, which
-// is several times quicker. Open keeps the step, with a nil map.
+// With [Config.Dense], once one in denseShare of the sensors have reported in it, its readings move to a
+// denseStep, which is several times quicker. Open keeps the step, with a nil map.
 const denseShare = 16
 
 // A denseStep has the readings of an open step, by sensor.
@@ -48,7 +48,8 @@ func (w *Window) setOpen(step int64, sensor int, samples []sample) {
 		w.Open[step], w.first = map[int][]sample{}, min(w.first, step)
 	}
 	w.Open[step][sensor] = samples
-	if sensors := len(w.Mark.Voters); denseShare*len(w.Open[step]) > sensors && len(w.dense) <= int(w.config.toleranceSteps()) {
+	sensors := len(w.Mark.Voters)
+	if w.config.Dense && denseShare*len(w.Open[step]) > sensors && len(w.dense) <= int(w.config.toleranceSteps()) {
 		w.dense[step], w.Open[step] = newDenseStep(sensors, w.Open[step]), nil
 	}
 }

@@ -8,10 +8,23 @@ import (
 	"time"
 )
 
+func TestOpenListsEverySensorByDefault(t *testing.T) {
+	w := New(Config{Grid: Grid{Step: time.Hour}})
+	w.SetVoters(make([]bool, 3))
+	for sensor := range 3 {
+		if _, err := w.Add(sensor, time.Unix(0, 0), 1, time.Time{}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(w.Open[0]) != 3 {
+		t.Errorf("the open steps are %v", w.Open)
+	}
+}
+
 // Some of the steps become dense, some get too few readings for that, and some find no room among the dense ones.
 func TestOpenStepsKeepTheirReadingsHoweverMany(t *testing.T) {
 	const sensors, steps = 200, 12
-	config := Config{Grid: Grid{Step: time.Hour}, Aggregate: Sum, Horizon: steps}
+	config := Config{Grid: Grid{Step: time.Hour}, Aggregate: Sum, Horizon: steps, Dense: true}
 	rng, w := rand.New(rand.NewPCG(1, 2)), New(config)
 	w.SetVoters(make([]bool, sensors/2)) // a file adds the others
 	var sums [steps][sensors]float64

@@ -48,6 +48,8 @@ type Config struct {
 	Horizon   int // the revisable steps: so many closed steps keep their readings, to be aggregated with late ones
 	// Hold is for how long a sensor may be silent without being behind, because it reports only on change.
 	Hold time.Duration
+	// Dense keeps the readings of a busy open step in a list, which is quicker. Open then has a nil map for that step.
+	Dense bool
 }
 
 // A Window admits readings and closes steps. Close should be called until it reports false after

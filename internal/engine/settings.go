@@ -142,5 +142,7 @@ func (s Settings) Network(sensors []sensor.Sensor) imputer.Network {
 
 // window keeps the steps that a revision, a held value or the longest lag can reach, with a margin of two.
 func (s *Settings) window() window.Config {
-	return window.Config{Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag, s.holdSteps()) + 2, Hold: s.Hold}
+	return window.Config{
+		Grid: s.Grid, Lateness: s.Lateness, Aggregate: s.Aggregate, Horizon: max(s.ReviseSteps, MaxLag, s.holdSteps()) + 2, Hold: s.Hold, Dense: true,
+	}
 }

@@ -15,7 +15,7 @@ type comparison struct {
 	*bench
 	feed                    *feed
 	setup                   setup // the daemon's
-	daemon, relay           *process
+	daemon, relay, influxDB *process
 	daemonProxy, relayProxy *proxy
 }
 
@@ -34,7 +34,7 @@ func (b *bench) newComparison(s size) (r *comparison, end func()) {
 	nats, db := testserver.StartNATSProcess(b), testserver.StartInfluxDB(b)
 	db.Query("CREATE DATABASE relay")
 	dir, network := b.writeNetwork(s.sensors, s.history)
-	r = &comparison{bench: b, daemonProxy: b.startProxy(db.URL), relayProxy: b.startProxy(db.URL)}
+	r = &comparison{bench: b, influxDB: &process{bench: b, cmd: db.Command()}, daemonProxy: b.startProxy(db.URL), relayProxy: b.startProxy(db.URL)}
 	r.feed = b.newFeed(testserver.JetStream(b, nats.URL), network)
 	r.feed.dark = func(i int) bool { return i%s.darkEvery == 0 }
 	r.setup = setup{dir: dir, name: "daemon", nats: nats.URL, influxDB: r.daemonProxy.url, bucket: testserver.Bucket}
@@ -148,7 +148,20 @@ func (r *comparison) backlogOf(steps int) drain {
 	before := r.feed.sent
 	r.feed.publish(steps)
 	earlier, _ := r.daemonProxy.read()
-	return drain{stepCosts{relay: r.timeRelay()}, float64(r.feed.sent - before), earlier}
+	r.awaitIdleInfluxDB()
+	relay := r.timeRelay()
+	r.awaitIdleInfluxDB()
+	return drain{stepCosts{relay: relay}, float64(r.feed.sent - before), earlier}
+}
+
+// awaitIdleInfluxDB lets InfluxDB compact what one program has written, so that the other is not slowed by it.
+func (r *comparison) awaitIdleInfluxDB() {
+	const quiet, mostCPU = 1200 * time.Millisecond, 0.05 // it looks for such work each second
+	r.influxDB.await(func() bool {
+		before := r.influxDB.cpu()
+		time.Sleep(quiet)
+		return r.influxDB.cpu()-before < mostCPU
+	})
 }
 
 // awaitMostOf waits until the daemon has stored a point for each message of a backlog, which leaves about as many as

@@ -56,6 +56,7 @@ func addInfo(sum, info *jetstream.ConsumerInfo) {
 func (r *Reader) createConsumers(ctx context.Context, c jetstream.ConsumerConfig) error {
 	c.AckPolicy, c.MemoryStorage, c.Replicas, c.InactiveThreshold = jetstream.AckNonePolicy, true, 1, consumerExpiry
 	c.Description = "ekmcd"
+	r.NotNarrowed = ""
 	groups := r.filterGroups(ctx)
 	err := r.tryConsumers(ctx, c, groups)
 	if len(groups) > 1 && hasCode(err, server.JSMaximumConsumersLimitErr) {

@@ -125,7 +125,7 @@ func TestAShardReadsEverySubjectIfConsumersAreLimited(t *testing.T) {
 		publish(t, b, "in.a in.c in.b")
 		wantRead(t, r, "in.a in.c in.b")
 		wantConsumers(t, r, 1)
-		if !strings.Contains(log.String(), "too few consumers") {
+		if !strings.Contains(log.String(), "too few consumers") || r.NotNarrowed != tooFewConsumers {
 			t.Errorf("%s: the log does not say why:\n%s", name, &log)
 		}
 	}
@@ -141,7 +141,7 @@ func TestAShardThatNeedsTooManyConsumersReadsEverySubject(t *testing.T) {
 	wantRead(t, r, "")
 	publish(t, b, "in.1 in.other")
 	wantRead(t, r, "in.1 in.other")
-	if !strings.Contains(log.String(), "use more shards") {
+	if !strings.Contains(log.String(), "use more shards") || !strings.Contains(r.NotNarrowed, "use more shards") {
 		t.Errorf("the log does not say why:\n%s", &log)
 	}
 }

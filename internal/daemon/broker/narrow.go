@@ -73,8 +73,9 @@ func (r *Reader) filterGroups(ctx context.Context) [][]string {
 	return r.narrowed
 }
 
-// readEverything returns the filters of one consumer for the whole network, and logs why.
+// readEverything returns the filters of one consumer for the whole network, and notes why.
 func (r *Reader) readEverything(reason string) [][]string {
+	r.NotNarrowed = reason
 	r.log.Warn("reading every subject", "reason", reason, "consumers_needed", len(r.narrowed))
 	return [][]string{r.selection.filters()}
 }

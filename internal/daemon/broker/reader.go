@@ -58,6 +58,8 @@ type Reader struct {
 	Position Position
 	Pending  uint64 // messages in the stream after Position, when last told
 	Err      error
+	// NotNarrowed says why the subscription reads more subjects than Narrow asked for. It is empty if it does not.
+	NotNarrowed string
 	// Missed is told how many messages the stream dropped unread; none if it was recreated, and that is unknown.
 	Missed func(messages uint64)
 

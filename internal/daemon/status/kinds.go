@@ -11,24 +11,25 @@ type Kind string
 
 // The kinds of problem.
 const (
-	AwaitingBackfill  Kind = "awaiting_backfill"
-	AwaitingHistory   Kind = "awaiting_history"
-	EstimatorFailing  Kind = "estimator_failing"
-	ExclusionsPending Kind = "exclusions_pending"
-	FaultyUsed        Kind = "faulty_used_quantity"
-	LowCoverage       Kind = "low_coverage"
-	MessagesMissed    Kind = "messages_missed"
-	NoCheckpoint      Kind = "checkpoint_failing"
-	NoHistory         Kind = "no_history"
-	NoBroker          Kind = "no_broker"
-	NoReadings        Kind = "no_readings"
-	NothingStored     Kind = "nothing_stored"
-	Rejecting         Kind = "points_rejected"
-	ReloadFailed      Kind = "reload_failed"
-	SlowLink          Kind = "slow_link"
-	Unprotected       Kind = "unprotected"
-	WriteFailing      Kind = "write_failing"
-	WrongZone         Kind = "wrong_timezone"
+	AwaitingBackfill    Kind = "awaiting_backfill"
+	AwaitingHistory     Kind = "awaiting_history"
+	EstimatorFailing    Kind = "estimator_failing"
+	ExclusionsPending   Kind = "exclusions_pending"
+	FaultyUsed          Kind = "faulty_used_quantity"
+	LowCoverage         Kind = "low_coverage"
+	MessagesMissed      Kind = "messages_missed"
+	NoCheckpoint        Kind = "checkpoint_failing"
+	NoHistory           Kind = "no_history"
+	NoBroker            Kind = "no_broker"
+	NoReadings          Kind = "no_readings"
+	NothingStored       Kind = "nothing_stored"
+	ReadingEverySubject Kind = "reading_every_subject"
+	Rejecting           Kind = "points_rejected"
+	ReloadFailed        Kind = "reload_failed"
+	SlowLink            Kind = "slow_link"
+	Unprotected         Kind = "unprotected"
+	WriteFailing        Kind = "write_failing"
+	WrongZone           Kind = "wrong_timezone"
 )
 
 var kinds = map[Kind]struct {
@@ -63,6 +64,7 @@ var kinds = map[Kind]struct {
 		text: "nothing stored", stops: true,
 		advice: "Check that the sensors publish to the network's subjects, that their messages are not refused, and that storage answers.",
 	},
+	ReadingEverySubject: {text: "reading more messages than its shard needs", advice: "Use more shards, or let NATS have more consumers. Nothing is lost."},
 	Rejecting: {
 		text: "storage rejects points", stops: true, event: true,
 		advice: "Correct the cause in InfluxDB, such as a field's type or the retention. Then rebuild the network, to store those points from the stream.",

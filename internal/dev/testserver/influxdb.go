@@ -76,6 +76,9 @@ func (db *InfluxDB) Start() {
 	})
 }
 
+// Command returns the running process, for a benchmark to watch.
+func (db *InfluxDB) Command() *exec.Cmd { return db.process }
+
 // Kill ends the server without warning.
 func (db *InfluxDB) Kill() {
 	_ = db.process.Process.Kill() // it may have ended already
