@@ -9,10 +9,12 @@ import (
 func TestALargeNetworkHasSmallerModelsThatAreNearlyAsGood(t *testing.T) {
 	n, h := scatteredNetwork(501, 600)
 	n.Screen = false
-	fit := func(sensors int) (size int, mae float64) {
-		part := n
-		part.Sites = slices.Clone(n.Sites[:sensors])
-		s, err := NewSurvey(t.Context(), part, h, nil)
+	fit := func(sensors int) (size int, mae float64) { // the other sensors are virtual
+		h := History{Steps: h.Steps, Rows: slices.Clone(h.Rows)}
+		for i, row := range h.Rows {
+			h.Rows[i] = row[:sensors]
+		}
+		s, err := NewSurvey(t.Context(), n, h, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -132,6 +132,12 @@ func TestStateDirRefusals(t *testing.T) {
 	first := openState(t, dir)
 	refused("in use by another ekmcd")
 	check(t, first.Close())
-	check(t, os.WriteFile(filepath.Join(dir, "format"), []byte("2\n"), 0o600))
-	refused(`says "2", and this ekmcd reads format 1`)
+	format := filepath.Join(dir, "format")
+	check(t, os.WriteFile(format, []byte("1\n"), 0o600))
+	check(t, openState(t, dir).Close())
+	if text, err := os.ReadFile(format); err != nil || string(text) != "2\n" {
+		t.Errorf("a directory of format 1 is marked %q, which the first release would not refuse: %v", text, err)
+	}
+	check(t, os.WriteFile(format, []byte("3\n"), 0o600))
+	refused(`says "3", and this ekmcd reads formats 1 and 2`)
 }

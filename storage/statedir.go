@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// stateFormat is the version of the state directory's layout.
-	stateFormat = "1"
+	// stateFormat is the version of the state directory. One of firstFormat is read as it is, and marked
+	// with the newer version, since the first release would take the parts that are written now for damaged.
+	stateFormat, firstFormat = "2", "1"
 
 	dirMode  = 0o750
 	fileMode = 0o640
@@ -56,13 +57,13 @@ func (d *StateDir) checkFormat() error {
 	format := strings.TrimSpace(string(text))
 	_, notNumber := strconv.ParseUint(format, 10, 16)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), format == firstFormat:
 	case err != nil, format == stateFormat:
 		return err
 	case notNumber != nil:
 		d.Repaired = fmt.Errorf("%s said %.20q", path, format)
 	default:
-		return fmt.Errorf("%s says %q, and this ekmcd reads format %s", path, format, stateFormat)
+		return fmt.Errorf("%s says %q, and this ekmcd reads formats %s and %s", path, format, firstFormat, stateFormat)
 	}
 	return renameio.WriteFile(path, []byte(stateFormat+"\n"), fileMode)
 }

@@ -2,8 +2,9 @@ package stateformat
 
 import "time"
 
-// ClusterFormat is the version of a cluster's records and of the manifests that they name.
-const ClusterFormat = 1
+// ClusterFormat is the version of a cluster's records and of the manifests that they name. Format 1 is read
+// alike. Format 2 says that the parts may be of versions that the first release would take for damaged.
+const ClusterFormat = 2
 
 // A ShardRecord is the JSON under the key record.<shard> in a cluster's bucket of records.
 type ShardRecord struct {

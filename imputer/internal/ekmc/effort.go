@@ -5,7 +5,7 @@ import (
 	"ekmcd/imputer/internal/trees"
 )
 
-// largeNetwork is the most sensors for which models get the full effort. In a larger network, an outage
+// largeNetwork is the most sensors with a history for which models get the full effort. In a larger network, an outage
 // calls for hundreds of models at once, and the fallback serves until they are fitted.
 const largeNetwork = 500
 

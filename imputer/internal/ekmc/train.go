@@ -56,7 +56,7 @@ func newTrainingSet(s *spatial.Survey, plan *Plan, from series.Source, labelled 
 	if s.IsAmount() {
 		withoutRoots(p, scales[:1+len(inputs)])
 	}
-	return trainingSet{plan, effortFor(len(s.Sites), p.Sensors), s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
+	return trainingSet{plan, effortFor(len(s.WithHistory()), p.Sensors), s.Step, p, from.Panel(chosen.Joint, p.Steps), member.Spatial{Lag: s.Lag, Scales: scales, Weights: weights}, p.Z(scales), geo}
 }
 
 // geoWeights returns A for the inputs' window, by their distances from the targets together. c₀ is the median distance.

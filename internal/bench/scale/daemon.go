@@ -102,7 +102,7 @@ func (r *comparison) firstRun() float64 {
 func (r *comparison) drainNewGaps() {
 	young := r.backlogOf(r.young)
 	cpu, began := r.daemon.cpu(), r.daemon.resume()
-	r.awaitMostOf(young)
+	r.awaitPoints(young.mostPoints)
 	var m map[string]float64
 	young.daemon, m = r.timeDaemon(began, cpu)
 	r.printf("  young gaps  %s, %.0f fits so far", young, m["fits_total"])
@@ -134,8 +134,8 @@ func (r *comparison) timeDaemon(began time.Time, cpu float64) (cost, map[string]
 // A drain is what a backlog cost each of the two.
 type drain struct {
 	stepCosts
-	messages float64
-	earlier  int // points that the daemon had stored before it
+	messages   float64
+	mostPoints int // the daemon's earlier points, and one for each message; its estimates come on top
 }
 
 func (d drain) String() string {
@@ -151,7 +151,7 @@ func (r *comparison) backlogOf(steps int) drain {
 	r.awaitIdleInfluxDB()
 	relay := r.timeRelay()
 	r.awaitIdleInfluxDB()
-	return drain{stepCosts{relay: relay}, float64(r.feed.sent - before), earlier}
+	return drain{stepCosts{relay: relay}, float64(r.feed.sent - before), earlier + r.feed.sent - before}
 }
 
 // awaitIdleInfluxDB lets InfluxDB compact what one program has written, so that the other is not slowed by it.
@@ -164,12 +164,12 @@ func (r *comparison) awaitIdleInfluxDB() {
 	})
 }
 
-// awaitMostOf waits until the daemon has stored a point for each message of a backlog, which leaves about as many as
-// its estimates. Until then its metrics are not read, since that costs it time, and the relay none.
-func (r *comparison) awaitMostOf(d drain) {
+// awaitPoints waits until the daemon has stored so many in all. It does not read the metrics, since that costs
+// the daemon time, and the relay none.
+func (r *comparison) awaitPoints(count int) {
 	r.daemon.await(func() bool {
 		points, _ := r.daemonProxy.read()
-		return float64(points-d.earlier) >= d.messages
+		return points >= count
 	})
 }
 
@@ -177,7 +177,7 @@ func (r *comparison) drain() {
 	d := r.backlogOf(r.backlog)
 	r.daemon = r.startDaemon(r.setup)
 	cpu := r.daemon.cpu()
-	r.awaitMostOf(d)
+	r.awaitPoints(d.mostPoints)
 	var m map[string]float64
 	d.daemon, m = r.timeDaemon(r.daemon.subscribed, cpu)
 	restart := r.daemon.subscribed.Sub(r.daemon.began).Seconds()
@@ -198,9 +198,11 @@ func (r *comparison) timeSteps(steps int) (quiet, busy []stepCosts) {
 		r.daemon.pause()
 		r.feed.publish(1)
 		l := stepCosts{relay: r.timeRelay()}
-		cpu := r.daemon.cpu()
+		earlier, _ := r.daemonProxy.read()
+		cpu, began := r.daemon.cpu(), r.daemon.resume()
+		r.awaitPoints(earlier + len(r.feed.network.Sensors)*3/4)
 		var m map[string]float64
-		l.daemon, m = r.timeDaemon(r.daemon.resume(), cpu)
+		l.daemon, m = r.timeDaemon(began, cpu)
 		pending, before := m["fits_pending"], running
 		running = pending > 0 && !r.daemon.idle()
 		if before || running || pending > 1 {

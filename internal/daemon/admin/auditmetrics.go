@@ -61,9 +61,14 @@ func (m *auditMetrics) Collect(to chan<- prometheus.Metric) {
 			to <- prometheus.MustNewConstMetric(m.storedError, prometheus.GaugeValue, f.StoredError, f.Age)
 		}
 	}
-	audited := slices.DeleteFunc(slices.Clone(n.Sensors), func(s engine.SensorStatus) bool { return len(s.Audit) == 0 })
-	oldestError := func(s engine.SensorStatus) float64 { return s.Audit[len(s.Audit)-1].Error }
-	slices.SortStableFunc(audited, func(a, b engine.SensorStatus) int { return cmp.Compare(oldestError(b), oldestError(a)) })
+	var audited []*engine.SensorStatus
+	for i := range n.Sensors {
+		if s := &n.Sensors[i]; len(s.Audit) > 0 {
+			audited = append(audited, s)
+		}
+	}
+	oldestError := func(s *engine.SensorStatus) float64 { return s.Audit[len(s.Audit)-1].Error }
+	slices.SortStableFunc(audited, func(a, b *engine.SensorStatus) int { return cmp.Compare(oldestError(b), oldestError(a)) })
 	for _, s := range audited[:min(len(audited), maxAuditedSensors)] {
 		for _, f := range s.Audit {
 			m.sensor.collect(to, f, string(f.Source), f.Age, s.ID)

@@ -37,15 +37,21 @@ func (sensorMetrics) Describe(to chan<- *prometheus.Desc) {
 func (m sensorMetrics) Collect(to chan<- prometheus.Metric) {
 	n := m.tracker.Network()
 	// The alert rules compare these three, so they are served even without a sensor.
-	byState := map[engine.State][]*engine.SensorStatus{engine.Reporting: nil, engine.Dark: nil, engine.Suspect: nil}
+	counts := map[engine.State]int{engine.Reporting: 0, engine.Dark: 0, engine.Suspect: 0}
+	var dark, suspect []*engine.SensorStatus
 	for i := range n.Sensors {
 		s := &n.Sensors[i]
-		byState[s.State] = append(byState[s.State], s)
+		counts[s.State]++
+		if s.State == engine.Dark {
+			dark = append(dark, s)
+		}
+		if s.State == engine.Suspect {
+			suspect = append(suspect, s)
+		}
 	}
-	for state, sensors := range byState {
-		to <- prometheus.MustNewConstMetric(byStateMetric, prometheus.GaugeValue, float64(len(sensors)), string(state))
+	for state, count := range counts {
+		to <- prometheus.MustNewConstMetric(byStateMetric, prometheus.GaugeValue, float64(count), string(state))
 	}
-	dark, suspect := byState[engine.Dark], byState[engine.Suspect]
 	slices.SortStableFunc(dark, func(a, b *engine.SensorStatus) int { return a.DarkSince.Compare(b.DarkSince) })
 	for _, s := range dark[:min(len(dark), maxNamedSensors)] {
 		to <- prometheus.MustNewConstMetric(darkMetric, prometheus.GaugeValue, float64(m.grid.Index(n.Step)-m.grid.Index(s.DarkSince)+1), s.ID)

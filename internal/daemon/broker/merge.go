@@ -27,7 +27,6 @@ type delivery struct {
 	data     []byte
 	stored   time.Time
 	sequence uint64 // in the stream
-	number   uint64 // among those sent, from 1
 	pending  uint64 // how many follow it
 }
 
@@ -45,8 +44,7 @@ type merge struct {
 	incoming chan *nats.Msg // from all the consumers
 	batch    int
 	request  []byte // for a batch
-	yielded  uint64 // how many messages
-	last     uint64 // the stream's sequence number of the last
+	last     uint64 // the stream's sequence number of the last message
 }
 
 // A part is one consumer of a merge.
@@ -125,15 +123,14 @@ func (m *merge) earliest() (first *part) {
 	return first
 }
 
-// take removes a part's first message, and numbers it as if one consumer had sent them all.
+// take removes a part's first message, and counts what follows it in all the parts.
 func (m *merge) take(from *part) (delivery, error) {
 	d := from.queue[0]
 	from.queue = from.queue[1:]
 	if d.sequence <= m.last {
 		return delivery{}, fmt.Errorf("message %d of the stream came after message %d", d.sequence, m.last)
 	}
-	m.yielded, m.last = m.yielded+1, d.sequence
-	d.number, d.pending = m.yielded, 0
+	m.last, d.pending = d.sequence, 0
 	for _, p := range m.parts {
 		d.pending += p.pending + uint64(len(p.queue))
 	}

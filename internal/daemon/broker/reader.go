@@ -158,13 +158,11 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 			if err != nil && errors.Is(err, ctx.Err()) {
 				return
 			}
-			if err == nil {
-				err = r.advance(m)
-			}
-			r.Err = err
-			if r.Err != nil {
+			if err != nil {
+				r.Err = err
 				return
 			}
+			r.advance(m)
 			if subject, ok := r.selection.subject(m.subject); ok && !yield(Message{subject, m.data, r.Position.Stored}) {
 				return
 			}
@@ -172,16 +170,12 @@ func (r *Reader) For(ctx context.Context, d time.Duration) iter.Seq[Message] {
 	}
 }
 
-// advance moves Position to m, if m is the next message that the consumer sent.
-func (r *Reader) advance(m delivery) error {
+// advance moves Position to m.
+func (r *Reader) advance(m delivery) {
 	r.received++
-	if m.number != r.received {
-		return errLost
-	}
 	r.pass(m.sequence - 1)
 	r.Position.Sequence, r.Position.Stored = m.sequence, m.stored
 	r.Pending, r.heard, r.stalls = m.pending, time.Now(), 0
-	return nil
 }
 
 // CompleteBefore returns a stored time before which no message is still to come. For a reader that has

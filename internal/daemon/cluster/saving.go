@@ -18,7 +18,7 @@ func (r record) encode() ([]byte, error) {
 
 func decodeRecord(text []byte) (record, error) {
 	var saved stateformat.ShardRecord
-	if err := json.Unmarshal(text, &saved); err != nil || saved.Format != stateformat.ClusterFormat {
+	if err := json.Unmarshal(text, &saved); err != nil || saved.Format < 1 || saved.Format > stateformat.ClusterFormat {
 		return record{}, errFormat
 	}
 	r := record{Term: saved.Term, Owner: saved.Owner, Manifest: saved.Manifest, Reached: saved.Reached, Writing: saved.Writing}

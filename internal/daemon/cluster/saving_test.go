@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -18,10 +19,10 @@ func TestRecordsAndLayoutsKeepTheirStoredForm(t *testing.T) {
 	if got, err := decodeRecord([]byte(recordText)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v: %v", got, err)
 	}
-	if got, err := want.encode(); err != nil || string(got) != recordText {
+	if got, err := want.encode(); err != nil || string(got) != strings.Replace(recordText, `"format":1`, `"format":2`, 1) {
 		t.Errorf("wrote %s: %v", got, err)
 	}
-	if _, err := decodeRecord([]byte(`{"format":2}`)); !errors.Is(err, errFormat) {
+	if _, err := decodeRecord([]byte(`{"format":3}`)); !errors.Is(err, errFormat) {
 		t.Errorf("a newer record: %v", err)
 	}
 
