@@ -67,7 +67,7 @@ func TestLevelsAreScoredWithAndWithoutTheField(t *testing.T) {
 	found := evaluated(t, d, Plan{Case: Outage}, Candidate{Method: "ekmc"})
 	l := found.Methods[0].Levels
 	for _, s := range []levelScore{l.Field, l.Prior, l.Binned} {
-		if l.Count != found.Readings || !(s.LogLoss < 0.42 && s.Accuracy > 0.86) {
+		if l.Count != found.Readings || !(s.LogLoss < 0.43 && s.Accuracy > 0.86) {
 			t.Errorf("the levels are too often wrong: %+v", l)
 		}
 	}

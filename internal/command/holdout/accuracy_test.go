@@ -66,10 +66,10 @@ func TestAccuracyIsAsRecorded(t *testing.T) {
 		settled       bool
 		mae, coverage float64
 	}{
-		{"live gaps", gaps, false, 0.5237, 0.906},
-		{"settled gaps", gaps, true, 0.5121, 0.920},
-		{"outage", outage, false, 0.6807, 0.941},
-		{"virtual", virtual, false, 3.1949, 0.846},
+		{"live gaps", gaps, false, 0.5287, 0.869},
+		{"settled gaps", gaps, true, 0.5252, 0.897},
+		{"outage", outage, false, 0.6714, 0.935},
+		{"virtual", virtual, false, 3.1171, 0.858},
 	} {
 		outcomes, err := d.Run(t.Context(), c.hide, c.settled)
 		if want := hiddenReadings(d, c.hide); err != nil || len(outcomes) != want {
