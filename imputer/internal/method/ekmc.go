@@ -21,13 +21,13 @@ const (
 	// A target with fewer labelled steps than this borrows, if a neighbour has several times as many.
 	shortHistory, donorFactor = 400, 3
 
-	directWeight = 0.1  // of x in Φ: enough to follow a value outside the history, and leave the rest to the kernel
-	roughWidth   = 2    // narrower than the smooth member's, so that the two err differently
-	clockWeight  = 0.1  // in the rough member's A, beside 1 for the whole window
-	trendWeight  = 0.5  // likewise; the trend alone says much about which steps are alike
-	sensorShare  = 0.3  // of a sensor's mean relevance that each of its steps gets, since a single weight is noisy
-	stepDecay    = 0.5  // of a column's scale, for each step between it and the target's
-	robustRounds = 2    // of fitting the trend; the second has the weights from the first
+	directWeight = 0.1 // of x in Φ: enough to follow a value outside the history, and leave the rest to the kernel
+	roughWidth   = 2   // narrower than the smooth member's, so that the two err differently
+	clockWeight  = 0.1 // in the rough member's A, beside 1 for the whole window
+	trendWeight  = 0.5 // likewise; the trend alone says much about which steps are alike
+	sensorShare  = 0.3 // of a sensor's mean relevance that each of its steps gets, since a single weight is noisy
+	stepDecay    = 0.5 // of a column's scale, for each step between it and the target's
+	robustRounds = 2   // of fitting the trend; the second has the weights from the first
 )
 
 // ensembleQuota has as many inputs as the other methods, but weighs the candidates together.
