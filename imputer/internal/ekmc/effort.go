@@ -20,7 +20,7 @@ var (
 	fullEffort = effort{4000, 2000, 204, trees.Size{Trees: 80, Rate: 0.15}}
 	// A second form is to cost less than the first.
 	secondFormEffort = effort{2000, 1400, 96, fullEffort.forest}
-	// This takes about half the time, and loses about half a percent.
+	// This is quicker to fit and to run. docs/reference/accuracy.md has the accuracy that it loses.
 	largeNetworkEffort = effort{2000, 1000, 96, trees.Size{Trees: 40, Rate: 0.25}}
 )
 

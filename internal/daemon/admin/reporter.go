@@ -20,8 +20,8 @@ const (
 	MaxUnknownIDs = status.MaxUnknownIDs
 	warnEvery     = time.Minute
 
-	// Listing the sensors costs too much to do at every pass of the loop. It is done once in updateEvery,
-	// which is multiplied in a network of several times sensorsPerUpdate.
+	// Listing the sensors costs too much to do at every pass of the loop. The time between
+	// two listings is updateEvery for each sensorsPerUpdate sensors, and at least updateEvery.
 	updateEvery      = time.Second
 	sensorsPerUpdate = 10_000
 

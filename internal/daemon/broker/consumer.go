@@ -68,8 +68,8 @@ func (r *Reader) createConsumers(ctx context.Context, c jetstream.ConsumerConfig
 	}
 	// NATS 2.9 takes one filter. The version of the connected server says nothing, since it may be a leaf node.
 	filters := slices.Concat(groups...)
-	if len(filters) > 1 {
-		filters = r.selection.filters() // not narrowed
+	if len(filters) > 1 && r.narrowed != nil {
+		filters = slices.Concat(r.readEverything("this NATS server takes only one subject for a consumer")...)
 	}
 	if len(filters) == 1 {
 		c.FilterSubject = filters[0]

@@ -63,8 +63,10 @@ func group(filters [][]string) [][]string {
 // filterGroups returns the filters of each consumer that the reader should have.
 func (r *Reader) filterGroups(ctx context.Context) [][]string {
 	switch {
-	case r.narrowed == nil || r.selection.transform != nil:
+	case r.narrowed == nil:
 		return [][]string{r.selection.filters()}
+	case r.selection.transform != nil:
+		return r.readEverything("the stream transforms its subjects")
 	case len(r.narrowed) > maxConsumers:
 		return r.readEverything("the shard has too many; use more shards")
 	case len(r.narrowed) > 1 && r.consumersAreScarce(ctx):

@@ -64,7 +64,7 @@ var kinds = map[Kind]struct {
 		text: "nothing stored", stops: true,
 		advice: "Check that the sensors publish to the network's subjects, that their messages are not refused, and that storage answers.",
 	},
-	ReadingEverySubject: {text: "reading more messages than its shard needs", advice: "Use more shards, or let NATS have more consumers. Nothing is lost."},
+	ReadingEverySubject: {text: "reading more messages than its shard needs", advice: "Nothing is lost, but the shard does more work. The cause says what prevents it."},
 	Rejecting: {
 		text: "storage rejects points", stops: true, event: true,
 		advice: "Correct the cause in InfluxDB, such as a field's type or the retention. Then rebuild the network, to store those points from the stream.",
